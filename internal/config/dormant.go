@@ -1,0 +1,179 @@
+package config
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// dormant declares the settings of features that Sorrel lacks. They are inert,
+// because whatever would switch such a feature on is refused.
+var dormant = []topic{
+	{"Snapshots", []setting{
+		kept("rdbcompression", yesNo, true),
+		kept("rdbchecksum", yesNo, true).startOnly(),
+		kept("rdb-del-sync-files", yesNo, false),
+		kept("rdb-save-incremental-fsync", yesNo, true),
+		kept("stop-writes-on-bgsave-error", yesNo, true),
+		kept("sanitize-dump-payload", oneOf("no", "yes", "clients"), "no"),
+		kept("rdb-key-save-delay", signed, 0).hidden(),
+		kept("key-load-delay", signed, 0).hidden(),
+		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
+	}},
+	{"The append-only file", []setting{
+		kept("appendfsync", oneOf("everysec", "always", "no"), "everysec"),
+		kept("no-appendfsync-on-rewrite", yesNo, false),
+		kept("auto-aof-rewrite-percentage", count, 100),
+		kept("auto-aof-rewrite-min-size", size, 64*mb),
+		kept("aof-load-truncated", yesNo, true),
+		kept("aof-load-corrupt-tail-max-size", largeCount, 0),
+		kept("aof-rewrite-incremental-fsync", yesNo, true),
+		kept("aof-timestamp-enabled", yesNo, false),
+		kept("aof-use-rdb-preamble", yesNo, true),
+		kept("aof-disable-auto-gc", yesNo, false).hidden(),
+	}},
+	{"Eviction", []setting{
+		kept("maxmemory-samples", integer(1, 64), 5),
+		kept("maxmemory-eviction-tenacity", integer(0, 100), 10),
+	}},
+	{"Replication", []setting{
+		kept("masterauth", anyText, ""),
+		kept("masteruser", anyText, ""),
+		kept("bind-source-addr", anyText, ""),
+		kept("min-replicas-max-lag", count, 10).alias("min-slaves-max-lag"),
+		kept("propagation-error-behavior", oneOf("ignore", "panic", "panic-on-replicas"), "ignore"),
+		kept("shutdown-timeout", count, 10),
+		kept("repl-backlog-size", clamped(sizeFrom(1), 16*kb, math.MaxInt64), mb),
+		kept("repl-backlog-ttl", largeCount, 3600),
+		kept("repl-disable-tcp-nodelay", yesNo, false),
+		kept("repl-diskless-load", oneOf("disabled", "on-empty-db", "swapdb", "flushdb"), "disabled"),
+		kept("repl-diskless-sync", yesNo, true),
+		kept("repl-diskless-sync-delay", count, 5),
+		kept("repl-diskless-sync-max-replicas", count, 0),
+		kept("repl-ping-replica-period", positive, 10).alias("repl-ping-slave-period"),
+		kept("repl-rdb-channel", yesNo, true).hidden(),
+		kept("repl-timeout", positive, 60),
+		kept("replica-announce-ip", anyText, "").alias("slave-announce-ip"),
+		kept("replica-announce-port", portNumber, 0).alias("slave-announce-port"),
+		kept("replica-announced", yesNo, true),
+		kept("replica-full-sync-buffer-limit", size, 0),
+		kept("replica-ignore-disk-write-errors", yesNo, false),
+		kept("replica-ignore-maxmemory", yesNo, true).alias("slave-ignore-maxmemory"),
+		kept("replica-lazy-flush", yesNo, false).alias("slave-lazy-flush"),
+		kept("replica-priority", count, 100).alias("slave-priority"),
+		kept("replica-read-only", yesNo, true).alias("slave-read-only"),
+		kept("replica-serve-stale-data", yesNo, true).alias("slave-serve-stale-data"),
+	}},
+	{"Cluster", []setting{
+		kept("cluster-allow-pubsubshard-when-down", yesNo, true),
+		kept("cluster-allow-reads-when-down", yesNo, false),
+		kept("cluster-allow-replica-migration", yesNo, true),
+		kept("cluster-announce-bus-port", portNumber, 0),
+		kept("cluster-announce-hostname", anyText, ""),
+		kept("cluster-announce-human-nodename", anyText, ""),
+		kept("cluster-announce-ip", anyText, ""),
+		kept("cluster-announce-port", portNumber, 0),
+		kept("cluster-announce-tls-port", portNumber, 0),
+		kept("cluster-compatibility-sample-ratio", integer(0, 100), 0),
+		kept("cluster-config-file", anyText, "nodes.conf").startOnly(),
+		kept("cluster-link-sendbuf-limit", size, 0),
+		kept("cluster-migration-barrier", count, 1),
+		kept("cluster-node-timeout", largeCount, 15000),
+		kept("cluster-ping-interval", largeCount, 0).hidden(),
+		kept("cluster-port", portNumber, 0).startOnly(),
+		kept("cluster-preferred-endpoint-type", oneOf("ip", "hostname", "unknown-endpoint"), "ip"),
+		kept("cluster-replica-no-failover", yesNo, false).alias("cluster-slave-no-failover"),
+		kept("cluster-replica-validity-factor", count, 10).alias("cluster-slave-validity-factor"),
+		kept("cluster-require-full-coverage", yesNo, true),
+		kept("cluster-slot-migration-handoff-max-lag-bytes", size, mb),
+		kept("cluster-slot-migration-max-archived-tasks", positive, 32).hidden(),
+		kept("cluster-slot-migration-sync-buffer-drain-timeout", largeCount, 60000).hidden(),
+		kept("cluster-slot-migration-write-pause-timeout", largeCount, 10000),
+		kept("cluster-slot-stats-enabled", anyOf("no", "yes", "cpu", "net", "mem"), "no"),
+	}},
+	{"TLS", []setting{
+		kept("tls-auth-clients", oneOf("no", "yes", "optional"), "yes"),
+		kept("tls-auth-clients-user", oneOf("CN", "off"), "off"),
+		kept("tls-ca-cert-dir", anyText, ""),
+		kept("tls-ca-cert-file", anyText, ""),
+		kept("tls-cert-file", anyText, ""),
+		kept("tls-ciphers", anyText, ""),
+		kept("tls-ciphersuites", anyText, ""),
+		kept("tls-client-cert-file", anyText, ""),
+		kept("tls-client-key-file", anyText, ""),
+		kept("tls-client-key-file-pass", anyText, ""),
+		kept("tls-cluster", yesNo, false),
+		kept("tls-dh-params-file", anyText, ""),
+		kept("tls-key-file", anyText, ""),
+		kept("tls-key-file-pass", anyText, ""),
+		kept("tls-prefer-server-ciphers", yesNo, false),
+		kept("tls-protocols", anyText, ""),
+		kept("tls-replication", yesNo, false),
+		kept("tls-session-cache-size", count, 20480),
+		kept("tls-session-cache-timeout", count, 300),
+		kept("tls-session-caching", yesNo, true),
+		kept("max-new-tls-connections-per-cycle", integer(1, 1000), 1),
+	}},
+	{"ACL users", []setting{
+		kept("acl-pubsub-default", oneOf("allchannels", "resetchannels"), "resetchannels"),
+		kept("acllog-max-len", largeCount, 128),
+	}},
+	{"Scripts", []setting{
+		kept("busy-reply-threshold", largeCount, 5000).alias("lua-time-limit"),
+		kept("lua-enable-deprecated-api", yesNo, false).startOnly().hidden(),
+		kept("lua-replicate-commands", yesNo, true).fileOnly(),
+	}},
+	{"Slow log and statistics", []setting{
+		kept("slowlog-log-slower-than", integer(-1, math.MaxInt64), 10000),
+		kept("slowlog-max-len", largeCount, 128),
+		kept("slowlog-entry-max-argc", integer(2, math.MaxInt32), 32),
+		kept("slowlog-entry-max-string-len", integer(1, math.MaxInt64), 128),
+		kept("latency-monitor-threshold", largeCount, 0),
+		kept("latency-tracking", yesNo, true),
+		kept("latency-tracking-info-percentiles", wordList(percentiles), "50 99 99.9"),
+		kept("key-memory-histograms", yesNo, false),
+	}},
+	{"Streams, vector sets, sorting and client tracking", []setting{
+		kept("stream-idmp-duration", integer(1, 86400), 100),
+		kept("stream-idmp-maxsize", integer(1, 10000), 100),
+		kept("vset-force-single-threaded-execution", yesNo, false),
+		kept("locale-collate", anyText, ""),
+		kept("tracking-table-max-keys", largeCount, 1000000),
+	}},
+	{"Syslog and the OOM killer", []setting{
+		kept("syslog-ident", anyText, "redis").startOnly(),
+		kept("syslog-facility", syslogFacility, "local0").startOnly(),
+		kept("oom-score-adj-values", wordList(oomScores), "0 200 800"),
+	}},
+}
+
+var syslogFacility = oneOf("user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7")
+
+func percentiles(words []string) ([]string, error) {
+	for i, word := range words {
+		p, err := strconv.ParseFloat(word, 64)
+		if err != nil || math.IsNaN(p) {
+			return nil, redisError("Invalid latency-tracking-info-percentiles parameters")
+		}
+		if p < 0 || p > 100 {
+			return nil, errors.New("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+		}
+		words[i] = strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(p, 'f', 6, 64), "0"), ".")
+	}
+	return words, nil
+}
+
+func oomScores(words []string) ([]string, error) {
+	if len(words) != 3 {
+		return nil, errArity
+	}
+	for i, word := range words {
+		score, err := strconv.Atoi(word)
+		if err != nil || score < -2000 || score > 2000 {
+			return nil, redisError("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+		}
+		words[i] = strconv.Itoa(score)
+	}
+	return words, nil
+}

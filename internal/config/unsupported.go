@@ -1,0 +1,108 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+)
+
+// unsupported declares the settings that would change safety or behaviour in a
+// way that Sorrel does not provide. To ignore one would mislead the operator.
+var unsupported = []topic{
+	{"Persistence", []setting{
+		offOnly("save", wordList(saveRules), ""),
+		offOnly("appendonly", yesNo, false),
+		offOnly("shutdown-on-sigint", shutdownOptions, "default", "nosave"),
+		offOnly("shutdown-on-sigterm", shutdownOptions, "default", "nosave"),
+	}},
+	{"Memory limits", []setting{
+		offOnly("maxmemory", size, 0),
+		offOnly("maxmemory-clients", sizeOrPercent, "0"),
+	}},
+	{"Replication and failover", []setting{
+		offOnly("replicaof", wordList(primaryAddress), "").alias("slaveof").startOnly(),
+		offOnly("min-replicas-to-write", count, 0).alias("min-slaves-to-write"),
+		offOnly("cluster-enabled", yesNo, false).startOnly(),
+		refused("sentinel"),
+	}},
+	{"Access control", []setting{
+		offOnly("tls-port", portNumber, 0),
+		offOnly("aclfile", anyText, "").startOnly(),
+		refused("user"),
+		refused("rename-command"),
+		offOnly("enable-debug-command", permission, "no").startOnly(),
+		offOnly("enable-module-command", permission, "no").startOnly(),
+		offOnly("enable-protected-configs", permission, "no").startOnly(),
+		offOnly("hide-user-data-from-log", yesNo, false),
+	}},
+	{"The operating system", []setting{
+		offOnly("daemonize", yesNo, false).startOnly(),
+		offOnly("supervised", oneOf("upstart", "systemd", "auto", "no"), "no").startOnly(),
+		offOnly("syslog-enabled", yesNo, false).startOnly(),
+		offOnly("oom-score-adj", oneOf("no", "yes", "relative", "absolute"), "no"),
+		offOnly("socket-mark-id", integer(0, math.MaxUint32), 0).startOnly(),
+	}},
+	{"Other features", []setting{
+		offOnly("notify-keyspace-events", eventClasses, ""),
+		offOnly("gopher-enabled", yesNo, false).fileOnly(),
+		refused("loadmodule"),
+	}},
+}
+
+var (
+	permission      = oneOf("no", "yes", "local")
+	shutdownOptions = anyOf("default", "save", "nosave", "now", "force")
+)
+
+var eventClasses = anyText.where(func(classes string) error {
+	if strings.Trim(classes, "Ag$lshzxeKEtmdnocaSTIV") != "" {
+		return redisError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.")
+	}
+	return nil
+})
+
+var sizeOrPercent = syntax[string]{
+	parse: func(text string) (string, error) {
+		if n, err := size.parse(text); err == nil {
+			return size.format(n), nil
+		}
+		digits, isPercent := strings.CutSuffix(text, "%")
+		percent, err := largeCount.parse(digits)
+		switch {
+		case !isPercent || err != nil:
+			return "", errors.New("argument must be a memory or percent value")
+		case percent > 100:
+			return "", errors.New("percentage argument must be less or equal to 100")
+		case percent == 0:
+			return "0", nil
+		}
+		return text, nil
+	},
+	format: verbatim,
+}
+
+// saveRules checks pairs of seconds and changes.
+func saveRules(words []string) ([]string, error) {
+	const invalid = redisError("Invalid save parameters")
+	if len(words)%2 != 0 {
+		return nil, invalid
+	}
+	for rule := range slices.Chunk(words, 2) {
+		_, secondsErr := positive.parse(rule[0])
+		_, changesErr := largeCount.parse(rule[1])
+		if cmp.Or(secondsErr, changesErr) != nil {
+			return nil, invalid
+		}
+	}
+	return words, nil
+}
+
+// primaryAddress spells "no one" as no address.
+func primaryAddress(words []string) ([]string, error) {
+	if strings.EqualFold(strings.Join(words, " "), "no one") {
+		return nil, nil
+	}
+	return words, nil
+}
