@@ -31,13 +31,14 @@ func FromArgs(args []string, stdin io.Reader) (*Config, error) {
 			return nil, err
 		}
 	}
+	wantStdin := false
 	if end > 0 && args[0] == "-" {
-		first++
+		first, wantStdin = 1, true
 	}
 	if end > first && args[end-1] == "-" {
-		end--
+		end, wantStdin = end-1, true
 	}
-	if end < len(args) || first > 0 && args[0] == "-" {
+	if wantStdin {
 		if err := l.read("standard input", stdin); err != nil {
 			return nil, err
 		}

@@ -111,8 +111,6 @@ func refused(name string) setting {
 	}
 }
 
-func (s setting) name() string { return s.names[0] }
-
 func (s setting) alias(name string) setting {
 	s.names = append(slices.Clip(s.names), name)
 	return s

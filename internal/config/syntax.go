@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/num"
 )
 
 // A syntax says how values of one type are written. Its errors are worded as
@@ -81,15 +83,14 @@ var (
 func integer(lo, hi int) syntax[int] {
 	return syntax[int]{
 		parse: func(text string) (int, error) {
-			// Redis takes only the canonical spelling: no "+1", "01" or "-0".
-			n, err := strconv.Atoi(text)
-			if err != nil || strconv.Itoa(n) != text {
+			n, ok := num.ParseInt([]byte(text))
+			if !ok {
 				return 0, errors.New("argument couldn't be parsed into an integer")
 			}
-			if n < lo || n > hi {
+			if n < int64(lo) || n > int64(hi) {
 				return 0, outOfRange(lo, hi)
 			}
-			return n, nil
+			return int(n), nil
 		},
 		format:  strconv.Itoa,
 		accepts: fmt.Sprintf("%d to %d", lo, hi),
