@@ -1,0 +1,7 @@
+// Package bench measures Sorrel beside Redis and Valkey and prints Markdown
+// tables. It runs on Linux only; docs/benchmarks.md gives the method.
+//
+// Each suite is a list of rows, declared as data, and a function that measures
+// one row on one server. Servers take turns in short rounds, so that a slow spell
+// of the machine falls on all of them, and a table shows the medians.
+package bench
