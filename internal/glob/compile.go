@@ -56,26 +56,21 @@ func compile(pattern []byte, fold bool) *Pattern {
 type compiler struct {
 	rest          []byte // the source not yet read
 	fold          bool
-	atoms         []atom // of all segments so far
+	atoms         []atom  // of all segments so far
+	classes       []class // likewise
 	sawEmptyClass bool
 }
 
 // segment reads up to the next star or the end.
 func (c *compiler) segment() segment {
-	var seg segment
-	start := len(c.atoms)
+	start, firstClass := len(c.atoms), len(c.classes)
 	for len(c.rest) > 0 && c.rest[0] != '*' {
 		var a atom
 		switch b := c.next(); {
 		case b == '?':
 			a = anyByte()
 		case b == '[':
-			set, exact := c.class(), true
-			if set == (byteSet{}) {
-				c.sawEmptyClass = true
-			} else if a, exact = set.atom(); !exact {
-				seg.classes = append(seg.classes, class{len(c.atoms) - start, set})
-			}
+			a = c.classAtom(len(c.atoms) - start)
 		case b == '\\' && len(c.rest) > 0:
 			a = c.literal(c.next())
 		default:
@@ -83,9 +78,33 @@ func (c *compiler) segment() segment {
 		}
 		c.atoms = append(c.atoms, a)
 	}
-	seg.atoms = c.atoms[start:]
+	seg := segment{atoms: c.atoms[start:], classes: c.classes[firstClass:]}
 	seg.literal, seg.literalAt = longestLiteral(seg.atoms)
 	return seg
+}
+
+// classAtom reads a class, at the given offset of its segment.
+func (c *compiler) classAtom(at int) atom {
+	set := c.class()
+	if set == (byteSet{}) {
+		c.sawEmptyClass = true
+		return atom{}
+	}
+	a, exact := set.atom()
+	if !exact {
+		c.addClass(class{at, set})
+	}
+	return a
+}
+
+// addClass makes room, the first time, for all the classes that may follow:
+// growing by steps would allocate five times as much.
+func (c *compiler) addClass(cl class) {
+	if c.classes == nil {
+		const shortest = len("[ac]") // four ranges, if case is ignored
+		c.classes = make([]class, 0, 1+min(bytes.Count(c.rest, []byte("[")), len(c.rest)/shortest+1))
+	}
+	c.classes = append(c.classes, cl)
 }
 
 func (c *compiler) next() byte {

@@ -7,9 +7,9 @@
 // star. Only the search for an inner segment can cost more than linear time,
 // and [Pattern.Cost] says by how much.
 //
-// A compiled pattern takes five bytes for each byte of source, or nine if it is
-// all scattered classes. A bit-parallel automaton would search faster in the
-// worst case, but its table takes 2 kB for even the shortest segment.
+// A compiled pattern takes five bytes for each byte of source, or up to fifteen
+// if it is all scattered classes. A bit-parallel automaton would search faster
+// in the worst case, but its table takes 2 kB for even the shortest segment.
 package glob
 
 import "math"

@@ -1,4 +1,10 @@
 // Package num reads, adds and prints numbers exactly as Redis does.
+//
+// Redis increments fractions in C's long double, so its digits depend on the
+// processor. [Extended] gives those of x86-64 everywhere, in integer arithmetic.
+// Only conversions of unusual text, with many digits or a large exponent, go
+// through math/big and allocate. A big.Float throughout would be shorter, but
+// allocates for every sum and has neither subnormals nor overflow.
 package num
 
 import (
