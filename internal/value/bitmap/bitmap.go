@@ -4,10 +4,10 @@
 // Reads see zeros past the end of the string. Nothing here grows a string or
 // allocates: before a write, the caller makes it long enough.
 //
-// Bulk work goes through three kernels, which count, scan and merge. Each has a
-// portable form that takes a word at a time, and on amd64 a vector form that
-// takes the bulk of the input first. The runtime cannot preempt assembly, so it
-// is given a bounded chunk at a time.
+// Bulk work goes through four kernels, which count, scan, merge and tally. Each
+// has a portable form that takes a word at a time, and on amd64 a vector form
+// that takes most of the input first. The runtime cannot preempt assembly, so it
+// is given a bounded chunk at a time. The purego build tag leaves it out.
 package bitmap
 
 import "math/bits"

@@ -87,7 +87,7 @@ func modelBit(op Op, first bool, set, others int) bool {
 func TestCombineAgainstModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		maxLen := rapid.SampledFrom([]int{40, 300, 2*blockSize + 200}).Draw(t, "maxLen")
-		sources := rapid.SliceOfN(bitmaps(maxLen), 1, 5).Draw(t, "sources")
+		sources := rapid.SliceOfN(bitmaps(maxLen), 1, 7).Draw(t, "sources")
 		untouched := bytes.Join(sources, nil)
 		for op := And; op <= One; op++ {
 			want := make([]byte, maxLen)
@@ -123,6 +123,11 @@ func TestKernelsMatchPortableTwins(t *testing.T) {
 			merge(g, got, a, b)
 			require.Equal(t, want, got, "gate %d", g)
 		}
+		noise := rapid.SliceOfN(rapid.Byte(), n+1, n+1).Draw(t, "tally")
+		want, got := tally{make([]byte, n), make([]byte, n)}, tally{make([]byte, n), make([]byte, n)}
+		addToTallyPortable(want, tally{noise[:n], noise[1:]}, a, b)
+		addToTally(got, tally{noise[:n], noise[1:]}, a, b)
+		require.Equal(t, want, got)
 	})
 }
 

@@ -22,19 +22,24 @@ const blockSize = 4096
 // Combine overwrites all of dst with the result of op on one or more sources,
 // which are cut or padded with zeros to its length. It must overlap none of them.
 func Combine(op Op, dst []byte, sources [][]byte) {
-	for at := 0; at < len(dst); at += blockSize {
-		k := block{dst: dst[at:min(at+blockSize, len(dst))], at: at}
+	var k block
+	if op == One {
+		k.space = new(tallySpace)
+	}
+	for ; k.at < len(dst); k.at += blockSize {
+		k.dst = dst[k.at:min(k.at+blockSize, len(dst))]
 		result := k.combine(op, sources)
 		clear(k.dst[copy(k.dst, result):])
 	}
 }
 
-// A block is a stretch of the destination, which also serves as scratch space.
-// Its operands and results may be shorter than it is, and the rest is then zero.
-// So padding is never read, and a lone source never copied twice.
+// A block is a stretch of the destination, which also holds partial results.
+// Its operands and results may be shorter than it is, and the rest is then zero,
+// so a source that has ended costs next to nothing.
 type block struct {
-	dst []byte
-	at  int
+	dst   []byte
+	at    int
+	space *tallySpace
 }
 
 // of returns the part of a source that lines up with the block.
@@ -80,24 +85,35 @@ func (k block) not(a []byte) []byte {
 	return k.dst
 }
 
-// exactlyOne keeps the bits seen an odd number of times, less those seen again.
-func (k block) exactlyOne(odd []byte, others [][]byte) []byte {
-	if len(others) < 2 {
-		return k.fold(gateXor, odd, others)
+// tallySpace is the scratch space of One, which is set up once for all blocks.
+type tallySpace struct{ twice, zeros, padX, padY [blockSize]byte }
+
+// exactlyOne tallies the sources two at a time.
+func (k block) exactlyOne(first []byte, others [][]byte) []byte {
+	zeros := k.space.zeros[:len(k.dst)]
+	padded := func(part, buf []byte) []byte {
+		switch len(part) {
+		case len(zeros):
+			return part
+		case 0:
+			return zeros
+		}
+		clear(buf[copy(buf, part):len(zeros)])
+		return buf[:len(zeros)]
 	}
-	var againBuf, overlapBuf [blockSize]byte
-	var again []byte
-	for _, source := range others {
-		next := k.of(source)
-		overlap := mergePadded(gateAnd, overlapBuf[:], odd, next)
-		again = againBuf[:max(len(again), len(overlap))]
-		merge(gateOr, again[:len(overlap)], again[:len(overlap)], overlap)
-		odd = mergePadded(gateXor, k.dst, odd, next)
+	sofar := tally{once: padded(first, k.dst), twice: zeros}
+	next := tally{once: k.dst, twice: k.space.twice[:len(k.dst)]}
+	for i := 0; i < len(others); i += 2 {
+		x, y := k.of(others[i]), []byte(nil)
+		if i+1 < len(others) {
+			y = k.of(others[i+1])
+		}
+		if len(x)+len(y) > 0 {
+			addToTally(next, sofar, padded(x, k.space.padX[:]), padded(y, k.space.padY[:]))
+			sofar = next
+		}
 	}
-	// Where sources overlapped, odd has been written to the destination.
-	overlapped := k.dst[:len(again)]
-	merge(gateAndNot, overlapped, overlapped, again)
-	return odd
+	return sofar.once
 }
 
 // mergePadded passes a and b, the shorter padded with zeros, through any gate

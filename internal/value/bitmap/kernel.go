@@ -50,6 +50,18 @@ func merge(g gate, dst, a, b []byte) {
 	mergePortable(g, dst[done:], a[done:], b[done:])
 }
 
+// A tally says which bits were set in exactly one input, and which in two or more.
+type tally struct{ once, twice []byte }
+
+func (t tally) from(i int) tally { return tally{t.once[i:], t.twice[i:]} }
+
+// addToTally adds the inputs x and y to t, giving dst, which may be t. All have
+// the same length, of at most blockSize.
+func addToTally(dst, t tally, x, y []byte) {
+	done := addToTallyVector(dst, t, x, y)
+	addToTallyPortable(dst.from(done), t.from(done), x[done:], y[done:])
+}
+
 func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
 
 func putWord(b []byte, w uint64) { binary.LittleEndian.PutUint64(b, w) }
@@ -88,5 +100,22 @@ func mergePortable(g gate, dst, a, b []byte) {
 	}
 	for ; i < len(dst); i++ {
 		dst[i] = byte(g.apply(uint64(a[i]), uint64(b[i])))
+	}
+}
+
+func addToTallyPortable(dst, t tally, x, y []byte) {
+	add := func(once, twice, x, y uint64) (uint64, uint64) {
+		twice |= x&y | once&(x^y)
+		return (once ^ x ^ y) &^ twice, twice
+	}
+	i := 0
+	for ; i+8 <= len(x); i += 8 {
+		once, twice := add(word(t.once[i:i+8]), word(t.twice[i:i+8]), word(x[i:i+8]), word(y[i:i+8]))
+		putWord(dst.once[i:i+8], once)
+		putWord(dst.twice[i:i+8], twice)
+	}
+	for ; i < len(x); i++ {
+		once, twice := add(uint64(t.once[i]), uint64(t.twice[i]), uint64(x[i]), uint64(y[i]))
+		dst.once[i], dst.twice[i] = byte(once), byte(twice)
 	}
 }

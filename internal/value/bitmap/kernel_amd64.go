@@ -47,6 +47,15 @@ func mergeVector(g gate, dst, a, b []byte) (done int) {
 	return done
 }
 
+func addToTallyVector(dst, t tally, x, y []byte) (done int) {
+	if !cpu.X86.HasAVX2 || len(x) < stride {
+		return 0
+	}
+	done = len(nextChunk(x))
+	addToTallyAVX2(dst.once[:done], dst.twice[:done], t.once[:done], t.twice[:done], x[:done], y[:done])
+	return done
+}
+
 //go:noescape
 func countOnesAVX512(b []byte) uint64
 
@@ -60,3 +69,6 @@ func runLengthAVX2(b []byte, c byte) int
 
 //go:noescape
 func mergeAVX2(which gate, dst, a, b []byte)
+
+//go:noescape
+func addToTallyAVX2(dstOnce, dstTwice, once, twice, x, y []byte)

@@ -163,3 +163,41 @@ TEXT ·mergeAVX2(SB), NOSPLIT, $0-80
 	MERGE_LOOP(or, OR)
 	MERGE_LOOP(xor, XOR)
 	MERGE_LOOP(andNot, AND_NOT)
+
+#define TALLY_VECTOR(at) \
+	VMOVDQU at(R8)(AX*1), Y0; \
+	VMOVDQU at(R10)(AX*1), Y1; \
+	VMOVDQU at(R11)(AX*1), Y2; \
+	VPXOR   Y1, Y2, Y3; \
+	VPAND   Y1, Y2, Y1; \
+	VPAND   Y0, Y3, Y2; \
+	VPXOR   Y0, Y3, Y0; \
+	VPOR    Y1, Y2, Y1; \
+	VPOR    at(R9)(AX*1), Y1, Y1; \
+	VPANDN  Y0, Y1, Y0; \
+	VMOVDQU Y0, at(DI)(AX*1); \
+	VMOVDQU Y1, at(SI)(AX*1)
+
+// func addToTallyAVX2(dstOnce, dstTwice, once, twice, x, y []byte)
+TEXT ·addToTallyAVX2(SB), NOSPLIT, $0-144
+	MOVQ dstOnce_base+0(FP), DI
+	MOVQ dstOnce_len+8(FP), CX
+	MOVQ dstTwice_base+24(FP), SI
+	MOVQ once_base+48(FP), R8
+	MOVQ twice_base+72(FP), R9
+	MOVQ x_base+96(FP), R10
+	MOVQ y_base+120(FP), R11
+	XORQ AX, AX
+
+	PCALIGN $32
+loop:
+	TALLY_VECTOR(0)
+	TALLY_VECTOR(32)
+	TALLY_VECTOR(64)
+	TALLY_VECTOR(96)
+	ADDQ $const_stride, AX
+	CMPQ AX, CX
+	JB   loop
+
+	VZEROUPPER
+	RET

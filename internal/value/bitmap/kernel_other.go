@@ -9,3 +9,5 @@ func countOnesVector([]byte) (ones uint64, done int) { return 0, 0 }
 func runLengthVector([]byte, byte) (done int) { return 0 }
 
 func mergeVector(_ gate, _, _, _ []byte) (done int) { return 0 }
+
+func addToTallyVector(_, _ tally, _, _ []byte) (done int) { return 0 }
