@@ -1,0 +1,10 @@
+//go:build !purego
+
+#include "textflag.h"
+
+TEXT ·prefetch(SB), NOSPLIT, $0-8
+	MOVD addr+0(FP), R0
+	PRFM (R0), PLDL1KEEP
+	ADD  $63, R0
+	PRFM (R0), PLDL1KEEP
+	RET

@@ -1,0 +1,6 @@
+//go:build (amd64 || arm64) && !purego
+
+package mem
+
+// prefetch starts loading the one or two cache lines of the 64 bytes at addr.
+func prefetch(addr uintptr)
