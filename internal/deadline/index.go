@@ -1,0 +1,159 @@
+// Package deadline is the ordered index that finds what falls due in a table.
+//
+// It does not list items. It cuts the table's hashes into ranges of about 16
+// items, and keeps a tree of lower bounds over them: each leaf is no later than
+// any deadline in its range, and each parent is the earlier of its children.
+// When a bound passes, the owner looks through that one range and sets the
+// bound to what it found. So everything fires on time, for a byte an item, and
+// removing or postponing a deadline costs nothing. A timing wheel would take 8
+// to 16 bytes an item, and two more cache misses whenever a deadline moved.
+//
+// The tree is an implicit binary heap with one block to a level. It grows and
+// shrinks a leaf at a time. Below a node that is Never, nothing is read, so
+// nothing has to be initialised: no step is proportional to the table.
+package deadline
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
+)
+
+// Never is the bound of a range without deadlines.
+const Never clock.Time = math.MaxInt64
+
+const (
+	itemsPerLeaf = 16
+	maxLevel     = table.HashBits - 2
+)
+
+// A Range is the hashes from From up to, but not including, To.
+type Range struct{ From, To table.Hash }
+
+// An Index holds no Go pointer. Its zero value is empty, and owns no memory.
+type Index struct {
+	leaves node // the leaves are the nodes from leaves to 2*leaves-1
+	levels [maxLevel + 1]mem.Ref
+}
+
+// A node's number is a one bit followed by the top bits of its hashes. The root is 1.
+type node uint32
+
+func (n node) level() int { return bits.Len32(uint32(n)) - 1 }
+
+func (n node) hashes() Range {
+	span := table.End >> n.level()
+	from := table.Hash(n) * span % table.End
+	return Range{from, from + span}
+}
+
+func (x *Index) bound(h *mem.Heap, n node) *clock.Time {
+	level := n.level()
+	return &mem.Words[clock.Time](h, x.levels[level], 1<<level)[n-1<<level]
+}
+
+func (x *Index) leafOf(hash table.Hash) node {
+	leaf := node(table.End|hash) >> (table.HashBits - x.leaves.level() - 1)
+	if leaf >= 2*x.leaves {
+		return leaf / 2
+	}
+	return leaf
+}
+
+// Earliest returns a time that is no later than any deadline.
+func (x *Index) Earliest(h *mem.Heap) clock.Time {
+	if x.leaves == 0 {
+		return Never
+	}
+	return *x.bound(h, 1)
+}
+
+// Add notes a deadline for an item of a table that has the given number of items.
+func (x *Index) Add(c *mem.Cache, hash table.Hash, at clock.Time, items int) {
+	h := c.Heap()
+	if x.Earliest(h) == Never {
+		x.resize(c, leavesFor(items))
+		*x.bound(h, 1) = Never
+	}
+	if at == Never {
+		return
+	}
+	leaf := x.leafOf(hash)
+	for below := leaf.level(); below >= 0; below-- {
+		n := leaf >> below
+		bound := x.bound(h, n)
+		if *bound == Never && below > 0 {
+			*x.bound(h, 2*n), *x.bound(h, 2*n+1) = Never, Never
+		}
+		*bound = min(*bound, at)
+	}
+}
+
+// EarliestRange returns the range that has the Earliest bound, which must not be Never.
+func (x *Index) EarliestRange(h *mem.Heap) Range {
+	n := node(1)
+	for n < x.leaves {
+		if n *= 2; *x.bound(h, n+1) < *x.bound(h, n) {
+			n++
+		}
+	}
+	return n.hashes()
+}
+
+// Set replaces the bound of the range that EarliestRange just returned.
+func (x *Index) Set(h *mem.Heap, r Range, earliest clock.Time) {
+	n := x.leafOf(r.From)
+	*x.bound(h, n) = earliest
+	x.propagate(h, n)
+}
+
+func (x *Index) propagate(h *mem.Heap, n node) {
+	for ; n > 1; n /= 2 {
+		*x.bound(h, n/2) = min(*x.bound(h, n), *x.bound(h, n^1))
+	}
+}
+
+// NeedsFit reports whether the ranges are too wide or too narrow for the given number of items.
+func (x *Index) NeedsFit(items int) bool {
+	want := leavesFor(items)
+	return x.leaves != 0 && (x.leaves < want || x.leaves > 2*want)
+}
+
+// Fit takes one step towards the right ranges. To split one, it asks earliest for a bound on each half.
+func (x *Index) Fit(c *mem.Cache, items int, earliest func(Range) clock.Time) {
+	h, split := c.Heap(), x.leaves
+	if split > leavesFor(items) {
+		x.resize(c, x.leaves-1)
+		return
+	}
+	x.resize(c, split+1)
+	for below := split.level(); below >= 0; below-- {
+		if *x.bound(h, split>>below) == Never {
+			return
+		}
+	}
+	for _, half := range []node{2 * split, 2*split + 1} {
+		*x.bound(h, half) = max(*x.bound(h, split), earliest(half.hashes()))
+	}
+	x.propagate(h, 2*split)
+}
+
+// Clear empties the index.
+func (x *Index) Clear(c *mem.Cache) { x.resize(c, 0) }
+
+func leavesFor(items int) node { return node(min(1+items/itemsPerLeaf, 1<<maxLevel)) }
+
+// resize allocates and frees levels to suit a number of leaves.
+func (x *Index) resize(c *mem.Cache, leaves node) {
+	levels := func(leaves node) int { return bits.Len32(uint32(max(1, 2*leaves) - 1)) }
+	for level := levels(x.leaves); level < levels(leaves); level++ {
+		x.levels[level] = c.Alloc(8 << level)
+	}
+	for level := levels(leaves); level < levels(x.leaves); level++ {
+		c.Free(x.levels[level], 8<<level)
+	}
+	x.leaves = leaves
+}

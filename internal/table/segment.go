@@ -1,0 +1,135 @@
+package table
+
+import "github.com/sorrel-db/sorrel/internal/mem"
+
+const (
+	slotSize = 8
+	// window is how many slots a search reads at once. A segment ends in that many gaps.
+	window = 8
+
+	minSlots   = 16
+	splitSlots = 16 << 10 // a segment that would outgrow this is split
+	// Segments from pagedSlots up take whole pages, which go back to the system
+	// when outgrown. Blocks in slabs would leave holes behind.
+	pagedSlots = 1 << 10
+
+	depthBits = 5
+	sizeBits  = 64 - mem.RefBits - depthBits
+)
+
+// A segment is the handle of an array of slots: its Ref, its size and its
+// depth. It holds all hashes that share their top depth bits.
+type segment uint64
+
+func newSegment(c *mem.Cache, size int, depth uint) segment {
+	seg := segment(c.Alloc(size*slotSize))<<(sizeBits+depthBits) | segment(size)<<depthBits | segment(depth)
+	clear(seg.slots(c.Heap()))
+	return seg
+}
+
+func (s segment) free(c *mem.Cache)        { c.Free(s.ref(), s.size()*slotSize) }
+func (s segment) ref() mem.Ref             { return mem.Ref(s >> (sizeBits + depthBits)) }
+func (s segment) size() int                { return int(s >> depthBits & (1<<sizeBits - 1)) }
+func (s segment) depth() uint              { return uint(s & (1<<depthBits - 1)) }
+func (s segment) slots(h *mem.Heap) []Slot { return mem.Words[Slot](h, s.ref(), s.size()) }
+
+// span returns how many hashes the segment holds, and start the first of them.
+func (s segment) span() Hash           { return End >> s.depth() }
+func (s segment) start(hash Hash) Hash { return hash &^ (s.span() - 1) }
+
+// homes returns how many slots hashes map to. Nothing wraps around, so the rest catch the overflow.
+func (s segment) homes() int { return s.size() - s.size()>>7 - window - 1 }
+
+// home returns the first slot that a hash may be in.
+func (s segment) home(hash Hash) int {
+	fraction := uint32(hash) << (32 - HashBits) << s.depth()
+	return int(uint64(fraction) * uint64(s.homes()) >> 32)
+}
+
+// capacity returns the count beyond which inserts would move too many slots.
+func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/8) }
+
+func (s segment) isSparse(count int64) bool {
+	return 2*sizeFor(count) <= s.size() || count == 0 && s.depth() > 0
+}
+
+// sizeFor returns a size that holds count items with an eighth to spare.
+func sizeFor(count int64) int { return roundSize(int(count+count>>2+count>>5) + window + 2) }
+
+func roundSize(size int) int {
+	const slotsPerPage = mem.PageSize / slotSize
+	if size >= pagedSlots {
+		return (size + slotsPerPage/2) / slotsPerPage * slotsPerPage
+	}
+	return mem.BlockSize(max(size, minSlots)*slotSize) / slotSize
+}
+
+// nextSize returns a size that is surely larger.
+func nextSize(size int) int { return roundSize(size + max(size/8, min(size/2, mem.PageSize/slotSize))) }
+
+// seek returns the index of the first slot from home on that is a gap or has at least the given hash.
+func seek(slots []Slot, home int, hash Hash) int {
+	for {
+		before := countBefore((*[window]Slot)(slots[home:]), hash)
+		home += before
+		if before < window {
+			return home
+		}
+	}
+}
+
+func indexOf(slots []Slot, s segment, item Slot) int {
+	i := seek(slots, s.home(item.Hash()), item.Hash())
+	for slots[i] != item {
+		i++
+	}
+	return i
+}
+
+// insert shifts the items after the new one up to the next gap. It fails if they would run off the end.
+func (s segment) insert(h *mem.Heap, item Slot) bool {
+	slots := s.slots(h)
+	at := seek(slots, s.home(item.Hash()), item.Hash())
+	gap := at
+	for slots[gap] != 0 {
+		gap++
+	}
+	if gap >= len(slots)-window {
+		return false
+	}
+	copy(slots[at+1:gap+1], slots[at:gap])
+	slots[at] = item
+	return true
+}
+
+// remove closes the gap with the items after it that are not at home, so there are no tombstones.
+func (s segment) remove(h *mem.Heap, item Slot) {
+	slots := s.slots(h)
+	at := indexOf(slots, s, item)
+	for next := slots[at+1]; next != 0 && s.home(next.Hash()) <= at; next = slots[at+1] {
+		slots[at] = next
+		at++
+	}
+	slots[at] = 0
+}
+
+// fill places the items of the sources, which are in order, in an empty segment. It fails if they run off the end.
+func (s segment) fill(h *mem.Heap, sources [][]Slot) bool {
+	slots := s.slots(h)
+	next, end := 0, len(slots)-window
+	for _, source := range sources {
+		for _, item := range source {
+			// Gaps take the same path as items, which costs less than a branch would.
+			at := max(next, s.home(item.Hash()))
+			if at > end {
+				return false
+			}
+			slots[at] = item
+			if item != 0 {
+				at++
+			}
+			next = at
+		}
+	}
+	return next <= end
+}

@@ -1,0 +1,190 @@
+// Package table is the hash table: a multiset of (hash, [mem.Ref]) pairs kept
+// in hash order. The owner hashes its items, with a secret seed, and tells
+// those with equal hashes apart.
+//
+// The top bits of a hash choose a segment through a directory. A segment is a
+// sorted array with gaps, in which each item sits at or soon after the place
+// that its hash is proportional to. A slot is one word, hash above Ref, so
+// resizing is a sequential copy that never visits an item. That makes it cheap
+// enough to grow a segment by an eighth at a time, which keeps the table near
+// 10 bytes an item at every size; a table that doubles swings between 9 and 18.
+// No step touches more than two segments of 128 kB and the directory.
+//
+// Since the order never depends on the layout, a hash is a scan cursor that
+// survives any growing and shrinking, and repeats nothing.
+//
+// A Table is not safe for concurrent use, except for its Prefetch methods.
+package table
+
+import (
+	"iter"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+// A Hash is the HashBits of an item's hash that the table keeps.
+type Hash uint32
+
+const (
+	// HashBits is the width of a Hash.
+	HashBits = 64 - mem.RefBits
+	// End is one past the largest Hash.
+	End Hash = 1 << HashBits
+)
+
+// A Slot is an item and its hash. The zero Slot is a gap.
+type Slot uint64
+
+func makeSlot(hash Hash, ref mem.Ref) Slot { return Slot(hash)<<mem.RefBits | Slot(ref) }
+
+// Hash returns the item's hash.
+func (s Slot) Hash() Hash { return Hash(s >> mem.RefBits) }
+
+// Ref returns the item.
+func (s Slot) Ref() mem.Ref { return mem.Ref(s) & (1<<mem.RefBits - 1) }
+
+// A Table holds no Go pointer, and its zero value is empty. An empty table owns no memory.
+type Table struct {
+	root atomic.Uint64 // a directory; atomic for the sake of Prefetch
+	len  int
+}
+
+func (t *Table) directory() directory { return directory(t.root.Load()) }
+
+// Len returns the number of items.
+func (t *Table) Len() int { return t.len }
+
+// Find returns the items with the given hash. The slice is valid until the table changes.
+func (t *Table) Find(h *mem.Heap, hash Hash) []Slot {
+	dir := t.directory()
+	if dir == 0 {
+		return nil
+	}
+	seg := dir.segmentOf(h, hash)
+	slots := seg.slots(h)
+	first := seek(slots, seg.home(hash), hash)
+	end := first
+	for slots[end].Hash() == hash && slots[end] != 0 {
+		end++
+	}
+	return slots[first:end]
+}
+
+// Replace puts ref in the place of old, which must be in the table.
+func (t *Table) Replace(h *mem.Heap, hash Hash, old, ref mem.Ref) {
+	seg := t.directory().segmentOf(h, hash)
+	slots := seg.slots(h)
+	slots[indexOf(slots, seg, makeSlot(hash, old))] = makeSlot(hash, ref)
+}
+
+// Insert adds an item.
+func (t *Table) Insert(c *mem.Cache, hash Hash, ref mem.Ref) {
+	if t.len == 0 {
+		t.create(c)
+	}
+	for h := c.Heap(); ; t.grow(c, hash) {
+		seg, count := t.directory().locate(h, hash)
+		if *count < seg.capacity() && seg.insert(h, makeSlot(hash, ref)) {
+			*count++
+			t.len++
+			return
+		}
+	}
+}
+
+// Remove takes out an item, which must be in the table.
+func (t *Table) Remove(c *mem.Cache, hash Hash, ref mem.Ref) {
+	seg, count := t.directory().locate(c.Heap(), hash)
+	seg.remove(c.Heap(), makeSlot(hash, ref))
+	*count--
+	if t.len--; t.len == 0 {
+		t.Clear(c)
+	} else if seg.isSparse(*count) {
+		t.shrink(c, hash)
+	}
+}
+
+// Clear empties the table. The items are the owner's to free.
+func (t *Table) Clear(c *mem.Cache) {
+	dir := t.directory()
+	if dir == 0 {
+		return
+	}
+	t.root.Store(0)
+	t.len = 0
+	for hash := Hash(0); hash < End; {
+		seg := dir.segmentOf(c.Heap(), hash)
+		hash += seg.span()
+		seg.free(c)
+	}
+	dir.free(c)
+}
+
+// From yields the items whose hash is at least from, in hash order. The table must not change meanwhile.
+func (t *Table) From(h *mem.Heap, from Hash) iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		dir := t.directory()
+		for dir != 0 && from < End {
+			seg := dir.segmentOf(h, from)
+			slots := seg.slots(h)
+			for _, slot := range slots[seek(slots, seg.home(from), from):] {
+				if slot != 0 && !yield(slot) {
+					return
+				}
+			}
+			from = seg.start(from) + seg.span()
+		}
+	}
+}
+
+// A Probe remembers where a look-ahead expects an item's slot.
+type Probe struct {
+	segment mem.Ref
+	home    int32
+	hash    Hash
+}
+
+// PrefetchSlot starts loading the slots that Find will read. Like
+// [Probe.PrefetchItem], it may run while another goroutine changes the table.
+func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
+	dir := t.directory()
+	words := h.Peek(dir.ref(), dir.index(hash)*linkWords)
+	if words == nil {
+		return Probe{}
+	}
+	seg := segment(words[0])
+	home := seg.home(hash)
+	h.Prefetch(seg.ref(), home*slotSize)
+	return Probe{seg.ref(), int32(home), hash}
+}
+
+// PrefetchItem starts loading the item, if it seems to be there. Call it once the slots have had time to arrive.
+func (p Probe) PrefetchItem(h *mem.Heap) {
+	words := h.Peek(p.segment, int(p.home))
+	if words == nil {
+		return
+	}
+	before := countBefore(words, p.hash)
+	if before == window {
+		if words = h.Peek(p.segment, int(p.home)+window); words == nil {
+			return
+		}
+		before = countBefore(words, p.hash)
+	}
+	if slot := Slot(words[before%window]); slot.Hash() == p.hash {
+		h.Prefetch(slot.Ref(), 0)
+	}
+}
+
+// countBefore returns how many items in a window have a smaller hash. It has no
+// branch to mispredict: from a hash's home on, all such items come first.
+func countBefore[W ~uint64](w *[window]W, hash Hash) int {
+	limit := uint64(makeSlot(hash, 0))
+	below := func(slot W) uint64 {
+		_, borrow := bits.Sub64(uint64(slot)-1, limit, 0) // a gap wraps around, and does not count
+		return borrow
+	}
+	return int(below(w[0]) + below(w[1]) + below(w[2]) + below(w[3]) + below(w[4]) + below(w[5]) + below(w[6]) + below(w[7]))
+}
