@@ -1,0 +1,132 @@
+// Package journal puts the effects of all transactions in one order, and says
+// how far that order is safe.
+//
+// Effects are deterministic Redis commands. A transaction appends its [Record]
+// before it releases its keys, so if B saw A's effect, B follows A. A consumer
+// takes whatever has gathered, makes it safe by its own policy, and calls
+// [Journal.MarkSafe]: one write or round trip covers any number of clients.
+//
+// That mark is the gate. A session holds back each reply until the journal is
+// safe up to the last write to the shards that its command touched.
+package journal
+
+import (
+	"container/heap"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// An Offset counts the bytes of the journal since it began.
+type Offset int64
+
+// A Journal is safe for concurrent use.
+type Journal struct {
+	maxUnsafe Offset
+	end, safe atomic.Int64
+	ready     chan struct{}
+
+	mu      sync.Mutex
+	pending resp.Writer
+	db      int // the database that the stream last selected
+	waiters waiters
+}
+
+// New returns an empty journal. Writers wait while more than maxUnsafe bytes are not yet safe.
+func New(pool *buffer.Pool, maxUnsafe int) *Journal {
+	return &Journal{maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
+}
+
+// Append moves a record that is not empty to the journal, and returns the offset of its end.
+func (j *Journal) Append(r *Record) Offset {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	before := j.pending.Len()
+	if r.firstDB != j.db {
+		writeSelect(&j.pending, r.firstDB)
+	}
+	j.db = r.lastDB
+	if r.commands > 1 {
+		writeName(&j.pending, "MULTI", 0)
+	}
+	j.pending.Splice(&r.out.Queue)
+	if r.commands > 1 {
+		writeName(&j.pending, "EXEC", 0)
+	}
+	r.commands = 0
+
+	if before == 0 {
+		select {
+		case j.ready <- struct{}{}:
+		default:
+		}
+	}
+	return Offset(j.end.Add(int64(j.pending.Len() - before)))
+}
+
+// Ready receives when there may be something to take.
+func (j *Journal) Ready() <-chan struct{} { return j.ready }
+
+// Take moves the bytes appended since the last call to a queue, and returns the
+// offset of their end. They are whole transactions.
+func (j *Journal) Take(into *buffer.Queue) Offset {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	into.Splice(&j.pending.Queue)
+	return Offset(j.end.Load())
+}
+
+// Safe returns the offset up to which replies may leave.
+func (j *Journal) Safe() Offset { return Offset(j.safe.Load()) }
+
+// MarkSafe opens the gate up to an offset.
+func (j *Journal) MarkSafe(offset Offset) {
+	var wakes []func()
+	j.mu.Lock()
+	j.safe.Store(int64(max(offset, j.Safe())))
+	for len(j.waiters) > 0 && j.waiters[0].offset <= offset {
+		wakes = append(wakes, heap.Pop(&j.waiters).(waiter).wake)
+	}
+	j.mu.Unlock()
+	for _, wake := range wakes {
+		wake()
+	}
+}
+
+// WhenSafe calls wake, which must not block, once the journal is safe up to an offset.
+func (j *Journal) WhenSafe(offset Offset, wake func()) {
+	j.mu.Lock()
+	if offset > j.Safe() {
+		heap.Push(&j.waiters, waiter{offset, wake})
+		j.mu.Unlock()
+		return
+	}
+	j.mu.Unlock()
+	wake()
+}
+
+// WritersNeed returns the offset that must be safe before another write starts.
+func (j *Journal) WritersNeed() Offset { return Offset(j.end.Load()) - j.maxUnsafe }
+
+type waiter struct {
+	offset Offset
+	wake   func()
+}
+
+// waiters is a heap, lowest offset first.
+type waiters []waiter
+
+func (w *waiters) Len() int           { return len(*w) }
+func (w *waiters) Less(i, j int) bool { return (*w)[i].offset < (*w)[j].offset }
+func (w *waiters) Swap(i, j int)      { (*w)[i], (*w)[j] = (*w)[j], (*w)[i] }
+func (w *waiters) Push(x any)         { *w = append(*w, x.(waiter)) }
+
+func (w *waiters) Pop() any {
+	end := len(*w) - 1
+	last := (*w)[end]
+	(*w)[end] = waiter{}
+	*w = (*w)[:end]
+	return last
+}
