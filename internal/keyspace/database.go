@@ -1,0 +1,158 @@
+package keyspace
+
+import (
+	"iter"
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
+)
+
+// A database is a part for each shard.
+type database struct {
+	parts [numShards]part
+	due   dueTime
+	index int // its number, or retired; changes only under all shards
+}
+
+// retired is the index of a database that was flushed.
+const retired = -1
+
+// A part is one cache line.
+type part struct {
+	table     table.Table
+	deadlines *deadline.Index // nil until a key here has a deadline
+	due       dueTime
+	volatile  int
+	// The sum of the deadlines, for their mean.
+	sumHigh, sumLow uint64
+	_               [8]byte
+}
+
+// A dueTime is no later than any deadline under it, and can be read without a lock.
+type dueTime struct{ atomic.Int64 }
+
+func (d *dueTime) get() clock.Time   { return clock.Time(d.Load()) }
+func (d *dueTime) set(at clock.Time) { d.Store(int64(at)) }
+
+// lower reports whether it made the time earlier.
+func (d *dueTime) lower(at clock.Time) bool {
+	for old := d.get(); at < old; old = d.get() {
+		if d.CompareAndSwap(int64(old), int64(at)) {
+			return true
+		}
+	}
+	return false
+}
+
+// writable returns a database, which it creates if need be. The caller holds a shard.
+func (ks *Keyspace) writable(index int) *database {
+	if d := ks.dbs[index].Load(); d != nil {
+		return d
+	}
+	d := &database{index: index}
+	d.due.set(deadline.Never)
+	for i := range d.parts {
+		d.parts[i].due.set(deadline.Never)
+	}
+	ks.dbs[index].CompareAndSwap(nil, d)
+	return ks.dbs[index].Load()
+}
+
+// recount notes that a key's expiry has changed.
+func (p *part) recount(old, expiry Expiry) {
+	var carry uint64
+	p.sumLow, carry = bits.Add64(p.sumLow, uint64(expiry), 0)
+	p.sumHigh += carry
+	p.sumLow, carry = bits.Sub64(p.sumLow, uint64(old), 0)
+	p.sumHigh -= carry
+	p.volatile += int(min(expiry, 1) - min(old, 1))
+}
+
+// prefetchAhead is how many entries a walk asks for before it needs them.
+const prefetchAhead = 16
+
+// walk yields the slots in a range, whose entries it has begun to load. The table must not change meanwhile.
+func (p *part) walk(h *mem.Heap, r deadline.Range) iter.Seq[table.Slot] {
+	return func(yield func(table.Slot) bool) {
+		var ring [prefetchAhead]table.Slot
+		n := 0
+		for slot := range p.table.From(h, r.From) {
+			if slot.Hash() >= r.To {
+				break
+			}
+			h.Prefetch(slot.Ref(), 0)
+			if n >= len(ring) && !yield(ring[n%len(ring)]) {
+				return
+			}
+			ring[n%len(ring)] = slot
+			n++
+		}
+		for i := max(0, n-len(ring)); i < n; i++ {
+			if !yield(ring[i%len(ring)]) {
+				return
+			}
+		}
+	}
+}
+
+// clear frees all that a part owns.
+func (p *part) clear(c *mem.Cache) {
+	var e entry
+	for slot := range p.walk(c.Heap(), deadline.Range{To: table.End}) {
+		e.load(c.Heap(), slot.Ref())
+		e.extent().free(c)
+		c.Free(e.ref, len(e.b))
+	}
+	p.table.Clear(c)
+	if p.deadlines != nil {
+		p.deadlines.Clear(c)
+	}
+}
+
+// freeDatabases frees databases that nobody else can reach. It skips nil ones.
+func (ks *Keyspace) freeDatabases(dbs ...*database) {
+	c := ks.heap.NewCache()
+	defer c.Drain()
+	for _, d := range dbs {
+		for i := 0; d != nil && i < numShards; i++ {
+			d.parts[i].clear(c)
+		}
+	}
+}
+
+// A Summary describes a database.
+type Summary struct {
+	Keys     int
+	Volatile int   // keys with a deadline
+	MeanTTL  int64 // of those, in milliseconds
+}
+
+// Summarize counts a database shard by shard, and waits for no job.
+func (ks *Keyspace) Summarize(db int) Summary {
+	d := ks.dbs[db].Load()
+	if d == nil {
+		return Summary{}
+	}
+	var s Summary
+	var high, low, carry uint64
+	for i := range d.parts {
+		p := &d.parts[i]
+		ks.shards[i].mu.Lock()
+		if d.index != retired {
+			s.Keys += p.table.Len()
+			s.Volatile += p.volatile
+			low, carry = bits.Add64(low, p.sumLow, 0)
+			high += p.sumHigh + carry
+		}
+		ks.shards[i].mu.Unlock()
+	}
+	if s.Volatile > 0 {
+		mean, _ := bits.Div64(high, low, uint64(s.Volatile))
+		s.MeanTTL = max(0, int64(mean)-ks.now.Load())
+	}
+	return s
+}

@@ -1,0 +1,112 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/journal"
+)
+
+// effects turns a transaction's changes into commands for the journal. A whole
+// value, a deletion and a deadline are each stated outright, so the result depends
+// on no clock or condition. Any other change is stated by repeating the request.
+type effects struct {
+	journal  *journal.Journal // nil if nothing is recorded
+	record   journal.Record
+	repeat   bool
+	expiries journal.Record
+	needs    journal.Offset
+}
+
+func newEffects(j *journal.Journal, pool *buffer.Pool) effects {
+	return effects{journal: j, record: journal.NewRecord(pool), expiries: journal.NewRecord(pool)}
+}
+
+func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() }
+
+// saw makes the reply wait for the last write to a shard, which the caller holds.
+func (fx *effects) saw(s *shard) { fx.needs = max(fx.needs, s.lastWrite) }
+
+func (fx *effects) repeatRequest() { fx.repeat = fx.journal != nil }
+
+func (fx *effects) set(db int, name, value []byte, expiry Expiry) {
+	if fx.journal == nil {
+		return
+	}
+	args := 2
+	if expiry != NoExpiry {
+		args += 2
+	}
+	fx.record.Command(db, "SET", args)
+	fx.record.Arg(name)
+	fx.record.Arg(value)
+	if expiry != NoExpiry {
+		fx.record.Word("PXAT")
+		fx.record.Int(int64(expiry))
+	}
+}
+
+func (fx *effects) setExpiry(db int, name []byte, expiry Expiry) {
+	switch {
+	case fx.journal == nil:
+	case expiry == NoExpiry:
+		fx.record.Command(db, "PERSIST", 1)
+		fx.record.Arg(name)
+	default:
+		fx.record.Command(db, "PEXPIREAT", 2)
+		fx.record.Arg(name)
+		fx.record.Int(int64(expiry))
+	}
+}
+
+func (fx *effects) delete(db int, name []byte) {
+	if fx.journal != nil {
+		fx.record.Command(db, "DEL", 1)
+		fx.record.Arg(name)
+	}
+}
+
+// expire journals an expiry at once, since it came before the transaction that noticed it.
+func (fx *effects) expire(db int, name []byte, s *shard) {
+	if fx.journal != nil {
+		fx.expiries.Command(db, "DEL", 1)
+		fx.expiries.Arg(name)
+		s.lastWrite = fx.journal.Append(&fx.expiries)
+	}
+}
+
+// commit appends the effects while the keys are still held, which is what puts the journal in causal order.
+func (tx *Tx) commit() {
+	fx := &tx.effects
+	if fx.repeat {
+		fx.repeat = false
+		fx.record.Reset()
+		fx.record.Request(tx.DB, tx.Args)
+	}
+	var end journal.Offset
+	if !fx.record.Empty() {
+		end = fx.journal.Append(&fx.record)
+	}
+	for _, i := range tx.shards {
+		s := &tx.ks.shards[i]
+		tx.visit(int(i))
+		s.lastWrite = max(s.lastWrite, end)
+		fx.saw(s)
+		tx.depart()
+	}
+}
+
+// awaitJournal holds a writer back, off the event loop, while too much is not yet safe.
+func (tx *Tx) awaitJournal() {
+	j := tx.ks.journal
+	need := j.WritersNeed()
+	if need <= j.Safe() {
+		return
+	}
+	tx.Host.Leave()
+	safe := make(chan struct{})
+	j.WhenSafe(need, func() { close(safe) })
+	select {
+	case <-safe:
+	case <-tx.ks.stopping:
+	}
+	tx.ks.Tick()
+}

@@ -1,0 +1,93 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/deadline"
+)
+
+// An Expiry says when a key goes.
+type Expiry int64
+
+const (
+	// NoExpiry is that of a key that stays.
+	NoExpiry Expiry = 0
+	// KeepExpiry tells a write to leave the key's expiry as it is.
+	KeepExpiry Expiry = -1
+)
+
+// ExpireAt returns the expiry for a deadline.
+func ExpireAt(at clock.Time) Expiry { return Expiry(max(at, 1)) }
+
+// Time returns the deadline of an expiry that has one.
+func (x Expiry) Time() clock.Time { return clock.Time(x) }
+
+// passed reports whether a key that is given an expiry should go at once.
+func (tx *Tx) passed(x Expiry) bool { return x > NoExpiry && x.Time() <= tx.now }
+
+// Expiry returns a key's expiry, and whether the key exists.
+func (tx *Tx) Expiry(k Key) (Expiry, bool) {
+	e := tx.use(k)
+	return e.expiry(), e.exists()
+}
+
+// SetExpiry changes the expiry of a key, if it exists. One that has passed deletes it.
+func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
+	e := tx.use(k)
+	switch {
+	case tx.passed(expiry):
+		tx.Delete(k)
+	case e.exists() && expiry != KeepExpiry && expiry != e.expiry():
+		tx.put(k, e.traits()&valueTraits, e.payload(), expiry)
+		tx.effects.setExpiry(tx.dbOf(k), k.Name, expiry)
+	}
+}
+
+// expire removes an entry whose deadline has passed. The caller holds the shard.
+func (tx *Tx) expire(d *database, pos position, e *entry) {
+	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
+	value := e.extent()
+	tx.unlink(d, pos, e)
+	value.free(tx.cache)
+	tx.ks.expired.Add(1)
+}
+
+// schedule has the sweeper visit a position once a deadline has passed. The caller holds the shard.
+func (tx *Tx) schedule(d *database, pos position, at clock.Time) {
+	p := &d.parts[pos.shard()]
+	if p.deadlines == nil {
+		p.deadlines = new(deadline.Index)
+	}
+	p.deadlines.Add(tx.cache, pos.hash(), at, p.table.Len())
+	if p.due.lower(at) && d.due.lower(at) {
+		tx.ks.sweeper.wakeAfter(at)
+	}
+}
+
+// fitDeadlines keeps a part's index in step with its table, after a key came or went.
+func (tx *Tx) fitDeadlines(p *part, shard int) {
+	for p.deadlines != nil && p.deadlines.NeedsFit(p.table.Len()) {
+		p.deadlines.Fit(tx.cache, p.table.Len(), func(r deadline.Range) clock.Time {
+			earliest, _ := tx.survey(p, shard, r, 0, nil)
+			return earliest
+		})
+	}
+}
+
+// survey appends to expired the keys in a range that have expired by now, and returns a bound on the others.
+func (tx *Tx) survey(p *part, shard int, r deadline.Range, now clock.Time, expired []victim) (clock.Time, []victim) {
+	earliest := deadline.Never
+	var e entry
+	for slot := range p.walk(tx.heap, r) {
+		pos := positionOf(shard, slot.Hash())
+		if tx.ks.shards[shard].pinnerOf(pos) != nil {
+			earliest = now // not ours to read, so look again soon
+			continue
+		}
+		if e.load(tx.heap, slot.Ref()); e.expiredAt(now) {
+			expired = append(expired, victim{pos, e.ref})
+		} else if expiry := e.expiry(); expiry != NoExpiry {
+			earliest = min(earliest, expiry.Time())
+		}
+	}
+	return earliest, expired
+}

@@ -1,0 +1,66 @@
+package keyspace
+
+import "slices"
+
+// A job is a transaction that holds its keys by pins instead of locks. Nobody
+// else reads or changes a pinned entry, so the job needs a shard's lock only to
+// use its tables. Pins go by position: they cover all databases, and the rare
+// other name with the same hash.
+type job struct {
+	positions []position // sorted
+	writes    bool
+	done      chan struct{}
+}
+
+func newJob(keys []Key, writes bool) *job {
+	j := &job{positions: make([]position, len(keys)), writes: writes, done: make(chan struct{})}
+	for i, k := range keys {
+		j.positions[i] = k.position()
+	}
+	slices.Sort(j.positions)
+	return j
+}
+
+func (j *job) pins(p position) bool {
+	_, found := slices.BinarySearch(j.positions, p)
+	return found
+}
+
+func (j *job) overlaps(other *job) bool {
+	if len(other.positions) < len(j.positions) {
+		j, other = other, j
+	}
+	return slices.ContainsFunc(j.positions, other.pins)
+}
+
+// pinnerOf returns the job that has pinned a position, or nil.
+func (s *shard) pinnerOf(p position) *job {
+	for _, j := range s.jobs {
+		if j.pins(p) {
+			return j
+		}
+	}
+	return nil
+}
+
+// pin trades the transaction's locks for pins.
+func (tx *Tx) pin(j *job) {
+	tx.job = j
+	for _, i := range tx.shards {
+		s := &tx.ks.shards[i]
+		s.jobs = append(s.jobs, j)
+		tx.effects.saw(s)
+	}
+	tx.unlockShards()
+}
+
+func (tx *Tx) unpin() {
+	for _, i := range tx.shards {
+		s := &tx.ks.shards[i]
+		s.mu.Lock()
+		s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j == tx.job })
+		s.mu.Unlock()
+	}
+	close(tx.job.done)
+	tx.job = nil
+}

@@ -1,0 +1,118 @@
+// Package keyspace holds the databases, and is the one door through which they change.
+//
+// A key's hash gives it a position, whose top bits choose one of 256 shards. A
+// shard is a mutex over that share of every database. The goroutine that read a
+// command runs it, inside a [Tx], which takes the locks, hides expired keys and
+// journals what changed. Handing commands to the shards' own threads would cost
+// a hop for each, and a scheduler for those with several keys.
+//
+// A mutex is only ever held for a short step. A transaction that turns out long
+// becomes a job: it pins its keys, lets go of its shards and leaves its event
+// loop. Only those who need a pinned key wait for it, and they too leave their loop.
+//
+// A small key costs a 6-byte header, up to 3 bytes of rounding and about 10 in
+// its table. A deadline adds 8, and one byte in the index of deadlines.
+package keyspace
+
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+const (
+	shardBits = 8
+	numShards = 1 << shardBits
+)
+
+// Options are what a keyspace is built on.
+type Options struct {
+	Heap      *mem.Heap
+	Clock     clock.Clock
+	Databases int
+	// Journal receives every change. If it is nil, nothing is recorded.
+	Journal *journal.Journal
+	// Stopping is closed when writers should no longer wait for the journal.
+	Stopping <-chan struct{}
+}
+
+// A Keyspace is safe for concurrent use, through one [Tx] for each goroutine.
+type Keyspace struct {
+	heap     *mem.Heap
+	clock    clock.Clock
+	journal  *journal.Journal
+	stopping <-chan struct{}
+	seed     maphash.Seed
+	dbs      []atomic.Pointer[database] // nil until written to; replaced only under all shards
+	usage    atomic.Pointer[UsagePolicy]
+	now      atomic.Int64
+
+	_      cpu.CacheLinePad
+	shards [numShards]shard
+	// openEnded is held by the one transaction that may wait for a shard while it holds others.
+	openEnded sync.Mutex
+
+	sweeper    sweeper
+	expired    atomic.Int64
+	background sync.WaitGroup
+}
+
+// A shard guards one part of every database.
+type shard struct {
+	mu        sync.Mutex
+	jobs      []*job         // those that have pinned a key here
+	lastWrite journal.Offset // what a reply that saw this shard must wait for
+	_         [24]byte       // to fill a cache line
+}
+
+// New returns an empty keyspace.
+func New(opts Options) *Keyspace {
+	ks := &Keyspace{
+		heap:     opts.Heap,
+		clock:    opts.Clock,
+		journal:  opts.Journal,
+		stopping: opts.Stopping,
+		seed:     maphash.MakeSeed(),
+		dbs:      make([]atomic.Pointer[database], opts.Databases),
+	}
+	ks.usage.Store(new(UsagePolicy))
+	ks.Tick()
+	ks.sweeper.start(ks)
+	return ks
+}
+
+// Close ends the background work. No transaction may be running. The keys' memory goes with the heap.
+func (ks *Keyspace) Close() {
+	ks.sweeper.stop()
+	ks.background.Wait()
+	if mem.Checked {
+		// Whatever is left after this has leaked.
+		for i := range ks.dbs {
+			ks.freeDatabases(ks.dbs[i].Swap(nil))
+		}
+	}
+}
+
+// Databases returns how many databases there are.
+func (ks *Keyspace) Databases() int { return len(ks.dbs) }
+
+// Tick reads the clock for the transactions to come, which is too slow to do
+// for each. All goroutines share the reading, so that none sees time go back.
+func (ks *Keyspace) Tick() clock.Time {
+	for {
+		last := ks.now.Load()
+		now := clock.Now(ks.clock)
+		if int64(now) == last || ks.now.CompareAndSwap(last, int64(now)) {
+			return now
+		}
+	}
+}
+
+// Expired returns how many keys have reached their deadline.
+func (ks *Keyspace) Expired() int64 { return ks.expired.Load() }

@@ -1,0 +1,182 @@
+package keyspace
+
+import "slices"
+
+const (
+	// maxLockedKeys is the most keys that a transaction may have without starting as a job.
+	maxLockedKeys = 2048
+	// maxLosses is how often a transaction backs off before it queues for its shards instead.
+	maxLosses = 4
+)
+
+// lockKey is lockKeys for the commonest case.
+func (tx *Tx) lockKey() {
+	i := tx.Keys[0].position().shard()
+	s := &tx.ks.shards[i]
+	s.mu.Lock()
+	if len(s.jobs) > 0 {
+		s.mu.Unlock()
+		tx.lockKeys()
+		return
+	}
+	tx.shards = append(tx.shards[:0], uint16(i))
+	tx.locked = true
+}
+
+// lockKeys returns with the transaction's keys locked or pinned, and pinned by nobody else.
+func (tx *Tx) lockKeys() {
+	if len(tx.Keys) > maxLockedKeys {
+		tx.Host.Leave()
+	}
+	var listed [numShards]bool
+	tx.shards = tx.shards[:0]
+	for _, k := range tx.Keys {
+		if i := k.position().shard(); !listed[i] {
+			listed[i] = true
+			tx.shards = append(tx.shards, uint16(i))
+		}
+	}
+	tx.lookAhead.restart()
+	if len(tx.Keys) > maxLockedKeys {
+		tx.startAsJob()
+		return
+	}
+	for {
+		tx.lockShards()
+		blocker := tx.pinnerOfKeys()
+		if blocker == nil {
+			return
+		}
+		tx.unlockShards()
+		tx.await(blocker)
+	}
+}
+
+func (tx *Tx) pinnerOfKeys() *job {
+	for _, k := range tx.Keys {
+		if j := tx.ks.shards[k.position().shard()].pinnerOf(k.position()); j != nil {
+			return j
+		}
+	}
+	return nil
+}
+
+// startAsJob pins a great many keys. It compares them with other jobs' while it holds no lock.
+func (tx *Tx) startAsJob() {
+	own := newJob(tx.Keys, tx.Writes)
+	var harmless []*job
+	for {
+		tx.lockShards()
+		other := tx.findJob(func(j *job) bool { return !slices.Contains(harmless, j) })
+		if other == nil {
+			break
+		}
+		tx.unlockShards()
+		if own.overlaps(other) {
+			tx.await(other)
+		}
+		harmless = append(harmless, other)
+	}
+	tx.ks.Tick()
+	tx.spent = LongJob + 1
+	tx.pin(own)
+}
+
+// lockEverything takes all shards for a transaction without keys, once no job
+// that it would conflict with is running. It holds nothing while it waits for one.
+func (tx *Tx) lockEverything() {
+	tx.shards = tx.shards[:0]
+	for i := range uint16(numShards) {
+		tx.shards = append(tx.shards, i)
+	}
+	for {
+		tx.queueForShards()
+		blocker := tx.findJob(func(j *job) bool { return j.writes || tx.Writes })
+		if blocker == nil {
+			return
+		}
+		tx.unlockShards()
+		tx.await(blocker)
+	}
+}
+
+func (tx *Tx) findJob(matches func(*job) bool) *job {
+	for _, i := range tx.shards {
+		for _, j := range tx.ks.shards[i].jobs {
+			if matches(j) {
+				return j
+			}
+		}
+	}
+	return nil
+}
+
+// lockShards takes all of the transaction's shards or none, and waits only while it holds none.
+func (tx *Tx) lockShards() {
+	for range maxLosses {
+		tx.ks.shards[tx.shards[0]].mu.Lock()
+		held := 1
+		for held < len(tx.shards) && tx.ks.shards[tx.shards[held]].mu.TryLock() {
+			held++
+		}
+		if held == len(tx.shards) {
+			tx.locked = true
+			return
+		}
+		for _, i := range tx.shards[:held] {
+			tx.ks.shards[i].mu.Unlock()
+		}
+		tx.shards[0], tx.shards[held] = tx.shards[held], tx.shards[0]
+	}
+	tx.queueForShards()
+}
+
+// queueForShards waits for each shard while it holds the others. No cycle can form, since only one does so at a time.
+func (tx *Tx) queueForShards() {
+	tx.ks.openEnded.Lock()
+	for _, i := range tx.shards {
+		tx.ks.shards[i].mu.Lock()
+	}
+	tx.ks.openEnded.Unlock()
+	tx.locked = true
+}
+
+func (tx *Tx) unlockShards() {
+	for _, i := range tx.shards {
+		tx.ks.shards[i].mu.Unlock()
+	}
+	tx.locked = false
+}
+
+func (tx *Tx) release() {
+	switch {
+	case tx.locked:
+		tx.unlockShards()
+	case tx.job != nil:
+		tx.unpin()
+	}
+	tx.shards = tx.shards[:0]
+}
+
+// visit takes a shard for one step, unless the transaction holds it anyway. Depart ends the step.
+func (tx *Tx) visit(shard int) {
+	if !tx.locked {
+		tx.visited = &tx.ks.shards[shard]
+		tx.visited.mu.Lock()
+	}
+}
+
+func (tx *Tx) depart() {
+	if s := tx.visited; s != nil {
+		tx.visited = nil
+		tx.effects.saw(s)
+		s.mu.Unlock()
+	}
+}
+
+// await blocks, off the event loop, until a job has ended.
+func (tx *Tx) await(j *job) {
+	tx.Host.Leave()
+	<-j.done
+	tx.ks.Tick()
+}

@@ -1,0 +1,159 @@
+package keyspace
+
+import (
+	"bytes"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
+)
+
+// find returns the entry of a declared key, which may not exist. It removes one
+// that has expired. The result is valid until the next find of another key.
+func (tx *Tx) find(k Key) *entry {
+	e := &tx.found
+	if k.is(tx.foundKey) {
+		return e
+	}
+	if len(tx.Keys) > Prefetched {
+		tx.prefetchNext()
+	}
+	tx.foundKey, e.ref = k, 0
+	d := tx.ks.dbs[tx.dbOf(k)].Load()
+	if d == nil {
+		return e
+	}
+	pos := k.position()
+	tx.visit(pos.shard())
+	for _, slot := range d.parts[pos.shard()].table.Find(tx.heap, pos.hash()) {
+		if e.load(tx.heap, slot.Ref()); bytes.Equal(e.name(), k.Name) {
+			break
+		}
+		e.ref = 0
+	}
+	if e.expiredAt(tx.now) {
+		tx.expire(d, pos, e)
+	}
+	tx.depart()
+	return e
+}
+
+// use is find for a command that counts as a use of the key.
+func (tx *Tx) use(k Key) *entry {
+	known := k.is(tx.foundKey)
+	e := tx.find(k)
+	if !known && e.exists() {
+		// Most uses change nothing, and leave the cache line clean.
+		if next := tx.usage.next(e.usage(), tx.now); next != e.usage() {
+			e.setUsage(next)
+		}
+	}
+	return e
+}
+
+// count notes a hit or a miss.
+func (tx *Tx) count(e *entry) *entry {
+	if e.exists() {
+		tx.Lookups.Hits++
+	} else {
+		tx.Lookups.Misses++
+	}
+	return e
+}
+
+// forget ends the validity of the last find.
+func (tx *Tx) forget() { tx.foundKey.id = ^uint64(0) }
+
+// put gives a key a payload and an expiry. The payload may be the key's own, or
+// another entry's. Whatever the old payload pointed to is left to the caller.
+func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
+	e := tx.find(k)
+	oldRef, oldSize, oldExpiry := e.ref, len(e.b), e.expiry()
+	t, nameAt := layOut(value, len(k.Name), len(payload), expiry)
+	payloadAt := nameAt + len(k.Name)
+	size := payloadAt + len(payload)
+
+	if e.exists() && nameAt == e.nameAt && (size == oldSize || mem.BlockSize(size) == mem.BlockSize(oldSize)) {
+		e.b = tx.heap.Bytes(e.ref, size)
+	} else {
+		usage := tx.usage.first(tx.now)
+		if e.exists() {
+			usage = e.usage()
+		}
+		ref := tx.cache.Alloc(size)
+		e.ref, e.b, e.nameAt, e.payloadAt = ref, tx.heap.Bytes(ref, size), nameAt, payloadAt
+		e.setUsage(usage)
+		copy(e.name(), k.Name)
+	}
+	e.writeHeader(t, expiry)
+	copy(e.payload(), payload)
+
+	if e.ref != oldRef || expiry != oldExpiry {
+		tx.link(k, oldRef, oldExpiry, e)
+	}
+	if oldRef != 0 && oldRef != e.ref {
+		tx.cache.Free(oldRef, oldSize)
+	}
+}
+
+// link brings the table and the deadlines up to date with an entry.
+func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, e *entry) {
+	pos := k.position()
+	tx.visit(pos.shard())
+	d := tx.ks.writable(tx.dbOf(k))
+	p := &d.parts[pos.shard()]
+	switch oldRef {
+	case e.ref:
+	case 0:
+		p.table.Insert(tx.cache, pos.hash(), e.ref)
+	default:
+		p.table.Replace(tx.heap, pos.hash(), oldRef, e.ref)
+	}
+	if expiry := e.expiry(); expiry != oldExpiry {
+		p.recount(oldExpiry, expiry)
+		if expiry != NoExpiry && (oldExpiry == NoExpiry || expiry < oldExpiry) {
+			tx.schedule(d, pos, expiry.Time())
+		}
+	}
+	tx.fitDeadlines(p, pos.shard())
+	tx.depart()
+}
+
+// remove takes out a key that exists, and leaves whatever its payload points to to the caller.
+func (tx *Tx) remove(k Key) {
+	e := tx.find(k)
+	tx.visit(k.position().shard())
+	tx.unlink(tx.ks.dbs[tx.dbOf(k)].Load(), k.position(), e)
+	tx.depart()
+}
+
+// unlink is remove for a caller that holds the shard.
+func (tx *Tx) unlink(d *database, pos position, e *entry) {
+	p, ref := &d.parts[pos.shard()], e.ref
+	p.recount(e.expiry(), NoExpiry)
+	tx.cache.Free(ref, len(e.b))
+	e.ref = 0
+	p.table.Remove(tx.cache, pos.hash(), ref)
+	tx.fitDeadlines(p, pos.shard())
+}
+
+// Prefetched is how many of a transaction's keys its caller should prefetch.
+// One that has more keeps ahead of its own lookups.
+const Prefetched = 32
+
+// lookAhead assumes that a transaction meets its keys in the order declared.
+type lookAhead struct {
+	next   int
+	probes [Prefetched / 2]table.Probe
+}
+
+func (l *lookAhead) restart() { l.next = Prefetched }
+
+func (tx *Tx) prefetchNext() {
+	if tx.next >= len(tx.Keys) {
+		tx.next = 0
+	}
+	probe := &tx.probes[tx.next%len(tx.probes)]
+	probe.PrefetchItem(tx.heap)
+	*probe = tx.ks.Prefetch(tx.DB, tx.Keys[tx.next])
+	tx.next++
+}

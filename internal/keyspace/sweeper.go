@@ -1,0 +1,119 @@
+package keyspace
+
+import (
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+// rangesPerVisit bounds how long the sweeper holds a shard.
+const rangesPerVisit = 16
+
+// The sweeper removes keys when they expire, whether or not anybody reads them.
+//
+// Each part, each database and the sweeper itself has a due time. A writer
+// lowers them in that order. The sweeper resets them in the opposite order, then
+// lowers each to what it finds beneath, so no deadline slips between the two.
+type sweeper struct {
+	due dueTime
+
+	alarmMu sync.Mutex
+	alarm   clock.Alarm
+
+	mu      sync.Mutex // held during a sweep
+	tx      *Tx        // nil once stopped
+	victims []victim
+}
+
+// A victim is an entry that has expired.
+type victim struct {
+	pos position
+	ref mem.Ref
+}
+
+func (s *sweeper) start(ks *Keyspace) {
+	s.due.set(deadline.Never)
+	s.tx = ks.NewTx(buffer.NewPool(ks.heap))
+	s.alarm = ks.clock.NewAlarm(s.sweep)
+}
+
+func (s *sweeper) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.alarm.Stop()
+	s.tx = nil
+}
+
+// wakeAfter asks for a sweep as soon as a deadline has passed.
+func (s *sweeper) wakeAfter(at clock.Time) {
+	if !s.due.lower(at) {
+		return
+	}
+	s.alarmMu.Lock()
+	defer s.alarmMu.Unlock()
+	if due := s.due.get(); due != deadline.Never {
+		s.alarm.Set(due + 1)
+	}
+}
+
+// sweep goes round the shards until nothing is due.
+func (s *sweeper) sweep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tx == nil {
+		return
+	}
+	defer s.tx.Drain()
+	for ks := s.tx.ks; ; {
+		s.due.set(deadline.Never)
+		now, next := ks.Tick(), deadline.Never
+		for i := range ks.dbs {
+			if d := ks.dbs[i].Load(); d != nil {
+				next = min(next, s.sweepDatabase(d, now))
+			}
+		}
+		if next >= now {
+			s.wakeAfter(next)
+			return
+		}
+	}
+}
+
+// sweepDatabase visits each part that is due once, and returns when the database is next due.
+func (s *sweeper) sweepDatabase(d *database, now clock.Time) clock.Time {
+	if d.due.get() < now {
+		d.due.set(deadline.Never)
+		for shard := range d.parts {
+			p := &d.parts[shard]
+			if p.due.get() < now {
+				s.sweepPart(d, shard, now)
+			}
+			d.due.lower(p.due.get())
+		}
+	}
+	return d.due.get()
+}
+
+func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
+	tx, p := s.tx, &d.parts[shard]
+	tx.visit(shard)
+	defer tx.depart()
+	if d.index == retired {
+		p.due.set(deadline.Never)
+		return
+	}
+	for i := 0; i < rangesPerVisit && p.deadlines.Earliest(tx.heap) < now; i++ {
+		r := p.deadlines.EarliestRange(tx.heap)
+		var earliest clock.Time
+		earliest, s.victims = tx.survey(p, shard, r, now, s.victims[:0])
+		p.deadlines.Set(tx.heap, r, earliest)
+		for _, v := range s.victims {
+			tx.found.load(tx.heap, v.ref)
+			tx.expire(d, v.pos, &tx.found)
+		}
+	}
+	p.due.set(p.deadlines.Earliest(tx.heap))
+}

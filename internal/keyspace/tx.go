@@ -1,0 +1,160 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+// A Host is the goroutine that a transaction runs on.
+type Host interface {
+	// Leave makes it harmless for the goroutine to block or run long.
+	Leave()
+}
+
+// A Request is what a transaction is for.
+type Request struct {
+	DB     int
+	Keys   []Key    // all that the transaction may name
+	Writes bool     // whether it may change anything
+	Args   [][]byte // the command, for effects that are best journalled as it came
+}
+
+// A Tx runs one transaction after another, on one goroutine at a time. All that
+// happens between Begin and End appears to happen at one instant. A slice that it
+// returns is borrowed until its next write or its End.
+type Tx struct {
+	// Host and Request must be set before Begin.
+	Host Host
+	Request
+	// Lookups counts the reads of keys, until the caller resets it.
+	Lookups Lookups
+
+	ks    *Keyspace
+	heap  *mem.Heap
+	cache *mem.Cache
+	now   clock.Time
+	usage *UsagePolicy
+
+	shards  []uint16 // those that the transaction needs
+	locked  bool     // whether it holds them
+	job     *job     // its pins, once it has let go of them
+	visited *shard   // the one that it holds for a single step
+	spent   int
+	retired []*database // flushed, and to be freed once the shards are released
+
+	// The last key looked up, since most commands ask about one key twice.
+	found    entry
+	foundKey Key
+	lookAhead
+
+	effects effects
+	names   nameBatch
+}
+
+// Lookups counts the reads that found their key, and those that did not.
+type Lookups struct{ Hits, Misses int64 }
+
+// NewTx returns a Tx, which must be drained before it is dropped.
+func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
+	tx := &Tx{ks: ks, heap: ks.heap, cache: ks.heap.NewCache(), effects: newEffects(ks.journal, pool)}
+	tx.forget()
+	return tx
+}
+
+// Drain gives back the memory that the Tx holds ready.
+func (tx *Tx) Drain() { tx.cache.Drain() }
+
+// Begin starts the transaction for tx.Request, waiting for its keys if a job has pinned them.
+func (tx *Tx) Begin() {
+	if tx.Writes && tx.ks.journal != nil {
+		tx.awaitJournal()
+	}
+	switch len(tx.Keys) {
+	case 0:
+	case 1:
+		tx.lockKey()
+	default:
+		tx.lockKeys()
+	}
+	tx.now = clock.Time(tx.ks.now.Load())
+	tx.usage = tx.ks.usage.Load()
+}
+
+// An Outcome is what a finished transaction leaves to its caller.
+type Outcome struct {
+	// Needs is how far the journal must be safe before the reply may leave.
+	Needs journal.Offset
+	// Spent is the work done, in the units of Spend.
+	Spent int
+}
+
+// End journals the transaction and releases its keys.
+func (tx *Tx) End() Outcome {
+	tx.forget()
+	if tx.ks.journal != nil {
+		tx.commit()
+	}
+	tx.release()
+	if len(tx.retired) > 0 {
+		tx.freeRetired()
+	}
+	outcome := Outcome{tx.effects.needs, tx.spent}
+	if tx.spent > LongJob {
+		tx.ks.Tick()
+	}
+	tx.effects.needs, tx.spent = 0, 0
+	return outcome
+}
+
+// Abandon releases the keys of a transaction that panicked, and reports whether
+// the keyspace can go on: it cannot if changes were made that the journal will lack.
+func (tx *Tx) Abandon() bool {
+	if tx.visited != nil {
+		tx.depart()
+	}
+	if tx.effects.pending() {
+		return false
+	}
+	tx.End()
+	return true
+}
+
+// Now returns the transaction's one reading of the clock.
+func (tx *Tx) Now() clock.Time { return tx.now }
+
+// Databases returns how many databases there are.
+func (tx *Tx) Databases() int { return tx.ks.Databases() }
+
+const (
+	// LongJob is the most work, in bytes copied or read, that may be done under a
+	// lock or on an event loop. It takes up to a millisecond.
+	LongJob = 1 << 20
+	// keyCost is about what a visit to one key costs, in those bytes.
+	keyCost = 128
+)
+
+// Spend announces work that is about to be done, in bytes copied or read. Once a
+// transaction has spent more than LongJob, it carries on as a job. Writes charge
+// for themselves; a caller charges for what it computes.
+func (tx *Tx) Spend(bytes int) {
+	if tx.spent += bytes; tx.spent > LongJob {
+		tx.stepAside()
+	}
+}
+
+func (tx *Tx) stepAside() {
+	if tx.locked && len(tx.Keys) > 0 {
+		tx.pin(newJob(tx.Keys, tx.Writes))
+	}
+	tx.Host.Leave()
+}
+
+// dbOf returns the number of a key's database.
+func (tx *Tx) dbOf(k Key) int {
+	if other := int(k.id >> positionBits); other > 0 {
+		return other - 1
+	}
+	return tx.DB
+}

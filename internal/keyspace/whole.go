@@ -1,0 +1,68 @@
+package keyspace
+
+// The methods here work on whole databases, in a transaction that declared no keys.
+
+// Size returns the number of keys in the transaction's database.
+func (tx *Tx) Size() int {
+	tx.lockEverything()
+	return tx.ks.dbs[tx.DB].Load().size()
+}
+
+func (d *database) size() int {
+	keys := 0
+	for i := 0; d != nil && i < numShards; i++ {
+		keys += d.parts[i].table.Len()
+	}
+	return keys
+}
+
+// A FlushMode says when the memory of flushed keys is freed. Nobody else waits for that in either mode.
+type FlushMode int
+
+const (
+	// FlushSync frees it before End returns.
+	FlushSync FlushMode = iota
+	// FlushAsync frees it in the background.
+	FlushAsync
+)
+
+// Flush empties the databases from first up to, but not including, end.
+func (tx *Tx) Flush(first, end int, mode FlushMode) {
+	tx.lockEverything()
+	var flushed []*database
+	for i := first; i < end; i++ {
+		if d := tx.ks.dbs[i].Swap(nil); d != nil {
+			d.index = retired
+			flushed = append(flushed, d)
+		}
+	}
+	if mode == FlushSync {
+		tx.retired = flushed
+	} else if ks := tx.ks; len(flushed) > 0 {
+		ks.background.Go(func() { ks.freeDatabases(flushed...) })
+	}
+	tx.effects.repeatRequest()
+}
+
+func (tx *Tx) freeRetired() {
+	flushed := tx.retired
+	tx.retired = nil
+	for _, d := range flushed {
+		tx.Spend(d.size() * keyCost)
+	}
+	tx.ks.freeDatabases(flushed...)
+}
+
+// Swap exchanges the contents of two databases.
+func (tx *Tx) Swap(a, b int) {
+	tx.lockEverything()
+	dbs := tx.ks.dbs
+	dbs[a].Store(dbs[b].Swap(dbs[a].Load()))
+	for _, index := range []int{a, b} {
+		if d := dbs[index].Load(); d != nil {
+			d.index = index
+			tx.ks.sweeper.wakeAfter(d.due.get()) // a sweep under way may have missed it
+		}
+	}
+	tx.effects.repeatRequest()
+}
