@@ -1,0 +1,94 @@
+// Package client holds what is known about each connection, and the list of them all.
+//
+// A client's own state belongs to the goroutine that runs its commands, and
+// needs no lock. What others may see is copied out once for each batch.
+package client
+
+import (
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// An Identity is what never changes about a connection.
+type Identity struct {
+	ID        int64
+	Addr      string // as CLIENT LIST shows it: "host:port", or "path:0" for a Unix socket
+	LocalAddr string
+	FD        int // -1 if unknown
+	Unix      bool
+	Created   clock.Time
+}
+
+// Labels are what a client says about itself.
+type Labels struct{ Name, LibName, LibVersion string }
+
+// Activity is what a client has been doing, as of its last batch.
+type Activity struct {
+	LastActive  clock.Time
+	LastCommand string // its full name, or "" if there was none or it was unknown
+	DB          int
+	Protocol    resp.Protocol
+	Busy        bool // in a long command, or waiting for one
+
+	Commands, BytesIn, BytesOut int64
+	// Bytes received but not yet run, the room beside them, and replies not yet sent.
+	Input, InputFree, Output int
+}
+
+// A ReplyMode says which replies a client wants.
+type ReplyMode uint8
+
+// The modes of CLIENT REPLY. The session moves from SkipNext through SkipThis to ReplyOn.
+const (
+	ReplyOn ReplyMode = iota
+	ReplyOff
+	SkipNext
+	SkipThis
+)
+
+// A Client is one connection.
+type Client struct {
+	Identity
+
+	// These are for the client's own commands only.
+	DB            int
+	Authenticated bool
+	Replies       ReplyMode // its value when a command ends decides whether that command's reply is sent
+	Quitting      bool      // close once the replies so far are sent
+
+	disconnect func()
+
+	mu       sync.Mutex
+	labels   Labels
+	activity Activity
+}
+
+// Labels returns what the client has said about itself.
+func (c *Client) Labels() Labels {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.labels
+}
+
+// SetLabels replaces the client's labels.
+func (c *Client) SetLabels(l Labels) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.labels = l
+}
+
+// Activity returns what was last published.
+func (c *Client) Activity() Activity {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.activity
+}
+
+// Publish replaces the activity that others see.
+func (c *Client) Publish(a *Activity) {
+	c.mu.Lock()
+	c.activity = *a
+	c.mu.Unlock()
+}

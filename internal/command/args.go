@@ -1,0 +1,38 @@
+package command
+
+import (
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// Errors that many commands give.
+const (
+	ErrSyntax  = resp.Error("ERR syntax error")
+	ErrNotInt  = resp.Error("ERR value is not an integer or out of range")
+	ErrDBRange = resp.Error("ERR DB index is out of range")
+)
+
+// caseBit tells a lower-case ASCII letter from its capital.
+const caseBit = 0x20
+
+// Is reports whether an argument is a keyword, which is given in upper case, in any letter case.
+func Is(arg []byte, keyword string) bool {
+	if len(arg) != len(keyword) {
+		return false
+	}
+	for i, b := range arg {
+		if b != keyword[i] && (b-'a' > 'z'-'a' || b-caseBit != keyword[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Int parses an argument as an integer.
+func Int(arg []byte) (int64, error) {
+	n, ok := num.ParseInt(arg)
+	if !ok {
+		return 0, ErrNotInt
+	}
+	return n, nil
+}

@@ -1,0 +1,58 @@
+package command
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/stats"
+)
+
+// A Call is one run of a command. A handler may keep nothing of it, nor of the bytes in it.
+type Call struct {
+	Spec *Spec
+	Args [][]byte       // the whole request, from the command's name on
+	Keys []keyspace.Key // those that Spec.Keys locates, in that order
+
+	Tx     *keyspace.Tx
+	Out    *resp.Writer
+	Client *client.Client
+	Server *Server
+
+	// Publish brings the server's counters and the client's Activity up to
+	// date. Otherwise they lack the commands of the batch that is running.
+	Publish func()
+}
+
+// A Server is what commands may know of the server that they run in.
+type Server struct {
+	Commands *Registry
+	Config   *config.Store
+	Clients  *client.Registry
+	Stats    *stats.Stats
+	Keyspace *keyspace.Keyspace
+	Heap     *mem.Heap
+	Clock    clock.Clock
+	Log      *slog.Logger
+
+	Started    time.Time
+	RunID      string // 40 random hex digits
+	Port       int    // the TCP port that it listens on, or 0
+	EventLoops int
+	Poller     string // what its event loops wait with
+
+	// Reconfigured must be called after Config has changed.
+	Reconfigured func()
+	// Shutdown starts to stop the server, and does not wait.
+	Shutdown func()
+}
+
+// MaxStringLength returns the longest that an argument or a string may be.
+func (s *Server) MaxStringLength() int {
+	return int(min(s.Config.Current().ProtoMaxBulkLen, keyspace.MaxLength))
+}

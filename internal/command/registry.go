@@ -1,0 +1,158 @@
+package command
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// A Registry finds commands by name. It never changes once built.
+type Registry struct {
+	specs []Spec
+	names *nameTable
+}
+
+// NewRegistry returns a registry of copies of the families' commands.
+func NewRegistry(families ...Family) *Registry {
+	r := new(Registry)
+	for _, family := range families {
+		for _, spec := range family.Specs {
+			r.specs = append(r.specs, complete(spec, "", &family))
+		}
+	}
+	r.names = newNameTable(r.specs)
+	return r
+}
+
+// complete fills in what follows from a declaration.
+func complete(spec Spec, prefix string, family *Family) Spec {
+	spec.fullName, spec.group = prefix+strings.ToLower(spec.Name), family.Group
+	spec.ACL |= family.ACL
+	if slices.ContainsFunc(spec.Keys, func(k KeySpec) bool { return k.Counted }) {
+		spec.Flags |= MovableKeys
+	}
+	if len(spec.Subcommands) > 0 {
+		spec.Subcommands = slices.Clone(spec.Subcommands)
+		for i, sub := range spec.Subcommands {
+			spec.Subcommands[i] = complete(sub, spec.fullName+"|", family)
+		}
+		spec.subcommands = newNameTable(spec.Subcommands)
+	}
+	return spec
+}
+
+// All returns the commands, which the caller must not change.
+func (r *Registry) All() []Spec { return r.specs }
+
+// Find returns the command with a name in any letter case, or nil.
+func (r *Registry) Find(name []byte) *Spec { return r.names.find(name) }
+
+// Subcommand returns the subcommand with a name in any letter case, or nil.
+func (s *Spec) Subcommand(name []byte) *Spec {
+	if s.subcommands == nil {
+		return nil
+	}
+	return s.subcommands.find(name)
+}
+
+// Resolve returns the command that a request can run, or nil. [Registry.Refusal] then says why not.
+func (r *Registry) Resolve(args [][]byte) *Spec {
+	if spec := r.named(args); spec != nil && spec.Arity.Allows(len(args)) {
+		return spec
+	}
+	return nil
+}
+
+func (r *Registry) named(args [][]byte) *Spec {
+	spec := r.Find(args[0])
+	if spec != nil && spec.subcommands != nil && len(args) > 1 {
+		return spec.Subcommand(args[1])
+	}
+	return spec
+}
+
+// maxQuoted is how much of a request an error repeats.
+const maxQuoted = 128
+
+// Refusal returns the error for a request that Resolve finds no command for.
+func (r *Registry) Refusal(args [][]byte) error {
+	if spec := r.named(args); spec != nil {
+		return spec.ErrArity()
+	}
+	if container := r.Find(args[0]); container != nil {
+		return resp.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], maxQuoted), container.Name)
+	}
+	if len(args) == 1 {
+		return resp.Errorf("ERR unknown command '%s'", clip(args[0], maxQuoted))
+	}
+	var quoted []byte
+	for _, arg := range args[1:] {
+		if len(quoted) >= maxQuoted {
+			break
+		}
+		quoted = fmt.Appendf(quoted, "'%s' ", clip(arg, maxQuoted-len(quoted)))
+	}
+	return resp.Errorf("ERR unknown command '%s', with args beginning with: %s", clip(args[0], maxQuoted), quoted)
+}
+
+// ErrArity returns the error for a request with the wrong number of words.
+func (s *Spec) ErrArity() error {
+	return resp.Errorf("ERR wrong number of arguments for '%s' command", s.fullName)
+}
+
+// Quote returns an argument as an error message shows it: up to its first NUL, as in Redis, and at most 64 kB.
+func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
+
+func clip(arg []byte, limit int) []byte {
+	text, _, _ := bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
+	return text
+}
+
+// A nameTable is a hash table that ignores letter case. A Go map would need a folded copy of each name first.
+type nameTable struct {
+	slots []*Spec // a power of two, mostly empty
+}
+
+const maxNameLength = 32
+
+func newNameTable(specs []Spec) *nameTable {
+	size := 1
+	for size < 8*len(specs) {
+		size *= 2
+	}
+	t := &nameTable{make([]*Spec, size)}
+	for i := range specs {
+		name := []byte(specs[i].Name)
+		if t.find(name) != nil || len(name) > maxNameLength {
+			panic("command: cannot register " + specs[i].Name)
+		}
+		at := foldedHash(name)
+		for t.slots[at&(size-1)] != nil {
+			at++
+		}
+		t.slots[at&(size-1)] = &specs[i]
+	}
+	return t
+}
+
+func (t *nameTable) find(name []byte) *Spec {
+	if len(name) > maxNameLength {
+		return nil
+	}
+	for at := foldedHash(name); ; at++ {
+		if spec := t.slots[at&(len(t.slots)-1)]; spec == nil || Is(name, spec.Name) {
+			return spec
+		}
+	}
+}
+
+func foldedHash(name []byte) int {
+	hash := 0
+	for _, b := range name {
+		hash = hash*33 + int(b|caseBit)
+	}
+	return hash
+}

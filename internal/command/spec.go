@@ -1,0 +1,161 @@
+// Package command declares what a command is. One [Spec] drives its dispatch,
+// its locking, COMMAND and the random comparison with Redis. The families of
+// commands are in the packages below this one.
+//
+// A handler states meaning only. By the time that it runs, the arity has been
+// checked and its keys are held; the keyspace does expiry and journalling.
+package command
+
+import "strings"
+
+// A Handler runs a command. It writes one reply or returns an error, whose text
+// is the reply. It checks everything before its first write.
+type Handler func(c *Call) error
+
+// A Spec declares a command.
+type Spec struct {
+	Name  string // in upper case; a subcommand's is without its container's
+	Arity Arity
+	Flags Flags
+	ACL   Categories // those that do not follow from Flags
+	Keys  []KeySpec
+	Tips  string // hints to cluster clients, separated by spaces
+	Doc   Doc
+
+	// Run may be nil for a container, which otherwise runs when it has no arguments.
+	Run         Handler
+	Subcommands []Spec
+
+	// Set by the registry.
+	fullName    string
+	group       Group
+	subcommands *nameTable
+}
+
+// A Doc describes a command to people.
+type Doc struct {
+	Summary    string
+	Syntax     string // the arguments, in the notation of package syntax
+	Complexity string
+	Since      string // the version of Redis that introduced it
+	// For a deprecated command, the version that deprecated it, and what to use instead.
+	DeprecatedSince, ReplacedBy string
+}
+
+// FullName returns the name as Redis prints it, such as "get" or "config|get".
+func (s *Spec) FullName() string { return s.fullName }
+
+// Group returns the command's place in the documentation.
+func (s *Spec) Group() Group { return s.group }
+
+// Categories returns all the ACL categories that the command is in.
+func (s *Spec) Categories() Categories {
+	all := s.ACL
+	if s.Flags&Write != 0 {
+		all |= ACLWrite
+	}
+	if s.Flags&ReadOnly != 0 {
+		all |= ACLRead
+	}
+	if s.Flags&Admin != 0 {
+		all |= ACLAdmin | ACLDangerous
+	}
+	if s.Flags&Blocking != 0 {
+		all |= ACLBlocking
+	}
+	if s.Flags&Fast != 0 {
+		return all | ACLFast
+	}
+	return all | ACLSlow
+}
+
+// An Arity is the number of words in a request, the name included. If negative, it is the least number.
+type Arity int
+
+// Exactly returns the arity of a request of n words.
+func Exactly(n int) Arity { return Arity(n) }
+
+// AtLeast returns the arity of a request of n words or more.
+func AtLeast(n int) Arity { return Arity(-n) }
+
+// Allows reports whether a request may have n words.
+func (a Arity) Allows(n int) bool { return n == int(a) || a < 0 && n >= int(-a) }
+
+// A Group is a chapter of the documentation.
+type Group string
+
+// A Family is the commands of one group.
+type Family struct {
+	Group Group
+	ACL   Categories // what they all have in common
+	Specs []Spec
+}
+
+// Flags say how a command behaves.
+type Flags uint32
+
+// The flags, in the order in which COMMAND lists them.
+const (
+	Write Flags = 1 << iota
+	ReadOnly
+	DenyOOM
+	Admin
+	NoScript
+	Blocking
+	Loading
+	Stale
+	SkipMonitor
+	SkipSlowlog
+	Fast
+	NoAuth
+	NoMulti
+	MovableKeys // set by the registry
+	AllowBusy
+)
+
+// Names returns the flags as COMMAND lists them.
+func (f Flags) Names() []string {
+	return namesOf(f, "write readonly denyoom admin noscript blocking loading stale skip_monitor "+
+		"skip_slowlog fast no_auth no_multi movablekeys allow_busy")
+}
+
+// Categories is a set of ACL categories.
+type Categories uint32
+
+// The categories, in the order in which COMMAND lists them.
+const (
+	ACLKeyspace Categories = 1 << iota
+	ACLRead
+	ACLWrite
+	ACLSet
+	ACLSortedSet
+	ACLList
+	ACLHash
+	ACLString
+	ACLBitmap
+	ACLHyperLogLog
+	ACLGeo
+	ACLStream
+	ACLAdmin
+	ACLFast
+	ACLSlow
+	ACLBlocking
+	ACLDangerous
+	ACLConnection
+)
+
+// Names returns the categories' names, without an @.
+func (c Categories) Names() []string {
+	return namesOf(c, "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream "+
+		"admin fast slow blocking dangerous connection")
+}
+
+func namesOf[Set ~uint32](set Set, all string) []string {
+	var names []string
+	for bit, name := range strings.Fields(all) {
+		if set&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
