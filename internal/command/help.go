@@ -1,0 +1,30 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/command/syntax"
+)
+
+// Help returns a HELP subcommand, which describes those of whichever container it is put in.
+// Doc.Since is the version that gave most containers theirs.
+func Help(flags Flags) Spec {
+	return Spec{
+		Name:  "HELP",
+		Arity: Exactly(2),
+		Flags: flags,
+		Doc:   Doc{Summary: "Lists the subcommands.", Complexity: "O(1)", Since: "5.0.0"},
+		Run:   runHelp,
+	}
+}
+
+func runHelp(c *Call) error {
+	container := c.Server.Commands.Find(c.Args[0])
+	c.Out.Array(1 + 2*len(container.Subcommands))
+	c.Out.Status(container.Name + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+	for _, sub := range container.Subcommands {
+		c.Out.Status(strings.TrimSpace(sub.Name + " " + syntax.Format(syntax.MustParse(sub.Doc.Syntax))))
+		c.Out.Status("    " + sub.Doc.Summary)
+	}
+	return nil
+}
