@@ -1,6 +1,8 @@
 package command
 
 import (
+	"strings"
+
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -35,4 +37,9 @@ func Int(arg []byte) (int64, error) {
 		return 0, ErrNotInt
 	}
 	return n, nil
+}
+
+// OneLine returns text, such as a path, as it can stand in a reply that is made of lines.
+func OneLine(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
 }

@@ -60,13 +60,14 @@ func (s *Spec) Subcommand(name []byte) *Spec {
 
 // Resolve returns the command that a request can run, or nil. [Registry.Refusal] then says why not.
 func (r *Registry) Resolve(args [][]byte) *Spec {
-	if spec := r.named(args); spec != nil && spec.Arity.Allows(len(args)) {
+	if spec := r.Named(args); spec != nil && spec.Arity.Allows(len(args)) {
 		return spec
 	}
 	return nil
 }
 
-func (r *Registry) named(args [][]byte) *Spec {
+// Named returns the command or subcommand that a request names, whatever its arity, or nil.
+func (r *Registry) Named(args [][]byte) *Spec {
 	spec := r.Find(args[0])
 	if spec != nil && spec.subcommands != nil && len(args) > 1 {
 		return spec.Subcommand(args[1])
@@ -79,7 +80,7 @@ const maxQuoted = 128
 
 // Refusal returns the error for a request that Resolve finds no command for.
 func (r *Registry) Refusal(args [][]byte) error {
-	if spec := r.named(args); spec != nil {
+	if spec := r.Named(args); spec != nil {
 		return spec.ErrArity()
 	}
 	if container := r.Find(args[0]); container != nil {

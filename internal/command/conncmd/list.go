@@ -1,0 +1,146 @@
+package conncmd
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	// What it costs, in the units of Spend, to look at a client and to describe one.
+	visitCost, lineCost = 256, 2 << 10
+
+	// maxListing bounds a reply that a long name and a repeated ID could make of any size.
+	maxListing = 512 << 20
+
+	errListingTooLong = resp.Error("ERR the list of clients is longer than 512 MB")
+	errInvalidID      = resp.Error("ERR Invalid client ID")
+)
+
+var clientInfo = command.Spec{
+	Name:  "INFO",
+	Arity: command.Exactly(2),
+	Flags: clientFlags,
+	ACL:   command.ACLConnection,
+	Tips:  "nondeterministic_output",
+	Doc:   command.Doc{Summary: "Describes this connection in one line.", Complexity: "O(1)", Since: "6.2.0"},
+	Run:   func(c *command.Call) error { return writeListing(c, []*client.Client{c.Client}) },
+}
+
+var clientList = command.Spec{
+	Name:  "LIST",
+	Arity: command.AtLeast(2),
+	Flags: clientFlags | command.Admin,
+	ACL:   command.ACLConnection,
+	Tips:  "nondeterministic_output",
+	Doc: command.Doc{
+		Summary:    "Describes the connections, one on each line.",
+		Syntax:     "[TYPE <NORMAL|MASTER|REPLICA|PUBSUB>|ID client-id:int...]",
+		Complexity: "O(N) for N connections", Since: "2.4.0",
+	},
+	Run: runClientList,
+}
+
+func runClientList(c *command.Call) error {
+	var listed []*client.Client
+	switch options := c.Args[2:]; {
+	case len(options) == 0:
+		listed = allClients(c)
+	case len(options) == 2 && command.Is(options[0], "TYPE"):
+		normal, err := parseClientType(options[1])
+		if err != nil {
+			return err
+		}
+		if normal {
+			listed = allClients(c)
+		}
+	case len(options) > 1 && command.Is(options[0], "ID"):
+		c.Tx.Spend(len(options) * visitCost)
+		for _, arg := range options[1:] {
+			id, ok := num.ParseInt(arg)
+			if !ok {
+				return errInvalidID
+			}
+			if found := c.Server.Clients.Find(id); found != nil {
+				listed = append(listed, found)
+			}
+		}
+	default:
+		return command.ErrSyntax
+	}
+	return writeListing(c, listed)
+}
+
+func allClients(c *command.Call) []*client.Client {
+	c.Tx.Spend(c.Server.Clients.Len() * visitCost)
+	return c.Server.Clients.All()
+}
+
+// parseClientType reports whether a type is the normal one, which every client is of.
+func parseClientType(arg []byte) (normal bool, err error) {
+	for _, name := range []string{"NORMAL", "MASTER", "REPLICA", "SLAVE", "PUBSUB"} {
+		if command.Is(arg, name) {
+			return name == "NORMAL", nil
+		}
+	}
+	return false, resp.Errorf("ERR Unknown client type '%s'", command.Quote(arg))
+}
+
+func writeListing(c *command.Call, clients []*client.Client) error {
+	c.Publish()
+	described := make(map[*client.Client][]byte)
+	lines := make([][]byte, len(clients))
+	size := 0
+	for i, other := range clients {
+		if described[other] == nil {
+			described[other] = describe(c, other)
+		}
+		lines[i] = described[other]
+		if size += len(lines[i]); size > maxListing {
+			return errListingTooLong
+		}
+	}
+	c.Tx.Spend(size)
+	c.Out.Verbatim(bytes.Join(lines, nil))
+	return nil
+}
+
+// describe returns a client's line. Arguments are read where they arrived and
+// replies have no fixed buffer, so argv-mem and obl are always 0.
+func describe(c *command.Call, other *client.Client) []byte {
+	labels, a, now := other.Labels(), other.Activity(), c.Tx.Now()
+	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
+
+	flags, events := "N", "r"
+	if other.Unix {
+		flags = "U"
+	}
+	if a.Output > 0 {
+		events = "rw"
+	}
+	if a.Busy {
+		a.LastActive = now
+	}
+	if a.LastCommand == "" {
+		a.LastCommand = "NULL"
+	}
+	line := fmt.Appendf(nil, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ",
+		other.ID, command.OneLine(other.Addr), command.OneLine(other.LocalAddr), other.FD, labels.Name,
+		secondsSince(other.Created, now), secondsSince(a.LastActive, now), flags, a.DB)
+	line = append(line, "sub=0 psub=0 ssub=0 multi=-1 watch=0 "...)
+	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 obl=0 oll=%d omem=%d tot-mem=%d ",
+		a.Input, a.InputFree, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Output)
+	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s ",
+		events, a.LastCommand, defaultUser, a.Protocol, labels.LibName, labels.LibVersion)
+	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d\n", a.BytesIn, a.BytesOut, a.Commands)
+}
+
+// secondsSince is never negative, though another loop may have read the clock later.
+func secondsSince(then, now clock.Time) int64 { return max(0, int64(now.Sub(then)/time.Second)) }

@@ -1,0 +1,149 @@
+package servercmd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/command/syntax"
+)
+
+// notationCost is that of parsing a byte of a command's syntax, in the units of Spend.
+const notationCost = 512
+
+var commandDocs = command.Spec{
+	Name:  "DOCS",
+	Arity: command.AtLeast(2),
+	Flags: anyState,
+	Tips:  anyOrder,
+	Doc: command.Doc{
+		Summary: "Gives the purpose and arguments of the named commands, or of all.",
+		Syntax:  "[command-name...]", Complexity: "O(N) for N commands", Since: "7.0.0",
+	},
+	Run: runCommandDocs,
+}
+
+func runCommandDocs(c *command.Call) error {
+	specs := slices.DeleteFunc(chosen(c), func(spec *command.Spec) bool { return spec == nil })
+	w := docWriter{Call: c, parsed: make(map[*command.Spec][]syntax.Arg)}
+	c.Out.Map(len(specs))
+	for _, spec := range specs {
+		w.command(spec)
+	}
+	return nil
+}
+
+// A docWriter writes one reply to COMMAND DOCS.
+type docWriter struct {
+	*command.Call
+	parsed map[*command.Spec][]syntax.Arg // since a request may repeat a name
+
+	// Each key argument belongs to the next key spec, and any beyond those to the last.
+	nextKeySpec, lastKeySpec int
+}
+
+func (w *docWriter) syntaxOf(spec *command.Spec) []syntax.Arg {
+	args, known := w.parsed[spec]
+	if !known {
+		w.Tx.Spend(len(spec.Doc.Syntax) * notationCost)
+		args = syntax.MustParse(spec.Doc.Syntax)
+		w.parsed[spec] = args
+	}
+	return args
+}
+
+func (w *docWriter) command(spec *command.Spec) {
+	w.Tx.Spend(entryCost)
+	out, doc, args := w.Out, &spec.Doc, w.syntaxOf(spec)
+	deprecated := doc.DeprecatedSince != ""
+
+	out.BulkString(spec.FullName())
+	out.Map(4 + 3*count(deprecated) + count(len(args) > 0, len(spec.Subcommands) > 0))
+	textField(out, "summary", doc.Summary)
+	textField(out, "since", doc.Since)
+	textField(out, "group", string(spec.Group()))
+	textField(out, "complexity", doc.Complexity)
+	if deprecated {
+		out.BulkString("doc_flags")
+		statusSet(out, "", []string{"deprecated"})
+		textField(out, "deprecated_since", doc.DeprecatedSince)
+		textField(out, "replaced_by", doc.ReplacedBy)
+	}
+	w.nextKeySpec, w.lastKeySpec = 0, len(spec.Keys)-1
+	w.arguments(args)
+	if len(spec.Subcommands) > 0 {
+		out.BulkString("subcommands")
+		out.Map(len(spec.Subcommands))
+		for i := range spec.Subcommands {
+			w.command(&spec.Subcommands[i])
+		}
+	}
+}
+
+// arguments writes the field of that name, unless there are none.
+func (w *docWriter) arguments(args []syntax.Arg) {
+	if len(args) == 0 {
+		return
+	}
+	w.Out.BulkString("arguments")
+	w.Out.Array(len(args))
+	for _, arg := range args {
+		w.argument(arg)
+	}
+}
+
+func (w *docWriter) argument(arg syntax.Arg) {
+	out, name, flags := w.Out, argumentName(arg), argumentFlags(arg)
+	isKey := arg.Kind == syntax.Key
+
+	out.Map(3 + count(isKey, arg.Token != "", len(flags) > 0))
+	textField(out, "name", name)
+	textField(out, "type", argumentTypes[arg.Kind])
+	if len(arg.Args) == 0 {
+		textField(out, "display_text", name)
+	}
+	if isKey {
+		intField(out, "key_spec_index", min(w.nextKeySpec, w.lastKeySpec))
+		w.nextKeySpec++
+	}
+	if arg.Token != "" {
+		textField(out, "token", arg.Token)
+	}
+	if len(flags) > 0 {
+		out.BulkString("flags")
+		statusSet(out, "", flags)
+	}
+	w.arguments(arg.Args)
+}
+
+var argumentTypes = [...]string{
+	syntax.String: "string", syntax.Key: "key", syntax.Int: "integer", syntax.Float: "double",
+	syntax.Time: "unix-time", syntax.Pattern: "pattern", syntax.Keyword: "pure-token",
+	syntax.OneOf: "oneof", syntax.Block: "block",
+}
+
+// argumentName names a keyword after itself, and a group after its first part.
+func argumentName(arg syntax.Arg) string {
+	switch arg.Kind {
+	case syntax.Keyword:
+		return strings.ToLower(arg.Token)
+	case syntax.OneOf, syntax.Block:
+		return argumentName(arg.Args[0]) + "-" + argumentTypes[arg.Kind]
+	default:
+		return arg.Name
+	}
+}
+
+func argumentFlags(arg syntax.Arg) []string {
+	var flags []string
+	if arg.Optional {
+		flags = append(flags, "optional")
+	}
+	if arg.Repeats {
+		flags = append(flags, "multiple")
+	}
+	if arg.TokenRepeats {
+		flags = append(flags, "multiple_token")
+	}
+	return flags
+}

@@ -1,0 +1,114 @@
+package servercmd
+
+import (
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+var commandInfo = command.Spec{
+	Name:  "INFO",
+	Arity: command.AtLeast(2),
+	Flags: anyState,
+	Tips:  anyOrder,
+	Doc: command.Doc{
+		Summary: "Gives the arity, flags and key positions of the named commands, or of all.",
+		Syntax:  "[command-name...]", Complexity: "O(N) for N commands", Since: "2.8.13",
+	},
+	Run: runCommandInfo,
+}
+
+func runCommandInfo(c *command.Call) error {
+	specs := chosen(c)
+	c.Out.Array(len(specs))
+	for _, spec := range specs {
+		if spec == nil {
+			c.Out.Null()
+		} else {
+			writeCommand(c, spec)
+		}
+	}
+	return nil
+}
+
+func writeCommand(c *command.Call, spec *command.Spec) {
+	c.Tx.Spend(entryCost)
+	out := c.Out
+	out.Array(10)
+	out.BulkString(spec.FullName())
+	out.Int(int64(spec.Arity))
+	statusSet(out, "", spec.Flags.Names())
+	first, last, step := keyRange(spec.Keys)
+	out.Int(int64(first))
+	out.Int(int64(last))
+	out.Int(int64(step))
+	statusSet(out, "@", spec.Categories().Names())
+
+	tips := strings.Fields(spec.Tips)
+	out.Set(len(tips))
+	for _, tip := range tips {
+		out.BulkString(tip)
+	}
+
+	out.Set(len(spec.Keys))
+	for _, keys := range spec.Keys {
+		writeKeySpec(out, keys)
+	}
+
+	if len(spec.Subcommands) == 0 {
+		out.Set(0)
+		return
+	}
+	out.Array(len(spec.Subcommands))
+	for i := range spec.Subcommands {
+		writeCommand(c, &spec.Subcommands[i])
+	}
+}
+
+// keyRange sums up key specs for clients that predate them: as the first run
+// of keys at fixed places, joined with those that continue it.
+func keyRange(specs []command.KeySpec) (first, last, step int) {
+	for _, keys := range specs {
+		switch {
+		case keys.Counted:
+			continue
+		case first == 0:
+			first, step = keys.Index, keys.Step
+		case step != 1 || keys.Step != 1 || keys.Index != last+1:
+			continue
+		}
+		if last = keys.Last; last >= 0 {
+			last += keys.Index
+		}
+	}
+	return first, last, step
+}
+
+func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
+	// A search is a map of its type and of a map of its parameters.
+	startSearch := func(name, kind string, parameters int) {
+		out.BulkString(name)
+		out.Map(2)
+		textField(out, "type", kind)
+		out.BulkString("spec")
+		out.Map(parameters)
+	}
+
+	out.Map(3)
+	out.BulkString("flags")
+	statusSet(out, "", keys.Flags.Names())
+	startSearch("begin_search", "index", 1)
+	intField(out, "index", keys.Index)
+	if keys.Counted {
+		startSearch("find_keys", "keynum", 3)
+		intField(out, "keynumidx", 0)
+		intField(out, "firstkey", 1)
+		intField(out, "keystep", keys.Step)
+		return
+	}
+	startSearch("find_keys", "range", 3)
+	intField(out, "lastkey", keys.Last)
+	intField(out, "keystep", keys.Step)
+	intField(out, "limit", 0)
+}

@@ -1,0 +1,110 @@
+package servercmd
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+// summaryCost is that of counting a database that is in use, in the units of Spend.
+const summaryCost = 8 << 10
+
+func (r *report) server() {
+	now := r.Server.Clock.Now()
+	uptime := now.Sub(r.Server.Started)
+	r.field("redis_version", version.Redis)
+	r.field("sorrel_version", version.Sorrel)
+	r.field("redis_mode", "standalone")
+	r.field("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.field("arch_bits", strconv.IntSize)
+	r.field("multiplexing_api", r.Server.Poller)
+	r.field("go_version", runtime.Version())
+	r.field("process_id", os.Getpid())
+	r.field("run_id", r.Server.RunID)
+	r.field("tcp_port", r.Server.Port)
+	r.field("server_time_usec", now.UnixMicro())
+	r.field("uptime_in_seconds", int64(uptime/time.Second))
+	r.field("uptime_in_days", int64(uptime/(24*time.Hour)))
+	if executable, err := os.Executable(); err == nil {
+		r.field("executable", executable)
+	}
+	r.field("config_file", r.Server.Config.Current().File)
+	r.field("event_loops", r.Server.EventLoops)
+}
+
+func (r *report) clients() {
+	r.field("connected_clients", r.Server.Clients.Len())
+	r.field("maxclients", r.Server.Config.Current().MaxClients)
+	r.field("blocked_clients", 0)
+}
+
+// memory counts as used what the keyspace has allocated. The resident size is the whole process's.
+func (r *report) memory() {
+	used := r.Server.Heap.Used()
+	r.size("used_memory", used)
+	if self, err := procfs.Self(); err == nil {
+		if stat, err := self.Stat(); err == nil {
+			r.size("used_memory_rss", int64(stat.ResidentMemory()))
+		}
+	}
+	r.size("used_memory_peak", r.Server.Stats.PeakMemory(used))
+	r.size("maxmemory", 0)
+	r.field("maxmemory_policy", r.Server.Config.Current().MaxMemoryPolicy)
+}
+
+func (r *report) persistence() {
+	r.field("loading", 0)
+	r.field("async_loading", 0)
+	r.field("rdb_bgsave_in_progress", 0)
+	r.field("aof_enabled", 0)
+	r.field("aof_rewrite_in_progress", 0)
+}
+
+func (r *report) stats() {
+	s := r.Server.Stats
+	r.field("total_connections_received", s.Sum(stats.Connections))
+	r.field("total_commands_processed", s.Sum(stats.Commands))
+	r.field("instantaneous_ops_per_sec", int64(s.Rate(stats.Commands)))
+	r.field("total_net_input_bytes", s.Sum(stats.BytesIn))
+	r.field("total_net_output_bytes", s.Sum(stats.BytesOut))
+	r.fieldf("instantaneous_input_kbps", "%.2f", s.Rate(stats.BytesIn)/1024)
+	r.fieldf("instantaneous_output_kbps", "%.2f", s.Rate(stats.BytesOut)/1024)
+	r.field("rejected_connections", s.Sum(stats.RejectedConnections))
+	r.field("expired_keys", r.Server.Keyspace.Expired())
+	r.field("evicted_keys", 0)
+	r.field("keyspace_hits", s.Sum(stats.Hits))
+	r.field("keyspace_misses", s.Sum(stats.Misses))
+	r.field("total_error_replies", s.Sum(stats.ErrorReplies))
+	r.field("client_query_buffer_limit_disconnections", s.Sum(stats.InputLimitDisconnections))
+	r.field("client_output_buffer_limit_disconnections", s.Sum(stats.OutputLimitDisconnections))
+}
+
+func (r *report) replication() {
+	r.field("role", "master")
+	r.field("connected_slaves", 0)
+}
+
+func (r *report) cpu() {
+	if system, user, err := cpuTime(); err == nil {
+		r.fieldf("used_cpu_sys", "%.6f", system.Seconds())
+		r.fieldf("used_cpu_user", "%.6f", user.Seconds())
+	}
+}
+
+func (r *report) cluster() { r.field("cluster_enabled", 0) }
+
+func (r *report) keyspace() {
+	for db := range r.Server.Keyspace.Databases() {
+		// An empty database may have been in use, and then costs as much to count.
+		r.Tx.Spend(summaryCost)
+		if s := r.Server.Keyspace.Summarize(db); s.Keys > 0 {
+			r.fieldf("db"+strconv.Itoa(db), "keys=%d,expires=%d,avg_ttl=%d", s.Keys, s.Volatile, s.MeanTTL)
+		}
+	}
+}

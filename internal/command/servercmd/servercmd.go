@@ -1,0 +1,142 @@
+// Package servercmd holds the commands that are about the server as a whole.
+//
+// COMMAND is written from the declarations in the registry, and INFO from the
+// counters, when they are asked for. Neither keeps a copy that could go stale,
+// and INFO leaves out what the server does not measure.
+package servercmd
+
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// Families returns the server and cluster commands.
+func Families() []command.Family {
+	return []command.Family{
+		{Group: "server", ACL: command.ACLConnection, Specs: []command.Spec{commandContainer}},
+		{Group: "server", Specs: []command.Spec{configContainer, info, timeNow, shutdown, memoryContainer}},
+		{Group: "cluster", Specs: []command.Spec{cluster}},
+	}
+}
+
+const (
+	anyState = command.Loading | command.Stale
+	admin    = anyState | command.Admin | command.NoScript
+
+	ofSubcommand = "That of the subcommand."
+)
+
+var timeNow = command.Spec{
+	Name:  "TIME",
+	Arity: command.Exactly(1),
+	Flags: anyState | command.Fast,
+	Tips:  "nondeterministic_output",
+	Doc:   command.Doc{Summary: "Gives the Unix time, as seconds and microseconds.", Complexity: "O(1)", Since: "2.6.0"},
+	Run:   runTime,
+}
+
+func runTime(c *command.Call) error {
+	now := c.Server.Clock.Now()
+	c.Out.Array(2)
+	c.Out.BulkInt(now.Unix())
+	c.Out.BulkInt(int64(now.Nanosecond() / 1000))
+	return nil
+}
+
+const (
+	errNoShutdown   = resp.Error("ERR No shutdown in progress.")
+	errShutdownSave = resp.Error("ERR SHUTDOWN SAVE is not supported: this server has no persistence")
+)
+
+var shutdown = command.Spec{
+	Name:  "SHUTDOWN",
+	Arity: command.AtLeast(1),
+	Flags: admin | command.NoMulti | command.AllowBusy,
+	Doc: command.Doc{
+		Summary: "Stops the server. SAVE is refused, since there is no persistence.",
+		Syntax:  "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Complexity: "O(1)", Since: "1.0.0",
+	},
+	Run: runShutdown,
+}
+
+func runShutdown(c *command.Call) error {
+	var save, noSave, hurry, abort bool
+	for _, option := range c.Args[1:] {
+		switch {
+		case command.Is(option, "SAVE"):
+			save = true
+		case command.Is(option, "NOSAVE"):
+			noSave = true
+		case command.Is(option, "NOW"), command.Is(option, "FORCE"):
+			hurry = true
+		case command.Is(option, "ABORT"):
+			abort = true
+		default:
+			return command.ErrSyntax
+		}
+	}
+	switch {
+	case save && noSave, abort && (save || noSave || hurry):
+		return command.ErrSyntax
+	case abort:
+		return errNoShutdown // none ever waits, so there is none to call off
+	case save:
+		return errShutdownSave
+	}
+	c.Client.Quitting = true
+	c.Server.Shutdown()
+	return nil
+}
+
+var memoryContainer = command.Spec{
+	Name:        "MEMORY",
+	Arity:       command.AtLeast(2),
+	Doc:         command.Doc{Summary: "Reports on the use of memory.", Complexity: ofSubcommand, Since: "4.0.0"},
+	Subcommands: []command.Spec{memoryUsage, command.Help(anyState)},
+}
+
+var memoryUsage = command.Spec{
+	Name:  "USAGE",
+	Arity: command.AtLeast(3),
+	Flags: command.ReadOnly,
+	Keys:  []command.KeySpec{command.KeyAt(2, command.RO)},
+	Doc: command.Doc{
+		Summary: "Gives the bytes that a key and its value take. The figure needs no samples.",
+		Syntax:  "key [SAMPLES count:int]", Complexity: "O(1)", Since: "4.0.0",
+	},
+	Run: runMemoryUsage,
+}
+
+func runMemoryUsage(c *command.Call) error {
+	for rest := c.Args[3:]; len(rest) > 0; rest = rest[2:] {
+		if len(rest) < 2 || !command.Is(rest[0], "SAMPLES") {
+			return command.ErrSyntax
+		}
+		samples, err := command.Int(rest[1])
+		if err != nil {
+			return err
+		}
+		if samples < 0 {
+			return command.ErrSyntax
+		}
+	}
+	if object, found := c.Tx.Inspect(c.Keys[0]); found {
+		c.Out.Int(int64(object.Bytes()))
+	} else {
+		c.Out.Null()
+	}
+	return nil
+}
+
+// Clients tell a lone server from a cluster by the word "cluster" in this error.
+const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
+
+var cluster = command.Spec{
+	Name:  "CLUSTER",
+	Arity: command.AtLeast(2),
+	Doc: command.Doc{
+		Summary: "Answers that this server is not part of a cluster.",
+		Syntax:  "subcommand [arg...]", Complexity: "O(1)", Since: "3.0.0",
+	},
+	Run: func(*command.Call) error { return errNoCluster },
+}
