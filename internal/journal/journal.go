@@ -39,6 +39,13 @@ func New(pool *buffer.Pool, maxUnsafe int) *Journal {
 	return &Journal{maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
 }
 
+// Close drops what was never taken.
+func (j *Journal) Close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.pending.Truncate(0)
+}
+
 // Append moves a record that is not empty to the journal, and returns the offset of its end.
 func (j *Journal) Append(r *Record) Offset {
 	j.mu.Lock()

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/stats"
+)
+
+const housekeepingPeriod = 250 * time.Millisecond
+
+// keepHouse samples the counters and returns free memory. It follows real time, since no reply depends on it.
+func (s *Server) keepHouse() {
+	ticker := time.NewTicker(housekeepingPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.stopping.Done():
+			return
+		case now := <-ticker.C:
+			s.shared.Stats.Sample(now)
+			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
+			if err := s.shared.Heap.Trim(); err != nil {
+				s.shared.Log.Debug("Cannot give memory back to the system", "error", err)
+			}
+		}
+	}
+}
+
+// The watchdog closes clients that are idle, or over the soft output limit, for too long.
+// It runs only while a setting asks for either.
+type watchdog struct {
+	server *command.Server
+	alarm  clock.Alarm
+
+	mu        sync.Mutex
+	overSince map[*client.Client]clock.Time
+	stopped   bool
+}
+
+func (w *watchdog) start(server *command.Server) {
+	w.server = server
+	w.alarm = server.Clock.NewAlarm(w.patrol)
+}
+
+func (w *watchdog) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	w.alarm.Stop()
+}
+
+func (w *watchdog) arm() {
+	if cfg := w.server.Config.Current(); cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0 {
+		w.alarm.Set(clock.Now(w.server.Clock).Add(housekeepingPeriod))
+	}
+}
+
+func (w *watchdog) patrol() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return
+	}
+	cfg, now := w.server.Config.Current(), clock.Now(w.server.Clock)
+	limit := cfg.ClientOutputBufferLimit.Normal
+	overSince := map[*client.Client]clock.Time{}
+	for _, c := range w.server.Clients.All() {
+		activity := c.Activity()
+		if cfg.Timeout > 0 && !activity.Busy && now.Sub(activity.LastActive) > cfg.Timeout {
+			w.server.Log.Debug("Closing an idle client", "client", c.Addr)
+			w.server.Clients.Kill(c)
+		}
+		if limit.Soft == 0 || int64(activity.Output) < limit.Soft {
+			continue
+		}
+		since, known := w.overSince[c]
+		if !known {
+			since = now
+		}
+		overSince[c] = since
+		if now.Sub(since) > limit.SoftFor && w.server.Clients.Kill(c) {
+			w.server.Log.Warn("Closing a client that stayed over the soft output limit", "client", c.Addr, "limit", limit.Soft)
+			w.server.Stats.Lane(0).Add(stats.OutputLimitDisconnections, 1)
+		}
+	}
+	w.overSince = overSince
+	w.arm()
+}

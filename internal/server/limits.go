@@ -1,0 +1,79 @@
+package server
+
+import (
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/stats"
+)
+
+const (
+	// pauseAt is the unsent output at which a client's commands wait for it to read.
+	// Its input is still taken, so one that writes everything first does not deadlock.
+	pauseAt = 16 << 20
+	// outputAllowance, with the longest string, bounds the unsent output if no setting does.
+	outputAllowance = 1 << 30
+
+	// What may wait for, and from, a client that has yet to authenticate.
+	guestPauseAt    = 64 << 10
+	guestInputLimit = 1 << 20
+)
+
+func (s *session) isGuest() bool {
+	return !s.client.Authenticated && s.server.Config.Current().RequirePass != ""
+}
+
+func (s *session) requestLimits() resp.Limits {
+	return resp.Limits{MaxBulk: s.server.MaxStringLength(), Guest: s.isGuest()}
+}
+
+// isBackedUp reports whether the client must read before more of its commands run.
+func (s *session) isBackedUp() bool {
+	unsent := s.out.Len()
+	if unsent < guestPauseAt {
+		return false
+	}
+	// A configured limit is there to close such a client, so pausing must not keep it out of reach.
+	limit := s.server.Config.Current().ClientOutputBufferLimit.Normal
+	return s.isGuest() || int64(unsent) > max(pauseAt, limit.Hard, limit.Soft)
+}
+
+func (s *session) enforceInputLimit() {
+	limit := s.server.Config.Current().ClientQueryBufferLimit
+	if s.isGuest() {
+		limit = guestInputLimit
+	}
+	if int64(s.in.size()) > limit {
+		s.doom(stats.InputLimitDisconnections, "client-query-buffer-limit", limit)
+		s.dropInput()
+	}
+}
+
+// Admit implements [resp.Meter].
+func (s *session) Admit(size int) bool {
+	if !s.allowsOutput(s.out.Len() + size) {
+		return false
+	}
+	s.call.Tx.Spend(size)
+	return true
+}
+
+func (s *session) enforceOutputLimit() { s.allowsOutput(s.out.Len()) }
+
+// allowsOutput dooms the session if it does not.
+func (s *session) allowsOutput(size int) bool {
+	limit := s.server.Config.Current().ClientOutputBufferLimit.Normal.Hard
+	if limit == 0 {
+		limit = outputAllowance + int64(s.server.MaxStringLength())
+	}
+	if int64(size) > limit {
+		s.doom(stats.OutputLimitDisconnections, "client-output-buffer-limit", limit)
+	}
+	return !s.doomed
+}
+
+func (s *session) doom(counter stats.Counter, setting string, limit int64) {
+	if !s.doomed {
+		s.doomed = true
+		s.lane.stats.Add(counter, 1)
+		s.server.Log.Warn("Closing a client that is over a limit", "client", s.client.Addr, "setting", setting, "limit", limit)
+	}
+}

@@ -1,0 +1,221 @@
+package server
+
+import (
+	"errors"
+	"runtime/debug"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	// turnBudget is the work, in bytes moved, after which a session lets others run.
+	turnBudget = 256 << 10
+	// requestCost is about what the simplest command costs, in those bytes.
+	requestCost = 64
+
+	errNoAuth = resp.Error("NOAUTH Authentication required.")
+)
+
+// Run implements [transport.Session].
+func (s *session) Run() {
+	s.activity.LastActive = s.server.Keyspace.Tick()
+	if !s.canRun() {
+		s.tidyInput()
+		return
+	}
+	call := s.lane.takeCall()
+	call.Out, call.Client, call.Publish, call.Tx.Host = &s.out, s.client, s.publishFn, s
+	s.call = call
+	defer s.endRun()
+	defer s.survive()
+
+	for budget := turnBudget + s.out.Len(); s.out.Len() < budget && !s.client.Quitting && !s.doomed; {
+		if s.batch != nil && !s.batch.isDone() {
+			budget -= s.execute(call)
+		} else if s.starved {
+			break
+		} else {
+			budget -= s.refill()
+		}
+	}
+	s.enforceOutputLimit()
+}
+
+func (s *session) endRun() {
+	s.activity.Busy = false
+	s.gate.endTurn()
+	s.tidyInput()
+	s.publish()
+	s.lane.returnCall(s.call)
+	s.call = nil
+}
+
+func (s *session) canRun() bool {
+	hasWork := !s.starved || s.batch != nil && !s.batch.isDone()
+	return hasWork && !s.client.Quitting && !s.doomed && !s.isBackedUp()
+}
+
+// tidyInput gives back the buffers that hold nothing.
+func (s *session) tidyInput() {
+	if s.batch != nil && !s.batch.isDone() {
+		return
+	}
+	s.dropBatch()
+	if len(s.in.unparsed()) == 0 && s.in.backlog.Len() == 0 {
+		s.in.clear()
+	}
+}
+
+// Leave implements [keyspace.Host].
+func (s *session) Leave() {
+	if !s.activity.Busy {
+		s.activity.Busy = true
+		s.client.Publish(&s.activity)
+		s.conn.Leave()
+	}
+}
+
+// refill takes one step towards another batch, and returns its cost.
+func (s *session) refill() int {
+	in := &s.in
+	limits := s.requestLimits()
+	whole, err := in.parser.Resume(in.unparsed(), limits)
+	if whole {
+		s.leaveFor(in.size() - in.backlog.Len())
+		err = s.parse()
+		if !s.batch.isDone() {
+			return 0
+		}
+	}
+	if err != nil {
+		s.refuse(err)
+		s.client.Quitting = true
+		return 0
+	}
+
+	in.compact()
+	if in.isFull() {
+		s.leaveFor(len(in.current.Bytes))
+		in.grow()
+	}
+	if s.starved = in.backlog.Len() == 0; s.starved {
+		return 0
+	}
+	moved := in.drawBacklog()
+	s.enforceInputLimit()
+	return moved
+}
+
+// leaveFor leaves the loop if work on so many bytes would hold it up.
+func (s *session) leaveFor(bytes int) {
+	if bytes > keyspace.LongJob {
+		s.Leave()
+	}
+}
+
+// parse starts a new batch. It stops at a malformed request, which stays in the
+// input: the commands before it must run first, and may even lift the limit that it broke.
+func (s *session) parse() error {
+	if s.batch == nil {
+		s.batch = s.lane.takeBatch()
+	}
+	b, in, limits := s.batch, &s.in, s.requestLimits()
+	b.reset()
+	for !b.isFull() {
+		args, size, err := in.parser.Next(b.args, in.unparsed(), limits)
+		if size == 0 {
+			s.starved = len(in.unparsed()) == 0 && in.backlog.Len() == 0
+			return err
+		}
+		b.args = args
+		b.add(s.server, s.client.DB, size)
+		in.parsed += size
+	}
+	return nil
+}
+
+// execute runs the batch's next request, and returns its cost.
+func (s *session) execute(call *command.Call) int {
+	s.batch.prefetch(s.server.Heap)
+	size := s.batch.pop(call)
+	spec, c, replyAt := call.Spec, s.client, s.out.Len()
+	cost := requestCost + size
+
+	switch {
+	case spec == nil:
+		s.refuseUnknown(call.Args)
+	case !c.Authenticated && spec.Flags&command.NoAuth == 0 && s.isGuest():
+		s.activity.LastCommand = spec.FullName()
+		s.refuse(errNoAuth)
+	default:
+		s.activity.LastCommand = spec.FullName()
+		tx := call.Tx
+		tx.DB, tx.Keys, tx.Args, tx.Writes = c.DB, call.Keys, call.Args, spec.Flags&command.Write != 0
+		tx.Begin()
+		tx.Spend(size)
+		if err := spec.Run(call); err != nil {
+			s.refuse(err)
+		}
+		outcome := tx.End()
+		if outcome.Needs > 0 {
+			s.gate.hold(s.activity.BytesOut+int64(replyAt), outcome.Needs)
+		}
+		s.activity.Commands++
+		cost = requestCost + outcome.Spent
+	}
+	if c.Replies != client.ReplyOn {
+		s.withhold(replyAt)
+	}
+	return cost
+}
+
+// withhold takes back a reply that the client has asked not to get.
+func (s *session) withhold(replyAt int) {
+	s.out.Truncate(min(replyAt, s.out.Len()))
+	switch s.client.Replies {
+	case client.SkipNext:
+		s.client.Replies = client.SkipThis
+	case client.SkipThis:
+		s.client.Replies = client.ReplyOn
+	default:
+	}
+}
+
+func (s *session) refuse(err error) {
+	s.out.Error(err.Error())
+	s.errors++
+}
+
+func (s *session) refuseUnknown(args [][]byte) {
+	s.activity.LastCommand = ""
+	// A web page can make a browser post to this port, and the lines of the body would run as commands.
+	if command.Is(args[0], "POST") || command.Is(args[0], "HOST:") {
+		s.server.Log.Warn("Closing a client that sent an HTTP request", "client", s.client.Addr)
+		s.doomed = true
+		return
+	}
+	s.refuse(s.server.Commands.Refusal(args))
+}
+
+// survive turns a panic into the end of one connection, instead of all.
+func (s *session) survive() {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if s.call != nil && !s.call.Tx.Abandon() {
+		panic(cause)
+	}
+	s.dropInput()
+	s.doomed = true
+	if err, ok := cause.(error); ok && errors.Is(err, mem.ErrExhausted) {
+		s.server.Log.Error("Closing a client for lack of memory", "client", s.client.Addr, "error", err)
+		return
+	}
+	s.server.Log.Error("Closing a client after an internal error", "client", s.client.Addr,
+		"command", s.activity.LastCommand, "error", cause, "stack", string(debug.Stack()))
+}

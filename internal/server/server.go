@@ -1,0 +1,178 @@
+// Package server wires the parts of a server together, and runs a session for each connection.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/command/all"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/transport"
+	"github.com/sorrel-db/sorrel/internal/version"
+)
+
+// Options describe a server. Only Config and Listeners are required.
+type Options struct {
+	Config *config.Config
+	// Listeners are the server's from the call of Start, even if it fails.
+	Listeners []net.Listener
+	// DefaultLoops is the number of event loops if Config leaves it open.
+	DefaultLoops int
+	Clock        clock.Clock
+	Log          *slog.Logger
+	// LogLevel is kept equal to the loglevel setting.
+	LogLevel *slog.LevelVar
+	// Journal makes the journal, whose consumer is the caller. Without one no reply is held back.
+	Journal func(*mem.Heap) *journal.Journal
+	// Transport replaces [transport.New].
+	Transport func(transport.Options) (transport.Transport, error)
+}
+
+// A Server is a running server.
+type Server struct {
+	shared    command.Server
+	journal   *journal.Journal
+	logLevel  *slog.LevelVar
+	lanes     []*lane
+	transport transport.Transport
+	watchdog  watchdog
+
+	reconfiguring sync.Mutex
+	stopping      context.Context
+	housekeeping  sync.WaitGroup
+	done          chan struct{}
+	closeErr      error
+}
+
+// Start starts to serve the listeners.
+func Start(opts Options) (*Server, error) {
+	s := assemble(opts)
+	newTransport := transport.New
+	if opts.Transport != nil {
+		newTransport = opts.Transport
+	}
+	var err error
+	s.transport, err = newTransport(transport.Options{
+		Lanes:     len(s.lanes),
+		Open:      s.open,
+		KeepAlive: s.keepAlive,
+		Backlog:   opts.Config.TCPBacklog,
+		Log:       s.shared.Log,
+	})
+	if err != nil {
+		s.shared.Shutdown()
+		return nil, errors.Join(err, closeAll(opts.Listeners), s.release())
+	}
+	s.shared.Poller = s.transport.Name()
+	for _, l := range opts.Listeners {
+		err = errors.Join(err, s.transport.Serve(l))
+	}
+	s.housekeeping.Go(s.keepHouse)
+	context.AfterFunc(s.stopping, s.stop)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.announce(opts.Listeners)
+	return s, nil
+}
+
+// assemble builds all but the transport.
+func assemble(opts Options) *Server {
+	cfg, heap := opts.Config, mem.NewHeap()
+	loops := cmp.Or(cfg.EventLoops, opts.DefaultLoops, 1)
+	s := &Server{logLevel: cmp.Or(opts.LogLevel, new(slog.LevelVar)), done: make(chan struct{})}
+	if opts.Journal != nil {
+		s.journal = opts.Journal(heap)
+	}
+	s.shared = command.Server{
+		Commands:     all.Commands(),
+		Config:       config.NewStore(cfg),
+		Clients:      new(client.Registry),
+		Stats:        stats.New(loops),
+		Heap:         heap,
+		Clock:        cmp.Or[clock.Clock](opts.Clock, clock.System{}),
+		Log:          cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		RunID:        newRunID(),
+		Port:         tcpPort(opts.Listeners),
+		EventLoops:   loops,
+		Reconfigured: s.reconfigured,
+	}
+	s.shared.Started = s.shared.Clock.Now()
+	s.stopping, s.shared.Shutdown = context.WithCancel(context.Background())
+	s.shared.Keyspace = keyspace.New(keyspace.Options{
+		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Journal: s.journal, Stopping: s.stopping.Done(),
+	})
+	for i := range loops {
+		s.lanes = append(s.lanes, newLane(&s.shared, i))
+	}
+	s.watchdog.start(&s.shared)
+	s.reconfigured()
+	return s
+}
+
+func newRunID() string {
+	var id [20]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	return hex.EncodeToString(id[:])
+}
+
+func (s *Server) announce(listeners []net.Listener) {
+	addresses := make([]string, len(listeners))
+	for i, l := range listeners {
+		addresses[i] = l.Addr().String()
+	}
+	s.shared.Log.Info("Data is kept in memory only, and is lost when the server stops")
+	s.shared.Log.Info("Ready to accept connections", "version", version.Sorrel, "addresses", addresses, "event_loops", len(s.lanes))
+}
+
+// reconfigured passes the settings on to the parts that do not read them as they go.
+func (s *Server) reconfigured() {
+	s.reconfiguring.Lock()
+	defer s.reconfiguring.Unlock()
+	cfg := s.shared.Config.Current()
+	s.logLevel.Set(cfg.LogLevel.Level())
+	s.shared.Keyspace.SetUsagePolicy(keyspace.UsagePolicy{
+		Frequency: cfg.MaxMemoryPolicy.LFU(), LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
+	})
+	s.watchdog.arm()
+}
+
+// Done is closed when the server has stopped, by Close or by the SHUTDOWN command.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Close stops the server, lets running commands finish, and gives back all its memory. It may be called again.
+func (s *Server) Close() error {
+	s.shared.Shutdown()
+	<-s.done
+	return s.closeErr
+}
+
+func (s *Server) stop() {
+	err := s.transport.Close()
+	s.housekeeping.Wait()
+	s.closeErr = errors.Join(err, s.release())
+	s.shared.Log.Info("Stopped")
+	close(s.done)
+}
+
+func (s *Server) release() error {
+	s.watchdog.stop()
+	s.shared.Keyspace.Close()
+	if s.journal != nil {
+		s.journal.Close()
+	}
+	return s.shared.Heap.Close()
+}

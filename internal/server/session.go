@@ -1,0 +1,150 @@
+package server
+
+import (
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/transport"
+)
+
+// A session turns one connection's input into its output. This file is its
+// side towards the transport; run.go has its commands, and limits.go its bounds.
+type session struct {
+	server *command.Server
+	lane   *lane
+	conn   transport.Conn
+	client *client.Client
+
+	in      input
+	batch   *batch        // nil when nothing is parsed ahead
+	starved bool          // the input has no whole request
+	call    *command.Call // nil between turns
+	out     resp.Writer
+	gate    gate
+	doomed  bool // close without sending any more
+
+	activity  client.Activity
+	published client.Activity // as the lane's counters know it
+	errors    int64
+	publishFn func()
+}
+
+func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Client) *session {
+	s := &session{
+		server:   &server.shared,
+		lane:     lane,
+		conn:     conn,
+		client:   c,
+		in:       input{pool: lane.buffers, backlog: buffer.NewQueue(lane.buffers)},
+		starved:  true,
+		out:      resp.NewWriter(lane.buffers),
+		gate:     gate{journal: server.journal, wake: conn.Wake},
+		activity: c.Activity(),
+	}
+	s.out.Meter, s.publishFn = s, s.publish
+	return s
+}
+
+// ReadSpace implements [transport.Session].
+func (s *session) ReadSpace() []byte {
+	defer s.survive()
+	if s.doomed {
+		return nil
+	}
+	return s.in.space()
+}
+
+// Received implements [transport.Session]. It parses at once if that is quick,
+// so that the keys' slots load while other connections are read.
+func (s *session) Received(n int) {
+	defer s.survive()
+	s.in.commit(n)
+	s.activity.BytesIn += int64(n)
+	s.starved = s.starved && n == 0
+	switch {
+	case s.client.Quitting:
+		s.dropInput()
+	case s.in.size() > buffer.ChunkSize:
+		s.enforceInputLimit()
+	case s.batch == nil && !s.starved:
+		_ = s.parse() // Run meets any error again
+	}
+}
+
+// Prefetch implements [transport.Session].
+func (s *session) Prefetch() {
+	if s.batch != nil && !s.batch.isDone() {
+		s.batch.prefetch(s.server.Heap)
+	}
+}
+
+// Output implements [transport.Session].
+func (s *session) Output(parts [][]byte, limit int) [][]byte {
+	if s.doomed {
+		return parts
+	}
+	sent := s.activity.BytesOut
+	return s.out.Front(parts, min(limit, int(s.gate.limit(sent+int64(s.out.Len()))-sent)))
+}
+
+// Sent implements [transport.Session].
+func (s *session) Sent(n int) {
+	s.out.Discard(n)
+	s.activity.BytesOut += int64(n)
+}
+
+// EndTurn implements [transport.Session].
+func (s *session) EndTurn() transport.State {
+	s.publish()
+	switch {
+	case s.doomed, s.client.Quitting && s.out.Len() == 0:
+		return transport.Finished
+	case s.canRun():
+		return transport.Runnable
+	case s.out.Len() > 0:
+		return transport.Sending
+	}
+	return transport.Idle
+}
+
+// Close implements [transport.Session].
+func (s *session) Close() {
+	s.server.Clients.Remove(s.client)
+	s.dropInput()
+	s.out.Truncate(0)
+}
+
+func (s *session) dropInput() {
+	s.dropBatch()
+	s.in.clear()
+	s.starved = true
+}
+
+func (s *session) dropBatch() {
+	if s.batch != nil {
+		s.lane.returnBatch(s.batch)
+		s.batch = nil
+	}
+}
+
+// publish shows the session's progress to the rest of the server.
+func (s *session) publish() {
+	a, counters := &s.activity, s.lane.stats
+	a.DB, a.Protocol = s.client.DB, s.out.Protocol
+	a.Input, a.InputFree, a.Output = len(s.in.unparsed())+s.in.backlog.Len(), len(s.in.current.Space()), s.out.Len()
+	s.client.Publish(a)
+
+	counters.Add(stats.Commands, a.Commands-s.published.Commands)
+	counters.Add(stats.BytesIn, a.BytesIn-s.published.BytesIn)
+	counters.Add(stats.BytesOut, a.BytesOut-s.published.BytesOut)
+	counters.Add(stats.ErrorReplies, s.errors)
+	s.published, s.errors = *a, 0
+	if s.call != nil {
+		lookups := &s.call.Tx.Lookups
+		counters.Add(stats.Hits, lookups.Hits)
+		counters.Add(stats.Misses, lookups.Misses)
+		lookups.Hits, lookups.Misses = 0, 0
+	}
+}
