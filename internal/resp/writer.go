@@ -93,6 +93,17 @@ func (w *Writer) BulkInt(n int64) {
 	w.Bulk(strconv.AppendInt(digits[:0], n, 10))
 }
 
+// Double writes a floating-point number that is already in its text form.
+func (w *Writer) Double(text []byte) {
+	if w.Protocol == RESP2 {
+		w.Bulk(text)
+		return
+	}
+	w.short(",")
+	w.raw(text)
+	w.short("\r\n")
+}
+
 // Verbatim writes text that is meant to be shown as it is.
 func (w *Writer) Verbatim(text []byte) {
 	if w.Protocol == RESP2 {

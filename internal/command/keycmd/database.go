@@ -1,0 +1,107 @@
+package keycmd
+
+import (
+	"errors"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errFirstDB  = resp.Error("ERR invalid first DB index")
+	errSecondDB = resp.Error("ERR invalid second DB index")
+)
+
+var dbSize = command.Spec{
+	Name:  "DBSIZE",
+	Arity: command.Exactly(1),
+	Flags: command.ReadOnly | command.Fast,
+	Tips:  "request_policy:all_shards response_policy:agg_sum",
+	Doc: command.Doc{
+		Summary:    "Returns the number of keys in the selected database.",
+		Complexity: "O(1)",
+		Since:      "1.0.0",
+	},
+	Run: runDBSize,
+}
+
+func runDBSize(c *command.Call) error {
+	c.Out.Int(int64(c.Tx.Size()))
+	return nil
+}
+
+var flushDB = command.Spec{
+	Name:  "FLUSHDB",
+	Arity: command.AtLeast(1),
+	Flags: command.Write,
+	ACL:   command.ACLDangerous,
+	Tips:  "request_policy:all_shards response_policy:all_succeeded",
+	Doc: command.Doc{
+		Summary:    "Deletes all the keys in the selected database.",
+		Syntax:     "[ASYNC|SYNC]",
+		Complexity: "O(N) for N keys, which no other client waits for",
+		Since:      "1.0.0",
+	},
+	Run: func(c *command.Call) error { return flush(c, c.Tx.DB, c.Tx.DB+1) },
+}
+
+var flushAll = command.Spec{
+	Name:  "FLUSHALL",
+	Arity: command.AtLeast(1),
+	Flags: command.Write,
+	ACL:   command.ACLDangerous,
+	Tips:  "request_policy:all_shards response_policy:all_succeeded",
+	Doc: command.Doc{
+		Summary:    "Deletes all the keys in every database.",
+		Syntax:     "[ASYNC|SYNC]",
+		Complexity: "O(N) for N keys, which no other client waits for",
+		Since:      "1.0.0",
+	},
+	Run: func(c *command.Call) error { return flush(c, 0, c.Tx.Databases()) },
+}
+
+// flush empties the databases from first up to, but not including, end.
+func flush(c *command.Call, first, end int) error {
+	mode := keyspace.FlushSync
+	switch args := c.Args[1:]; {
+	case len(args) == 1 && command.Is(args[0], "ASYNC"):
+		mode = keyspace.FlushAsync
+	case len(args) > 1, len(args) == 1 && !command.Is(args[0], "SYNC"):
+		return command.ErrSyntax
+	}
+	c.Tx.Flush(first, end, mode)
+	c.Out.OK()
+	return nil
+}
+
+var swapDB = command.Spec{
+	Name:  "SWAPDB",
+	Arity: command.Exactly(3),
+	Flags: command.Write | command.Fast,
+	ACL:   command.ACLDangerous,
+	Doc: command.Doc{
+		Summary:    "Exchanges the contents of two databases.",
+		Syntax:     "index1:int index2:int",
+		Complexity: "O(1)",
+		Since:      "4.0.0",
+	},
+	Run: runSwapDB,
+}
+
+func runSwapDB(c *command.Call) error {
+	// A malformed index is reported before one that is only out of range.
+	a, errA := c.ParseDB(c.Args[1])
+	b, errB := c.ParseDB(c.Args[2])
+	switch {
+	case errA != nil && !errors.Is(errA, command.ErrDBRange):
+		return errFirstDB
+	case errB != nil && !errors.Is(errB, command.ErrDBRange):
+		return errSecondDB
+	case errA != nil || errB != nil:
+		return command.ErrDBRange
+	}
+	c.Tx.Swap(a, b)
+	c.Out.OK()
+	return nil
+}

@@ -1,0 +1,105 @@
+package command
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/sorrel-db/sorrel/internal/glob"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errCursor   = resp.Error("ERR invalid cursor")
+	errNoValues = resp.Error("ERR NOVALUES option can only be used in HSCAN")
+
+	defaultScanCount = 10
+)
+
+// ParseCursor parses the cursor of a scan. Like Redis, it takes whatever C's
+// strtoull takes, except a negative number in its canonical form.
+func ParseCursor(arg []byte) (uint64, error) {
+	if n, ok := num.ParseInt(arg); ok {
+		if n < 0 {
+			return 0, errCursor
+		}
+		return uint64(n), nil
+	}
+	digits, negative := bytes.CutPrefix(bytes.TrimLeft(arg, " \t\n\v\f\r"), []byte("-"))
+	if !negative {
+		digits = bytes.TrimPrefix(digits, []byte("+"))
+	}
+	cursor, err := strconv.ParseUint(string(digits), 10, 64)
+	switch {
+	case err != nil:
+		return 0, errCursor
+	case negative:
+		return -cursor, nil
+	}
+	return cursor, nil
+}
+
+// ScanOptions are the options that all scans have.
+type ScanOptions struct {
+	Match Filter
+	Count int
+}
+
+// ParseScanOptions parses the words after a cursor. It offers the rest of them to own at
+// any other option than MATCH and COUNT. That returns how many it took, or 0 to refuse.
+func ParseScanOptions(args [][]byte, own func(rest [][]byte) int) (ScanOptions, error) {
+	options, pattern := ScanOptions{Count: defaultScanCount}, []byte(matchAll)
+	for len(args) > 0 {
+		taken := 2
+		switch {
+		case len(args) > 1 && Is(args[0], "MATCH"):
+			pattern = args[1]
+		case len(args) > 1 && Is(args[0], "COUNT"):
+			count, err := Int(args[1])
+			if err != nil {
+				return options, err
+			}
+			if count < 1 {
+				return options, ErrSyntax
+			}
+			options.Count = int(count)
+		default:
+			taken = own(args)
+		}
+		switch {
+		case taken > 0:
+			args = args[taken:]
+		case Is(args[0], "NOVALUES"):
+			return options, errNoValues
+		default:
+			return options, ErrSyntax
+		}
+	}
+	options.Match = NewFilter(pattern)
+	return options, nil
+}
+
+const matchAll = "*"
+
+// A Filter picks names by a glob pattern.
+type Filter struct {
+	pattern *glob.Pattern // nil for all names
+}
+
+// NewFilter compiles a pattern.
+func NewFilter(pattern []byte) Filter {
+	if string(pattern) == matchAll {
+		return Filter{}
+	}
+	return Filter{glob.Compile(pattern)}
+}
+
+// Admits reports whether a name matches, and charges the work to a transaction.
+func (f Filter) Admits(tx *keyspace.Tx, name []byte) bool {
+	if f.pattern == nil {
+		return true
+	}
+	tx.Spend(f.pattern.Cost(len(name)))
+	return f.pattern.Match(name)
+}

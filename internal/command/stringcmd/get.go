@@ -1,0 +1,143 @@
+package stringcmd
+
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+var get = command.Spec{
+	Name:  "GET",
+	Arity: command.Exactly(2),
+	Flags: command.ReadOnly | command.Fast,
+	Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
+	Doc: command.Doc{
+		Summary:    "Returns a key's string.",
+		Syntax:     "key",
+		Complexity: "O(1)",
+		Since:      "1.0.0",
+	},
+	Run: runGet,
+}
+
+func runGet(c *command.Call) error {
+	value, found, err := c.Tx.String(c.Keys[0])
+	if err != nil {
+		return err
+	}
+	writeValue(c.Out, value, found)
+	return nil
+}
+
+func writeValue(out *resp.Writer, value []byte, found bool) {
+	if found {
+		out.Bulk(value)
+	} else {
+		out.Null()
+	}
+}
+
+var mGet = command.Spec{
+	Name:  "MGET",
+	Arity: command.AtLeast(2),
+	Flags: command.ReadOnly | command.Fast,
+	Keys:  []command.KeySpec{command.KeysFrom(1, 1, command.RO|command.Access)},
+	Tips:  "request_policy:multi_shard",
+	Doc: command.Doc{
+		Summary:    "Returns the strings of several keys, with a null for each key that holds none.",
+		Syntax:     "key...",
+		Complexity: "O(N) for N keys",
+		Since:      "1.0.0",
+	},
+	Run: runMGet,
+}
+
+func runMGet(c *command.Call) error {
+	c.Out.Array(len(c.Keys))
+	for _, key := range c.Keys {
+		value, found, err := c.Tx.String(key)
+		writeValue(c.Out, value, found && err == nil)
+	}
+	return nil
+}
+
+var getEx = command.Spec{
+	Name:  "GETEX",
+	Arity: command.AtLeast(2),
+	Flags: command.Write | command.Fast,
+	Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Access|command.Update)},
+	Doc: command.Doc{
+		Summary:    "Returns a key's string, and can change when it expires.",
+		Syntax:     "key [" + deadlineSyntax + "|PERSIST]",
+		Complexity: "O(1)",
+		Since:      "6.2.0",
+	},
+	Run: runGetEx,
+}
+
+func runGetEx(c *command.Call) error {
+	var opts options
+	if err := opts.parse(c.Args[2:], deadlines|optPersist); err != nil {
+		return err
+	}
+	value, found, err := c.Tx.String(c.Keys[0])
+	if err != nil {
+		return err
+	}
+	if !found {
+		c.Out.Null()
+		return nil
+	}
+	expiry, err := opts.expiry(c, keyspace.KeepExpiry)
+	if err != nil {
+		return err
+	}
+	c.Out.Bulk(value)
+	c.Tx.SetExpiry(c.Keys[0], expiry)
+	return nil
+}
+
+var getDel = command.Spec{
+	Name:  "GETDEL",
+	Arity: command.Exactly(2),
+	Flags: command.Write | command.Fast,
+	Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Access|command.Delete)},
+	Doc: command.Doc{
+		Summary:    "Returns a key's string and deletes the key.",
+		Syntax:     "key",
+		Complexity: "O(1)",
+		Since:      "6.2.0",
+	},
+	Run: runGetDel,
+}
+
+func runGetDel(c *command.Call) error {
+	if err := runGet(c); err != nil {
+		return err
+	}
+	c.Tx.Delete(c.Keys[0])
+	return nil
+}
+
+var strLen = command.Spec{
+	Name:  "STRLEN",
+	Arity: command.Exactly(2),
+	Flags: command.ReadOnly | command.Fast,
+	Keys:  []command.KeySpec{command.KeyAt(1, command.RO)},
+	Doc: command.Doc{
+		Summary:    "Returns the number of bytes in a key's string.",
+		Syntax:     "key",
+		Complexity: "O(1)",
+		Since:      "2.2.0",
+	},
+	Run: runStrLen,
+}
+
+func runStrLen(c *command.Call) error {
+	value, _, err := c.Tx.String(c.Keys[0])
+	if err != nil {
+		return err
+	}
+	c.Out.Int(int64(len(value)))
+	return nil
+}
