@@ -44,7 +44,7 @@ func (r *report) clients() {
 	r.field("blocked_clients", 0)
 }
 
-// memory counts as used what the keyspace has allocated. The resident size is the whole process's.
+// memory counts as used the keys and the clients' buffers. The resident size is the whole process's.
 func (r *report) memory() {
 	used := r.Server.Heap.Used()
 	r.size("used_memory", used)

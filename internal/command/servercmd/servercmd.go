@@ -92,7 +92,13 @@ var memoryContainer = command.Spec{
 	Name:        "MEMORY",
 	Arity:       command.AtLeast(2),
 	Doc:         command.Doc{Summary: "Reports on the use of memory.", Complexity: ofSubcommand, Since: "4.0.0"},
-	Subcommands: []command.Spec{memoryUsage, command.Help(anyState)},
+	Subcommands: []command.Spec{memoryUsage, memoryHelp()},
+}
+
+func memoryHelp() command.Spec {
+	help := command.Help(anyState)
+	help.Doc.Since = "4.0.0"
+	return help
 }
 
 var memoryUsage = command.Spec{

@@ -79,9 +79,18 @@ func (p *parser) sequence(depth int) ([]Arg, error) {
 		if err != nil {
 			return nil, err
 		}
+		if last := len(args) - 1; last >= 0 && isTokenOf(args[last], arg) {
+			arg.Token, args = args[last].Token, args[:last]
+		}
 		args = append(args, arg)
 	}
 	return args, nil
+}
+
+// isTokenOf reports whether word is a keyword that always comes once, directly before a bare value.
+func isTokenOf(word, next Arg) bool {
+	return word.Kind == Keyword && !word.Optional && !word.Repeats &&
+		next.Kind < Keyword && !next.Optional && next.Token == ""
 }
 
 func (p *parser) argument(depth int) (Arg, error) {
@@ -91,20 +100,16 @@ func (p *parser) argument(depth int) (Arg, error) {
 	case p.accept("<"):
 		return p.group(">", depth+1)
 	case keyword.MatchString(p.peek()):
-		token := p.next()
-		if !value.MatchString(p.peek()) {
-			return Arg{Kind: Keyword, Token: token}, nil
-		}
-		return p.value(token)
+		return Arg{Kind: Keyword, Token: p.next()}, nil
 	case value.MatchString(p.peek()):
-		return p.value("")
+		return p.value()
 	}
 	return Arg{}, p.unexpected()
 }
 
-func (p *parser) value(token string) (Arg, error) {
+func (p *parser) value() (Arg, error) {
 	name, typeName, typed := strings.Cut(p.next(), ":")
-	arg := Arg{Name: name, Token: token, Repeats: p.accept(ellipsis)}
+	arg := Arg{Name: name, Repeats: p.accept(ellipsis)}
 	switch {
 	case typed:
 		kind := slices.Index([]string{

@@ -55,6 +55,7 @@ func TestFormat(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(elaborate)
 	f.Add("<<[a]...>...|<B>...> C <d>")
+	f.Add("<A<a>>")
 	f.Fuzz(func(t *testing.T, notation string) {
 		args, err := Parse(notation)
 		if err != nil {
