@@ -29,9 +29,10 @@ const (
 	wide                              // its lengths take four bytes each
 	external                          // its payload is an extent
 	edited                            // a string that was changed in place
+	floating                          // a string that is the sum of floats, which Redis never encodes as an integer
 
 	// valueTraits are those that describe the payload, and travel with it.
-	valueTraits = kindBits | external | edited
+	valueTraits = kindBits | external | edited | floating
 )
 
 const (

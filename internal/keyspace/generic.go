@@ -105,7 +105,7 @@ func (o Object) Encoding() string {
 	switch {
 	case o.e.traits()&edited != 0:
 		return "raw"
-	case isInt:
+	case isInt && o.e.traits()&floating == 0:
 		return "int"
 	case len(o.e.name())+len(value) <= maxEmbedded:
 		return "embstr"

@@ -44,6 +44,14 @@ func (tx *Tx) SetString(k Key, value []byte, expiry Expiry) {
 	tx.effects.set(tx.dbOf(k), k.Name, value, expiry)
 }
 
+// SetFloat is SetString for the text of a floating-point sum. Only its encoding tells it apart.
+func (tx *Tx) SetFloat(k Key, text []byte, expiry Expiry) {
+	tx.SetString(k, text, expiry)
+	if e := tx.find(k); e.exists() {
+		e.b[0] |= byte(floating)
+	}
+}
+
 // putBytes replaces whatever a key holds by a copy of value.
 func (tx *Tx) putBytes(k Key, t traits, value []byte, expiry Expiry) {
 	old := tx.find(k).extent()

@@ -158,7 +158,7 @@ func runIncrByFloat(c *command.Call) error {
 	}
 	var buf numberBuffer
 	text := sum.Append(buf[:0])
-	c.Tx.SetString(c.Keys[0], text, keyspace.KeepExpiry)
+	c.Tx.SetFloat(c.Keys[0], text, keyspace.KeepExpiry)
 	c.Out.Bulk(text)
 	return nil
 }

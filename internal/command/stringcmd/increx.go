@@ -204,7 +204,7 @@ func (inc *boundedIncrement) addFloat(c *command.Call) error {
 	case result.Sub(old).IsInf():
 		return errAppliedInfinite
 	default:
-		c.Tx.SetString(c.Keys[0], result.Append(buf[:0]), expiry)
+		c.Tx.SetFloat(c.Keys[0], result.Append(buf[:0]), expiry)
 	}
 	c.Out.Array(2)
 	c.Out.Double(result.Append(buf[:0]))
