@@ -49,12 +49,12 @@ type ScanOptions struct {
 // ParseScanOptions parses the words after a cursor. It offers the rest of them to own at
 // any other option than MATCH and COUNT. That returns how many it took, or 0 to refuse.
 func ParseScanOptions(args [][]byte, own func(rest [][]byte) int) (ScanOptions, error) {
-	options, pattern := ScanOptions{Count: defaultScanCount}, []byte(matchAll)
+	options := ScanOptions{Count: defaultScanCount}
 	for len(args) > 0 {
 		taken := 2
 		switch {
 		case len(args) > 1 && Is(args[0], "MATCH"):
-			pattern = args[1]
+			options.Match = NewFilter(args[1])
 		case len(args) > 1 && Is(args[0], "COUNT"):
 			count, err := Int(args[1])
 			if err != nil {
@@ -76,20 +76,17 @@ func ParseScanOptions(args [][]byte, own func(rest [][]byte) int) (ScanOptions, 
 			return options, ErrSyntax
 		}
 	}
-	options.Match = NewFilter(pattern)
 	return options, nil
 }
 
-const matchAll = "*"
-
-// A Filter picks names by a glob pattern.
+// A Filter picks names by a glob pattern. The zero Filter admits all.
 type Filter struct {
-	pattern *glob.Pattern // nil for all names
+	pattern *glob.Pattern
 }
 
 // NewFilter compiles a pattern.
 func NewFilter(pattern []byte) Filter {
-	if string(pattern) == matchAll {
+	if string(pattern) == "*" {
 		return Filter{}
 	}
 	return Filter{glob.Compile(pattern)}

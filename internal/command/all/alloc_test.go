@@ -1,0 +1,65 @@
+package all_test
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
+)
+
+func TestEverydayCommandsDoNotAllocate(t *testing.T) {
+	const repeats = 200
+	conn, err := net.Dial("tcp", commandtest.Start(t, sorrel.Options{}).Addr())
+	require.NoError(t, err)
+	defer func() { require.NoError(t, conn.Close()) }()
+	require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+
+	replies := make([]byte, 1<<20)
+	for _, commands := range []string{
+		"SET s hello; SET s hello EX 100; SET s hello GET KEEPTTL; SETEX s 100 hello; SETNX s a; GETSET s hello",
+		"SET lock token NX PX 30000; DELEX lock IFEQ token",
+		"GET s; GET missing; MGET s missing; STRLEN s; GETRANGE s 1 -2; GETEX s EX 100",
+		"MSET a 1 b 2; MSETNX a 1; MSETEX 2 a 1 b 2 XX EX 100; GETDEL a; DEL a b; UNLINK b",
+		"DIGEST s; SET s hello IFDEQ 9555e8555c62dcfd; LCS s s; LCS s s IDX",
+		"INCR n; DECRBY n 1000; INCRBYFLOAT f 0.25; INCREX n UBOUND 5 EX 60 ENX; INCREX f BYFLOAT 0.5",
+		"APPEND a x; SETRANGE a 0 y",
+		"SETBIT b 100 1; GETBIT b 100; BITCOUNT b; BITPOS b 1; BITOP XOR d b s; BITFIELD b INCRBY u8 #1 1",
+		"EXISTS s; TYPE s; TOUCH s; EXPIRE s 100; TTL s; PERSIST s; OBJECT ENCODING s",
+		"COPY s c; RENAME c d; SCAN 0 TYPE string; KEYS *; DBSIZE",
+	} {
+		request := []byte(strings.Repeat(encode(commands), repeats) + encode("PING"))
+		read := 0
+		allocations := testing.AllocsPerRun(3, func() {
+			_, err := conn.Write(request)
+			for read = 0; err == nil && !bytes.HasSuffix(replies[:read], []byte("+PONG\r\n")); {
+				var n int
+				n, err = conn.Read(replies[read:])
+				read += n
+			}
+			require.NoError(t, err)
+		})
+		require.NotRegexp(t, "(?m)^-", string(replies[:read]), "an error among %s", commands)
+		// The count is the whole process's, so it allows for a few that no command made.
+		require.Less(t, allocations, repeats/2.0, commands)
+	}
+}
+
+// encode returns the requests for commands that are separated by semicolons.
+func encode(commands string) string {
+	var wire []byte
+	for command := range strings.SplitSeq(commands, ";") {
+		words := strings.Fields(command)
+		wire = fmt.Appendf(wire, "*%d\r\n", len(words))
+		for _, word := range words {
+			wire = fmt.Appendf(wire, "$%d\r\n%s\r\n", len(word), word)
+		}
+	}
+	return string(wire)
+}
