@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"iter"
 	"math/bits"
 	"sync/atomic"
 
@@ -72,37 +71,10 @@ func (p *part) recount(old, expiry Expiry) {
 	p.volatile += int(min(expiry, 1) - min(old, 1))
 }
 
-// prefetchAhead is how many entries a walk asks for before it needs them.
-const prefetchAhead = 16
-
-// walk yields the slots in a range, whose entries it has begun to load. The table must not change meanwhile.
-func (p *part) walk(h *mem.Heap, r deadline.Range) iter.Seq[table.Slot] {
-	return func(yield func(table.Slot) bool) {
-		var ring [prefetchAhead]table.Slot
-		n := 0
-		for slot := range p.table.From(h, r.From) {
-			if slot.Hash() >= r.To {
-				break
-			}
-			h.Prefetch(slot.Ref(), 0)
-			if n >= len(ring) && !yield(ring[n%len(ring)]) {
-				return
-			}
-			ring[n%len(ring)] = slot
-			n++
-		}
-		for i := max(0, n-len(ring)); i < n; i++ {
-			if !yield(ring[i%len(ring)]) {
-				return
-			}
-		}
-	}
-}
-
 // clear frees all that a part owns.
 func (p *part) clear(c *mem.Cache) {
 	var e entry
-	for slot := range p.walk(c.Heap(), deadline.Range{To: table.End}) {
+	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
 		e.load(c.Heap(), slot.Ref())
 		e.extent().free(c)
 		c.Free(e.ref, len(e.b))

@@ -77,7 +77,7 @@ func (tx *Tx) fitDeadlines(p *part, shard int) {
 func (tx *Tx) survey(p *part, shard int, r deadline.Range, now clock.Time, expired []victim) (clock.Time, []victim) {
 	earliest := deadline.Never
 	var e entry
-	for slot := range p.walk(tx.heap, r) {
+	for slot := range p.table.Walk(tx.heap, r.From, r.To) {
 		pos := positionOf(shard, slot.Hash())
 		if tx.ks.shards[shard].pinnerOf(pos) != nil {
 			earliest = now // not ours to read, so look again soon

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/table"
 )
 
@@ -74,8 +73,7 @@ func (tx *Tx) scanStep(pos, end position, limit int) (next position, seen int) {
 
 	var e entry
 	batch, last := &tx.names, table.End
-	hashes := deadline.Range{From: pos.hash(), To: table.Hash(next - positionOf(shard, 0))}
-	for slot := range d.parts[shard].walk(tx.heap, hashes) {
+	for slot := range d.parts[shard].table.Walk(tx.heap, pos.hash(), table.Hash(next-positionOf(shard, 0))) {
 		// A cursor cannot point between keys with the same hash.
 		if slot.Hash() != last && (seen >= limit || len(batch.bytes) >= scanStepBytes) {
 			return positionOf(shard, slot.Hash()), seen

@@ -61,8 +61,10 @@ func (t *Table) shrink(c *mem.Cache, hash Hash) {
 	}
 	seg, count := t.directory().locate(h, hash)
 	if size := sizeFor(*count); size < seg.size() {
-		t.directory().link(h, hash, build(c, size, seg.depth(), seg.slots(h)), *count)
-		seg.free(c)
+		if smaller := tryBuild(c, size, seg.depth(), seg.slots(h)); smaller != 0 {
+			t.directory().link(h, hash, smaller, *count)
+			seg.free(c)
+		}
 	}
 }
 
@@ -79,7 +81,11 @@ func (t *Table) merge(c *mem.Cache, hash Hash) bool {
 	if low.depth() != high.depth() || sizeFor(count) > splitSlots/2 {
 		return false
 	}
-	dir.link(h, hash, build(c, sizeFor(count), seg.depth()-1, low.slots(h), high.slots(h)), count)
+	merged := tryBuild(c, sizeFor(count), seg.depth()-1, low.slots(h), high.slots(h))
+	if merged == 0 {
+		return false
+	}
+	dir.link(h, hash, merged, count)
 	low.free(c)
 	high.free(c)
 	return true
@@ -91,13 +97,21 @@ func (t *Table) setDepth(c *mem.Cache, depth uint) {
 	old.free(c)
 }
 
-// build returns a segment of at least the given size with the items of the sources.
-func build(c *mem.Cache, size int, depth uint, sources ...[]Slot) segment {
+// build returns a segment of at least the given size with the items of a source.
+func build(c *mem.Cache, size int, depth uint, source []Slot) segment {
 	for ; ; size = nextSize(size) {
-		seg := newSegment(c, size, depth)
-		if seg.fill(c.Heap(), sources) {
+		if seg := tryBuild(c, size, depth, source); seg != 0 {
 			return seg
 		}
-		seg.free(c)
 	}
+}
+
+// tryBuild returns 0 if the items of the sources do not fit the size.
+func tryBuild(c *mem.Cache, size int, depth uint, sources ...[]Slot) segment {
+	seg := newSegment(c, size, depth)
+	if !seg.fill(c.Heap(), sources) {
+		seg.free(c)
+		return 0
+	}
+	return seg
 }

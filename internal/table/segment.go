@@ -1,6 +1,10 @@
 package table
 
-import "github.com/sorrel-db/sorrel/internal/mem"
+import (
+	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
 
 const (
 	slotSize = 8
@@ -12,6 +16,11 @@ const (
 	// Segments from pagedSlots up take whole pages, which go back to the system
 	// when outgrown. Blocks in slabs would leave holes behind.
 	pagedSlots = 1 << 10
+
+	// maxDrift is how far from home an item may be. Random hashes never come near
+	// it. Adding or removing in the order of a scan does: it crowds one end of a
+	// segment, which must then be sized for that end and not for its count.
+	maxDrift = 64
 
 	depthBits = 5
 	sizeBits  = 64 - mem.RefBits - depthBits
@@ -49,8 +58,18 @@ func (s segment) home(hash Hash) int {
 // capacity returns the count beyond which inserts would move too many slots.
 func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/8) }
 
-func (s segment) isSparse(count int64) bool {
-	return 2*sizeFor(count) <= s.size() || count == 0 && s.depth() > 0
+// drift returns how far from home an item may be. The deepest segments allow any, as they may hold many equal hashes.
+func (s segment) drift() int {
+	if s.depth() == maxDepth {
+		return s.size()
+	}
+	return maxDrift
+}
+
+// shouldShrink holds only now and then as a count falls, since an attempt can fail.
+func (s segment) shouldShrink(count int64) bool {
+	every := int64(1) << bits.Len(uint(s.size()/32))
+	return count&(every-1) == 0 && 2*sizeFor(count) <= s.size() || count == 0
 }
 
 // sizeFor returns a size that holds count items with an eighth to spare.
@@ -78,6 +97,17 @@ func seek(slots []Slot, home int, hash Hash) int {
 	}
 }
 
+// countBefore returns how many items in a window have a smaller hash. It has no
+// branch to mispredict: from a hash's home on, all such items come first.
+func countBefore[W ~uint64](w *[window]W, hash Hash) int {
+	limit := uint64(makeSlot(hash, 0))
+	below := func(slot W) uint64 {
+		_, borrow := bits.Sub64(uint64(slot)-1, limit, 0) // a gap wraps around, and does not count
+		return borrow
+	}
+	return int(below(w[0]) + below(w[1]) + below(w[2]) + below(w[3]) + below(w[4]) + below(w[5]) + below(w[6]) + below(w[7]))
+}
+
 func indexOf(slots []Slot, s segment, item Slot) int {
 	i := seek(slots, s.home(item.Hash()), item.Hash())
 	for slots[i] != item {
@@ -86,15 +116,15 @@ func indexOf(slots []Slot, s segment, item Slot) int {
 	return i
 }
 
-// insert shifts the items after the new one up to the next gap. It fails if they would run off the end.
+// insert shifts the items after the new one up to the next gap. It fails if they would run off the end or drift too far.
 func (s segment) insert(h *mem.Heap, item Slot) bool {
 	slots := s.slots(h)
 	at := seek(slots, s.home(item.Hash()), item.Hash())
-	gap := at
-	for slots[gap] != 0 {
-		gap++
+	gap, last := at, item
+	for ; slots[gap] != 0; gap++ {
+		last = slots[gap]
 	}
-	if gap >= len(slots)-window {
+	if gap >= len(slots)-window || max(at-s.home(item.Hash()), gap-s.home(last.Hash())) > s.drift() {
 		return false
 	}
 	copy(slots[at+1:gap+1], slots[at:gap])
@@ -113,22 +143,20 @@ func (s segment) remove(h *mem.Heap, item Slot) {
 	slots[at] = 0
 }
 
-// fill places the items of the sources, which are in order, in an empty segment. It fails if they run off the end.
+// fill places the items of the sources, which are in order, in an empty segment. It fails as insert does.
 func (s segment) fill(h *mem.Heap, sources [][]Slot) bool {
 	slots := s.slots(h)
-	next, end := 0, len(slots)-window
+	next, end, maxDrift := 0, len(slots)-window, s.drift()
 	for _, source := range sources {
 		for _, item := range source {
 			// Gaps take the same path as items, which costs less than a branch would.
-			at := max(next, s.home(item.Hash()))
-			if at > end {
+			home := s.home(item.Hash())
+			at, filled := max(next, home), int((item|-item)>>63)
+			if at > end || (at-home)*filled > maxDrift {
 				return false
 			}
 			slots[at] = item
-			if item != 0 {
-				at++
-			}
-			next = at
+			next = at + filled
 		}
 	}
 	return next <= end

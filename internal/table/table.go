@@ -18,7 +18,7 @@ package table
 
 import (
 	"iter"
-	"math/bits"
+	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
@@ -101,7 +101,7 @@ func (t *Table) Remove(c *mem.Cache, hash Hash, ref mem.Ref) {
 	*count--
 	if t.len--; t.len == 0 {
 		t.Clear(c)
-	} else if seg.isSparse(*count) {
+	} else if seg.shouldShrink(*count) {
 		t.shrink(c, hash)
 	}
 }
@@ -139,52 +139,59 @@ func (t *Table) From(h *mem.Heap, from Hash) iter.Seq[Slot] {
 	}
 }
 
-// A Probe remembers where a look-ahead expects an item's slot.
-type Probe struct {
-	segment mem.Ref
-	home    int32
-	hash    Hash
-}
-
-// PrefetchSlot starts loading the slots that Find will read. Like
-// [Probe.PrefetchItem], it may run while another goroutine changes the table.
-func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
-	dir := t.directory()
-	words := h.Peek(dir.ref(), dir.index(hash)*linkWords)
-	if words == nil {
-		return Probe{}
-	}
-	seg := segment(words[0])
-	home := seg.home(hash)
-	h.Prefetch(seg.ref(), home*slotSize)
-	return Probe{seg.ref(), int32(home), hash}
-}
-
-// PrefetchItem starts loading the item, if it seems to be there. Call it once the slots have had time to arrive.
-func (p Probe) PrefetchItem(h *mem.Heap) {
-	words := h.Peek(p.segment, int(p.home))
-	if words == nil {
-		return
-	}
-	before := countBefore(words, p.hash)
-	if before == window {
-		if words = h.Peek(p.segment, int(p.home)+window); words == nil {
-			return
+// Walk yields the items from one hash up to another, in hash order, having begun
+// to load each a little earlier. The table must not change meanwhile.
+func (t *Table) Walk(h *mem.Heap, from, to Hash) iter.Seq[Slot] {
+	return func(yield func(Slot) bool) {
+		var ring [16]Slot
+		n := 0
+		for slot := range t.From(h, from) {
+			if slot.Hash() >= to {
+				break
+			}
+			h.Prefetch(slot.Ref(), 0)
+			if n >= len(ring) && !yield(ring[n%len(ring)]) {
+				return
+			}
+			ring[n%len(ring)] = slot
+			n++
 		}
-		before = countBefore(words, p.hash)
-	}
-	if slot := Slot(words[before%window]); slot.Hash() == p.hash {
-		h.Prefetch(slot.Ref(), 0)
+		for i := max(0, n-len(ring)); i < n; i++ {
+			if !yield(ring[i%len(ring)]) {
+				return
+			}
+		}
 	}
 }
 
-// countBefore returns how many items in a window have a smaller hash. It has no
-// branch to mispredict: from a hash's home on, all such items come first.
-func countBefore[W ~uint64](w *[window]W, hash Hash) int {
-	limit := uint64(makeSlot(hash, 0))
-	below := func(slot W) uint64 {
-		_, borrow := bits.Sub64(uint64(slot)-1, limit, 0) // a gap wraps around, and does not count
-		return borrow
+// Random returns an item of a table that is not empty. All are about equally likely.
+func (t *Table) Random(h *mem.Heap) Slot {
+	for range 64 {
+		slots := t.directory().segmentOf(h, rand.N(End)).slots(h)
+		if slot := slots[rand.IntN(len(slots))]; slot != 0 {
+			return slot
+		}
 	}
-	return int(below(w[0]) + below(w[1]) + below(w[2]) + below(w[3]) + below(w[4]) + below(w[5]) + below(w[6]) + below(w[7]))
+	// Removal in scan order has left the table nearly all gaps.
+	for from := rand.N(End); ; from = 0 {
+		for slot := range t.From(h, from) {
+			return slot
+		}
+	}
 }
+
+// Bytes returns the memory that the table takes, without its items.
+func (t *Table) Bytes(h *mem.Heap) int {
+	dir := t.directory()
+	if dir == 0 {
+		return 0
+	}
+	size := len(dir.words(h)) * 8
+	for hash := Hash(0); hash < End; {
+		seg := dir.segmentOf(h, hash)
+		size += seg.size() * slotSize
+		hash += seg.span()
+	}
+	return size
+}
+

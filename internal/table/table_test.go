@@ -150,3 +150,44 @@ func TestCursorSurvivesResizing(t *testing.T) {
 	}
 	f.close(t)
 }
+
+// worstDrift returns how far from home the farthest item is, which bounds the cost of a search.
+func (f *fixture) worstDrift() int {
+	worst := 0
+	for _, hash := range f.model {
+		seg := f.directory().segmentOf(f.heap, hash)
+		worst = max(worst, seek(seg.slots(f.heap), seg.home(hash), hash)-seg.home(hash))
+	}
+	return worst
+}
+
+// Copying or deleting what a scan returns adds or removes items in hash order.
+func TestScanOrderCrowdsNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	hashes := make([]Hash, 100_000)
+	for i := range hashes {
+		hashes[i] = Hash(random.IntN(int(End)))
+	}
+	slices.Sort(hashes)
+	for range 2 {
+		f := newFixture()
+		checkNowAndThen := func() {
+			if f.Len()%9_000 == 1 {
+				require.LessOrEqual(t, f.worstDrift(), 2*maxDrift)
+				require.Contains(t, f.model, f.Random(f.heap).Ref())
+			}
+		}
+		for _, hash := range hashes {
+			f.add(hash)
+			checkNowAndThen()
+		}
+		f.check(t)
+		assert.Less(t, f.Bytes(f.heap), 11*f.Len())
+		for _, ref := range f.refs() {
+			f.drop(ref)
+			checkNowAndThen()
+		}
+		f.close(t)
+		slices.Reverse(hashes)
+	}
+}
