@@ -10,8 +10,11 @@ import (
 	"sync/atomic"
 )
 
-// readSize is the buffer that each portable connection keeps for its blocking read.
-const readSize = 16 << 10
+// The buffers that a portable connection keeps for its blocking calls. That for writes grows as needed.
+const (
+	readSize     = 16 << 10
+	maxWriteSize = 128 << 10
+)
 
 type portable struct {
 	opts      Options
@@ -63,7 +66,7 @@ func (t *portable) serve(socket net.Conn) {
 		// It fails only if the peer has gone, which the first read will show.
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / keepAliveProbes, Count: keepAliveProbes})
 	}
-	c := &portableConn{socket: socket, wake: make(chan struct{}, 1)}
+	c := &portableConn{socket: socket, wake: make(chan struct{}, 1), writes: make(chan []byte, 1)}
 	defer context.AfterFunc(t.closing, c.Abort)()
 
 	session, refusal := t.opts.Open(c, peer)
@@ -73,12 +76,14 @@ func (t *portable) serve(socket net.Conn) {
 		return
 	}
 	c.session = session
-	var reader sync.WaitGroup
-	reader.Go(c.read)
+	var blocking sync.WaitGroup
+	blocking.Go(c.read)
+	blocking.Go(c.write)
 	for c.turn() {
 	}
 	c.Abort()
-	reader.Wait()
+	close(c.writes)
+	blocking.Wait()
 	session.Close()
 }
 
@@ -87,14 +92,17 @@ func addrPort(addr net.Addr) netip.AddrPort {
 	return netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), tcp.AddrPort().Port())
 }
 
-// A portableConn reads on one goroutine, and runs and writes on another, so
-// that it goes on reading from a client that writes all before it reads any.
+// A portableConn reads, runs and writes on a goroutine each, so that a client that
+// does not read still has its input taken and run, until the session's limits say otherwise.
 type portableConn struct {
 	socket  net.Conn
 	wake    chan struct{}
 	aborted atomic.Bool
+
 	parts   [][]byte
-	broken  bool // a write failed, so output is dropped
+	sending []byte // a copy of the front of the output, which a Run may free
+	writes  chan []byte
+	written atomic.Bool // the writer has finished with sending
 
 	mu      sync.Mutex
 	session Session
@@ -128,7 +136,7 @@ func (c *portableConn) read() {
 	}
 }
 
-// deliver reports whether the session took all of b. If not, it has given up, and its writer may be stuck.
+// deliver reports whether the session took all of b. If not, it has given up.
 func (c *portableConn) deliver(b []byte) bool {
 	for len(b) > 0 {
 		n := copy(c.session.ReadSpace(), b)
@@ -148,28 +156,43 @@ func (c *portableConn) turn() bool {
 		return false
 	}
 	c.mu.Lock()
+	if c.written.Swap(false) {
+		c.session.Sent(len(c.sending))
+		c.sending = c.sending[:0]
+	}
 	c.session.Run()
-	c.parts = c.session.Output(c.parts[:0], sendLimit)
-	c.mu.Unlock()
-
-	size := 0
-	for _, part := range c.parts {
-		size += len(part)
+	if len(c.sending) == 0 {
+		c.startWrite()
 	}
-	if buffers := net.Buffers(c.parts); size > 0 && !c.broken {
-		_, err := buffers.WriteTo(c.socket)
-		c.broken = err != nil
-	}
-
-	c.mu.Lock()
-	c.session.Sent(size)
 	state, ended := c.session.EndTurn(), c.ended
 	c.mu.Unlock()
 	switch {
 	case state == Finished, state == Idle && ended:
 		return false
-	case state == Idle, state == Sending && size == 0:
+	case state != Runnable:
 		<-c.wake
 	}
 	return true
+}
+
+func (c *portableConn) startWrite() {
+	c.parts = c.session.Output(c.parts[:0], maxWriteSize)
+	for _, part := range c.parts {
+		c.sending = append(c.sending, part...)
+	}
+	if len(c.sending) > 0 {
+		c.writes <- c.sending
+	}
+}
+
+// write drops the output once the socket has failed, so that the input still runs to its end.
+func (c *portableConn) write() {
+	var err error
+	for b := range c.writes {
+		if err == nil {
+			_, err = c.socket.Write(b)
+		}
+		c.written.Store(true)
+		c.Wake()
+	}
 }
