@@ -1,0 +1,38 @@
+package compare
+
+func serverGroup() group {
+	const ownTable = "Sorrel lists only the commands that it has"
+	keysOfRequest := rule{weight: 6, arguments: func(d *draw) []string { return d.request(oneOf(d, d.deck...)) }}
+	return group{
+		name:  "server",
+		pools: pools{"index1": anyDB, "index2": anyDB},
+		rules: map[string]rule{
+			"flushall":     {weight: 1},
+			"flushdb":      {weight: 1},
+			"time":         {agree: numbers(func(_, got int64) bool { return got >= 0 })},
+			"dbsize":       {agree: countsLiveKeys, witness: allKeys},
+			"memory|usage": {agree: anyPositive(), witness: reapKey},
+			"shutdown":     {excluded: "it stops the server"},
+			"cluster":      {excluded: "it has no subcommands, and refuses every request alike"},
+			"info":         {excluded: "its figures are each server's own"},
+			"config|get":   {excluded: "Sorrel has settings and defaults of its own"},
+			"config|set":   {excluded: "its effect would outlast the episode"},
+
+			"command":                 {excluded: ownTable},
+			"command|count":           {excluded: ownTable},
+			"command|list":            {excluded: ownTable},
+			"command|info":            {excluded: ownTable},
+			"command|docs":            {excluded: "the prose is Sorrel's own"},
+			"command|getkeys":         keysOfRequest,
+			"command|getkeysandflags": keysOfRequest,
+		},
+	}
+}
+
+// countsLiveKeys allows for keys that have expired, which Redis counts until it comes across them.
+func countsLiveKeys(x exchange) bool {
+	return numbers(func(want, got int64) bool { return got < want && got == int64(len(x.witness.Elems)) })(x)
+}
+
+// reapKey makes Redis remove the key of MEMORY USAGE if it has expired, which that command does not check.
+func reapKey(request Request) Request { return Request{"EXISTS", request[2]} }
