@@ -66,7 +66,7 @@ func (t *portable) serve(socket net.Conn) {
 		// It fails only if the peer has gone, which the first read will show.
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: idle / keepAliveProbes, Count: keepAliveProbes})
 	}
-	c := &portableConn{socket: socket, wake: make(chan struct{}, 1), writes: make(chan []byte, 1)}
+	c := &portableConn{socket: socket, wake: make(chan struct{}, 1), hungry: make(chan struct{}, 1), writes: make(chan []byte, 1)}
 	defer context.AfterFunc(t.closing, c.Abort)()
 
 	session, refusal := t.opts.Open(c, peer)
@@ -82,6 +82,7 @@ func (t *portable) serve(socket net.Conn) {
 	for c.turn() {
 	}
 	c.Abort()
+	close(c.hungry)
 	close(c.writes)
 	blocking.Wait()
 	session.Close()
@@ -97,6 +98,7 @@ func addrPort(addr net.Addr) netip.AddrPort {
 type portableConn struct {
 	socket  net.Conn
 	wake    chan struct{}
+	hungry  chan struct{} // a session that has work in hand gets no more, so that TCP slows its client
 	aborted atomic.Bool
 
 	parts   [][]byte
@@ -111,9 +113,11 @@ type portableConn struct {
 
 func (c *portableConn) Leave() {}
 
-func (c *portableConn) Wake() {
+func (c *portableConn) Wake() { signal(c.wake) }
+
+func signal(flag chan<- struct{}) {
 	select {
-	case c.wake <- struct{}{}:
+	case flag <- struct{}{}:
 	default:
 	}
 }
@@ -128,6 +132,7 @@ func (c *portableConn) read() {
 	buf := make([]byte, readSize)
 	for ended := false; !ended; {
 		n, err := c.socket.Read(buf)
+		<-c.hungry
 		c.mu.Lock()
 		ended = !c.deliver(buf[:n]) || err != nil
 		c.ended = ended
@@ -170,6 +175,7 @@ func (c *portableConn) turn() bool {
 	case state == Finished, state == Idle && ended:
 		return false
 	case state != Runnable:
+		signal(c.hungry)
 		<-c.wake
 	}
 	return true
