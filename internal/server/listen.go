@@ -74,9 +74,10 @@ func removeStaleSocket(path string) {
 	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
 		return
 	}
+	const refusedOnWindows = syscall.Errno(10061) // WSAECONNREFUSED
 	if conn, err := net.Dial("unix", path); err == nil {
 		_ = conn.Close() // it was only a probe
-	} else {
+	} else if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows) {
 		_ = os.Remove(path) // if it stays, listening fails and says why
 	}
 }
