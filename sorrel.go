@@ -71,17 +71,20 @@ func Start(opts Options) (*Server, error) {
 
 func (opts Options) settings() (*config.Config, error) {
 	defaults := config.Default()
-	cfg, err := config.Default(), error(nil)
+	cfg := config.Default()
 	if opts.Dir != "" {
+		var err error
 		if cfg, err = config.FromArgs([]string{"--dir", opts.Dir}, nil); err != nil {
 			return nil, err
 		}
 	}
+	const unset = -1
+	cfg.Port, cfg.Bind = unset, nil // so that even a directive that names the default shows
 	if err := cfg.Read("Options.Config", strings.NewReader(opts.Config)); err != nil {
 		return nil, err
 	}
 	switch {
-	case cfg.Port != defaults.Port || strings.Join(cfg.Bind, " ") != strings.Join(defaults.Bind, " "):
+	case cfg.Port != unset || cfg.Bind != nil:
 		return nil, errors.New("use Options.Addr instead of port and bind")
 	case cfg.LogFile != "" || cfg.PidFile != "":
 		return nil, errors.New("logfile and pidfile are for the sorrel command; use Options.Logger for the log")
