@@ -1,0 +1,145 @@
+package keyspace_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+const databases = 3
+
+// A fixture is a keyspace on a manual clock.
+type fixture struct {
+	*keyspace.Keyspace
+	heap  *mem.Heap
+	clock *clock.Manual
+}
+
+// testingT is what [testing.T] and rapid's have in common.
+type testingT interface {
+	require.TestingT
+	Cleanup(func())
+}
+
+func newFixture(t testingT) *fixture {
+	f := &fixture{heap: mem.NewHeap(), clock: clock.NewManual(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))}
+	f.Keyspace = keyspace.New(keyspace.Options{Heap: f.heap, Clock: f.clock, Databases: databases})
+	t.Cleanup(func() {
+		f.Close()
+		require.NoError(t, f.heap.Close())
+	})
+	return f
+}
+
+// in returns the expiry of a key that has so long to live.
+func (f *fixture) in(d time.Duration) keyspace.Expiry {
+	return keyspace.ExpireAt(clock.Now(f.clock).Add(d))
+}
+
+// A worker runs transactions, and tells when one leaves its event loop.
+type worker struct {
+	*keyspace.Tx
+	f    *fixture
+	left chan struct{}
+}
+
+func (f *fixture) newWorker() *worker {
+	w := &worker{Tx: f.NewTx(buffer.NewPool(f.heap)), f: f, left: make(chan struct{}, 1)}
+	w.Host = w
+	return w
+}
+
+func (w *worker) Leave() {
+	select {
+	case w.left <- struct{}{}:
+	default:
+	}
+}
+
+func (w *worker) begin(writes bool, names ...string) []keyspace.Key {
+	w.Keys, w.Writes = nil, writes
+	for _, name := range names {
+		w.Keys = append(w.Keys, w.f.Key([]byte(name)))
+	}
+	w.f.Tick()
+	w.Begin()
+	return w.Keys
+}
+
+func (w *worker) set(value string, expiry keyspace.Expiry, names ...string) {
+	defer w.End()
+	for _, k := range w.begin(true, names...) {
+		w.SetString(k, []byte(value), expiry)
+	}
+}
+
+// get returns the values of the keys, with "" for a missing one.
+func (w *worker) get(names ...string) (values []string) {
+	defer w.End()
+	for _, k := range w.begin(false, names...) {
+		value, _, err := w.String(k)
+		if err != nil {
+			panic(err)
+		}
+		values = append(values, string(value))
+	}
+	return values
+}
+
+func (w *worker) size() int {
+	defer w.End()
+	w.begin(false)
+	return w.Size()
+}
+
+func (w *worker) flush(mode keyspace.FlushMode) {
+	defer w.End()
+	w.begin(true)
+	w.Flush(w.DB, w.DB+1, mode)
+}
+
+func (w *worker) scanAll(count int) (names []string) {
+	for cursor := keyspace.Cursor(0); ; {
+		w.begin(false)
+		cursor = w.Scan(cursor, count, func(name []byte, _ keyspace.Kind) { names = append(names, string(name)) })
+		w.End()
+		if cursor == 0 {
+			return names
+		}
+	}
+}
+
+func numbered(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprint(prefix, i)
+	}
+	return names
+}
+
+func TestKeysGiveBackAllTheirMemory(t *testing.T) {
+	names := numbered("key", 3000)
+	for name, remove := range map[string]func(*fixture, *worker){
+		"flush":  func(_ *fixture, w *worker) { w.flush(keyspace.FlushSync) },
+		"expiry": func(f *fixture, w *worker) { f.clock.Advance(time.Hour); w.flush(keyspace.FlushSync) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			w := f.newWorker()
+			for _, length := range []int{10, 3000, 300, 5000} {
+				w.set(string(make([]byte, length)), f.in(time.Minute), names...)
+			}
+			require.Greater(t, f.heap.Used(), int64(5000*len(names)))
+			remove(f, w)
+			w.Drain()
+			require.Zero(t, f.heap.Used())
+		})
+	}
+}
