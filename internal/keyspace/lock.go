@@ -36,7 +36,7 @@ func (tx *Tx) lockKeys() {
 			tx.shards = append(tx.shards, uint16(i))
 		}
 	}
-	tx.lookAhead.restart()
+	tx.restartLookAhead()
 	if len(tx.Keys) > maxLockedKeys {
 		tx.startAsJob()
 		return

@@ -146,7 +146,7 @@ type lookAhead struct {
 	probes [Prefetched / 2]table.Probe
 }
 
-func (l *lookAhead) restart() { l.next = Prefetched }
+func (l *lookAhead) restartLookAhead() { l.next = Prefetched }
 
 func (tx *Tx) prefetchNext() {
 	if tx.next >= len(tx.Keys) {

@@ -36,11 +36,12 @@ func (s *session) Run() {
 	for budget := turnBudget + s.out.Len(); s.out.Len() < budget && !s.client.Quitting && !s.doomed; {
 		if s.batch != nil && !s.batch.isDone() {
 			budget -= s.execute(call)
-		} else if s.starved {
-			break
-		} else {
-			budget -= s.refill()
+			continue
 		}
+		if s.starved {
+			break
+		}
+		budget -= s.refill()
 	}
 	s.enforceOutputLimit()
 }
