@@ -30,6 +30,7 @@ type options struct {
 	sortGroup   int // 0 keeps the server's order
 	maskScalars bool
 	maskFields  []string
+	omitFields  []string
 }
 
 func parseOptions(args []datadriven.CmdArg) (options, error) {
@@ -52,6 +53,8 @@ func parseOptions(args []datadriven.CmdArg) (options, error) {
 			}
 		case "mask":
 			opts.maskScalars, opts.maskFields = value == "", arg.Vals
+		case "omit":
+			opts.omitFields = arg.Vals
 		default:
 			err = errors.New("unknown option")
 		}
@@ -83,6 +86,11 @@ func (o options) condense(reply resptest.Reply) resptest.Reply {
 	case len(reply.Text) > longString:
 		sum := sha256.Sum256([]byte(reply.Text))
 		reply.Text = fmt.Sprintf("%s...{%d bytes, sha256 %x}", reply.Text[:shownPrefix], len(reply.Text), sum[:6])
+	}
+	for i := 0; i+1 < len(reply.Elems); i += 2 {
+		if slices.Contains(o.omitFields, reply.Elems[i].Text) {
+			reply.Elems = slices.Concat(reply.Elems[:i], reply.Elems[i+2:])
+		}
 	}
 	elems := make([]resptest.Reply, len(reply.Elems))
 	for i, elem := range reply.Elems {
