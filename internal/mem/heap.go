@@ -91,3 +91,25 @@ func (h *Heap) Used() int64 { return h.used.Load() }
 // Trim gives back to the system the free pages that nobody has needed since the
 // last call. It may take long, but holds no lock while it does.
 func (h *Heap) Trim() error { return h.pages.trim() }
+
+// New allocates a zero T, which must hold no Go pointer.
+func New[T any](c *Cache) (Ref, *T) {
+	ref := c.Alloc(SizeOf[T]())
+	clear(c.heap.Bytes(ref, SizeOf[T]()))
+	return ref, At[T](c.heap, ref)
+}
+
+// At returns the T in a block from New.
+func At[T any](h *Heap, ref Ref) *T {
+	h.checker.access(ref, SizeOf[T]())
+	return (*T)(h.address(ref))
+}
+
+// Delete frees a block from New.
+func Delete[T any](c *Cache, ref Ref) { c.Free(ref, SizeOf[T]()) }
+
+// SizeOf returns the size that New asks for. A multiple of eight gets a block that is aligned for any T.
+func SizeOf[T any]() int {
+	var t *T
+	return int(unsafe.Sizeof(*t)+7) &^ 7
+}

@@ -18,6 +18,16 @@ func (h *Heap) Peek(ref Ref, word int) *Window {
 	return (*Window)(unsafe.Add(unsafe.Pointer(chunk), offset))
 }
 
+// PeekBytes is Peek for the 16 bytes at an offset into a block.
+func (h *Heap) PeekBytes(ref Ref, offset int) *[16]byte {
+	at := uint64(ref)*granule + uint64(offset)
+	chunk := h.chunks[at/chunkSize%maxChunks].Load()
+	if at %= chunkSize; chunk == nil || at > chunkSize-16 {
+		return nil
+	}
+	return (*[16]byte)(chunk[at:])
+}
+
 // Prefetch starts loading the 64 bytes at an offset into a block. Any Ref is harmless.
 func (h *Heap) Prefetch(ref Ref, offset int) {
 	chunk := h.chunks[ref/refsPerChunk%maxChunks].Load()

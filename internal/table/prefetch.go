@@ -11,7 +11,9 @@ type Probe struct {
 
 // PrefetchSlot starts loading the slots that Find will read. Like
 // [Probe.PrefetchItem], it may run while another goroutine changes the table.
-func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe { return t.directory().prefetchSlot(h, hash) }
+func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
+	return t.directory().prefetchSlot(h, hash)
+}
 
 // PrefetchSlotAt is PrefetchSlot for the table that starts a block. Any Ref is harmless.
 func PrefetchSlotAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {

@@ -122,6 +122,30 @@ func (t *Table) Clear(c *mem.Cache) {
 	dir.free(c)
 }
 
+// CopyTo gives an empty table the same layout, with what duplicate makes of each item.
+func (t *Table) CopyTo(c *mem.Cache, dst *Table, duplicate func(mem.Ref) mem.Ref) {
+	h, dir := c.Heap(), t.directory()
+	if dir == 0 {
+		return
+	}
+	copied := newDirectory(c, dir.depth())
+	for hash := Hash(0); hash < End; {
+		seg, count := dir.locate(h, hash)
+		twin := newSegment(c, seg.size(), seg.depth())
+		slots, twinSlots := seg.slots(h), twin.slots(h)
+		for i, slot := range slots {
+			h.Prefetch(slots[min(i+2*window, len(slots)-1)].Ref(), 0)
+			if slot != 0 {
+				twinSlots[i] = makeSlot(slot.Hash(), duplicate(slot.Ref()))
+			}
+		}
+		copied.link(h, hash, twin, *count)
+		hash += seg.span()
+	}
+	dst.root.Store(uint64(copied))
+	dst.len = t.len
+}
+
 // From yields the items whose hash is at least from, in hash order. The table must not change meanwhile.
 func (t *Table) From(h *mem.Heap, from Hash) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
@@ -194,4 +218,3 @@ func (t *Table) Bytes(h *mem.Heap) int {
 	}
 	return size
 }
-
