@@ -30,6 +30,7 @@ type Activity struct {
 	LastCommand string // its full name, or "" if there was none or it was unknown
 	DB          int
 	Protocol    resp.Protocol
+	Blocked     bool // in a blocking command
 	Busy        bool // in a long command, or waiting for one
 
 	Commands, BytesIn, BytesOut int64
@@ -63,6 +64,7 @@ type Client struct {
 	mu       sync.Mutex
 	labels   Labels
 	activity Activity
+	unblock  func(error) bool
 }
 
 // Labels returns what the client has said about itself.
@@ -91,4 +93,20 @@ func (c *Client) Publish(a *Activity) {
 	c.mu.Lock()
 	c.activity = *a
 	c.mu.Unlock()
+}
+
+// OnUnblock sets what Unblock calls, which is nil unless the client is blocked.
+func (c *Client) OnUnblock(unblock func(error) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unblock = unblock
+}
+
+// Unblock ends a blocking command with an error, or if that is nil as if its time
+// were up. It reports whether the client was blocked.
+func (c *Client) Unblock(err error) bool {
+	c.mu.Lock()
+	unblock := c.unblock
+	c.mu.Unlock()
+	return unblock != nil && unblock(err)
 }

@@ -6,9 +6,6 @@ import "time"
 // Time is a Unix time in milliseconds.
 type Time int64
 
-// Add returns the time d later.
-func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
-
 // Sub returns how much later t is than u.
 func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Millisecond }
 
@@ -23,7 +20,7 @@ type Clock interface {
 // checks what is due and sets it again.
 type Alarm interface {
 	// Set replaces the time at which the alarm rings. It never rings it itself.
-	Set(at Time)
+	Set(at time.Time)
 	Stop()
 }
 
@@ -48,7 +45,4 @@ type systemAlarm struct{ timer *time.Timer }
 func (a systemAlarm) Stop() { a.timer.Stop() }
 
 // Set waits a second at most: timers count elapsed time, and would miss a step of the wall clock.
-func (a systemAlarm) Set(at Time) {
-	now := time.Now()
-	a.timer.Reset(time.UnixMilli(min(int64(at), now.UnixMilli()+1000)).Sub(now))
-}
+func (a systemAlarm) Set(at time.Time) { a.timer.Reset(min(time.Until(at), time.Second)) }

@@ -9,12 +9,12 @@ import (
 type Manual struct {
 	mu     sync.Mutex
 	now    time.Time
-	alarms map[*manualAlarm]Time
+	alarms map[*manualAlarm]time.Time
 }
 
 // NewManual returns a clock that stands at start.
 func NewManual(start time.Time) *Manual {
-	return &Manual{now: start, alarms: map[*manualAlarm]Time{}}
+	return &Manual{now: start, alarms: map[*manualAlarm]time.Time{}}
 }
 
 // Now implements [Clock].
@@ -30,7 +30,7 @@ func (m *Manual) Advance(d time.Duration) {
 	m.now = m.now.Add(d)
 	var due []*manualAlarm
 	for alarm, at := range m.alarms {
-		if at <= Time(m.now.UnixMilli()) {
+		if !at.After(m.now) {
 			due = append(due, alarm)
 			delete(m.alarms, alarm)
 		}
@@ -49,7 +49,7 @@ type manualAlarm struct {
 	ring  func()
 }
 
-func (a *manualAlarm) Set(at Time) {
+func (a *manualAlarm) Set(at time.Time) {
 	a.clock.mu.Lock()
 	defer a.clock.mu.Unlock()
 	a.clock.alarms[a] = at

@@ -27,6 +27,8 @@ type Call struct {
 	// Publish brings the server's counters and the client's Activity up to
 	// date. Otherwise they lack the commands of the batch that is running.
 	Publish func()
+	// Block makes the client wait for another's write. The handler then returns without a reply.
+	Block func(Wait)
 }
 
 // A Server is what commands may know of the server that they run in.

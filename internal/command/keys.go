@@ -14,7 +14,16 @@ type KeySpec struct {
 	// Last is the last key's distance from the first. If negative, it counts from the request's end.
 	Last int
 	Step int
+
+	// Find locates keys whose place depends on other arguments, as Locate does. Step
+	// still applies; the other fields then only describe the search for COMMAND.
+	Find    func(args [][]byte) (first, end int, ok bool)
+	Keyword string // the keys follow it, from Index on; if there is none, the search is unknown
+	Limit   int    // the keys are the first of so many equal shares of the words that are left
 }
+
+// IsMovable reports whether the keys cannot be found by their index alone.
+func (k *KeySpec) IsMovable() bool { return k.Counted || k.Find != nil }
 
 // KeyAt declares one key.
 func KeyAt(index int, flags KeyFlags) KeySpec { return KeySpec{Flags: flags, Index: index, Step: 1} }
@@ -40,6 +49,8 @@ func (k KeySpec) Varying(flagsFor func(args [][]byte) KeyFlags) KeySpec {
 func (k *KeySpec) Locate(args [][]byte) (first, end int, ok bool) {
 	first, end = k.Index, k.Index+k.Last+1
 	switch {
+	case k.Find != nil:
+		return k.Find(args)
 	case k.Counted:
 		count, ok := num.ParseInt(args[k.Index])
 		if !ok || count < 0 || count > int64(len(args)) {

@@ -7,18 +7,23 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // A Registry finds commands by name. It never changes once built.
 type Registry struct {
 	specs []Spec
 	names *nameTable
+	types []*value.Type
 }
 
 // NewRegistry returns a registry of copies of the families' commands.
 func NewRegistry(families ...Family) *Registry {
 	r := new(Registry)
 	for _, family := range families {
+		if family.Type != nil {
+			r.types = append(r.types, family.Type)
+		}
 		for _, spec := range family.Specs {
 			r.specs = append(r.specs, complete(spec, "", &family))
 		}
@@ -31,7 +36,7 @@ func NewRegistry(families ...Family) *Registry {
 func complete(spec Spec, prefix string, family *Family) Spec {
 	spec.fullName, spec.group = prefix+strings.ToLower(spec.Name), family.Group
 	spec.ACL |= family.ACL
-	if slices.ContainsFunc(spec.Keys, func(k KeySpec) bool { return k.Counted }) {
+	if slices.ContainsFunc(spec.Keys, func(k KeySpec) bool { return k.IsMovable() }) {
 		spec.Flags |= MovableKeys
 	}
 	if len(spec.Subcommands) > 0 {
@@ -46,6 +51,9 @@ func complete(spec Spec, prefix string, family *Family) Spec {
 
 // All returns the commands, which the caller must not change.
 func (r *Registry) All() []Spec { return r.specs }
+
+// Types returns the types of value that the families bring.
+func (r *Registry) Types() []*value.Type { return r.types }
 
 // Find returns the command with a name in any letter case, or nil.
 func (r *Registry) Find(name []byte) *Spec { return r.names.find(name) }

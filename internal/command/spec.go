@@ -6,7 +6,11 @@
 // checked and its keys are held; the keyspace does expiry and journalling.
 package command
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/value"
+)
 
 // A Handler runs a command. It writes one reply or returns an error, whose text
 // is the reply. It checks everything before its first write.
@@ -19,8 +23,10 @@ type Spec struct {
 	Flags Flags
 	ACL   Categories // those that do not follow from Flags
 	Keys  []KeySpec
-	Tips  string // hints to cluster clients, separated by spaces
-	Doc   Doc
+	// Member is the word that names a member of the first key, to be prefetched, or 0. If negative, it counts from the end.
+	Member int
+	Tips   string // hints to cluster clients, separated by spaces
+	Doc    Doc
 
 	// Run may be nil for a container, which otherwise runs when it has no arguments.
 	Run         Handler
@@ -44,6 +50,17 @@ type Doc struct {
 
 // FullName returns the name as Redis prints it, such as "get" or "config|get".
 func (s *Spec) FullName() string { return s.fullName }
+
+// MemberOf returns the member that a request names, or nil.
+func (s *Spec) MemberOf(args [][]byte) []byte {
+	switch {
+	case s.Member > 0:
+		return args[s.Member]
+	case s.Member < 0:
+		return args[len(args)+s.Member]
+	}
+	return nil
+}
 
 // Group returns the command's place in the documentation.
 func (s *Spec) Group() Group { return s.group }
@@ -89,6 +106,7 @@ type Family struct {
 	Group Group
 	ACL   Categories // what they all have in common
 	Specs []Spec
+	Type  *value.Type // the type of value that they bring, if any
 }
 
 // Flags say how a command behaves.

@@ -20,6 +20,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // Config is a snapshot of the settings. Start from [Default].
@@ -53,6 +55,8 @@ type Config struct {
 	MaxMemoryPolicy MaxMemoryPolicy
 	LFULogFactor    int
 	LFUDecayTime    int // minutes
+
+	Values value.Limits
 
 	// File is the absolute path of the configuration file, if there is one.
 	File string

@@ -134,9 +134,7 @@ var dormant = []topic{
 		kept("latency-tracking-info-percentiles", wordList(percentiles), "50 99 99.9"),
 		kept("key-memory-histograms", yesNo, false),
 	}},
-	{"Streams, vector sets, sorting and client tracking", []setting{
-		kept("stream-idmp-duration", integer(1, 86400), 100),
-		kept("stream-idmp-maxsize", integer(1, 10000), 100),
+	{"Vector sets, sorting and client tracking", []setting{
 		kept("vset-force-single-threaded-execution", yesNo, false),
 		kept("locale-collate", anyText, ""),
 		kept("tracking-table-max-keys", largeCount, 1000000),

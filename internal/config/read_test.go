@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // values returns what CONFIG GET shows of c.
@@ -94,7 +95,19 @@ func TestReadFillsEveryField(t *testing.T) {
 		client-output-buffer-limit "pubsub 1g 1gb 0"
 		maxmemory-policy volatile-lfu
 		lfu-log-factor 11
-		lfu-decay-time 12`, dir))
+		lfu-decay-time 12
+		hash-max-listpack-entries 13
+		hash-max-listpack-value 14
+		set-max-intset-entries 15
+		set-max-listpack-entries 16
+		set-max-listpack-value 17
+		zset-max-listpack-entries 18
+		zset-max-listpack-value 19
+		hll-sparse-max-bytes 20
+		stream-node-max-bytes 21
+		stream-node-max-entries 22
+		stream-idmp-duration 23
+		stream-idmp-maxsize 24`, dir))
 	require.NoError(t, err)
 	require.Equal(t, &config.Config{
 		Port: 7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
@@ -109,6 +122,10 @@ func TestReadFillsEveryField(t *testing.T) {
 			PubSub:  config.OutputLimit{Hard: 1e9, Soft: 1 << 30},
 		},
 		MaxMemoryPolicy: config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12,
+		Values: value.Limits{
+			HashEntries: 13, HashValue: 14, IntSetEntries: 15, SetEntries: 16, SetValue: 17, SortedSetEntries: 18, SortedSetValue: 19,
+			HLLSparseBytes: 20, StreamNodeBytes: 21, StreamNodeEntries: 22, StreamIdempotenceSeconds: 23, StreamIdempotenceEntries: 24,
+		},
 	}, c)
 	require.True(t, c.MaxMemoryPolicy.LFU())
 	require.False(t, config.Default().MaxMemoryPolicy.LFU())

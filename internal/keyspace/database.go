@@ -6,8 +6,8 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
-	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // A database is a part for each shard.
@@ -72,11 +72,16 @@ func (p *part) recount(old, expiry Expiry) {
 }
 
 // clear frees all that a part owns.
-func (p *part) clear(c *mem.Cache) {
+func (p *part) clear(ks *Keyspace, env *value.Env) {
 	var e entry
+	c := env.Mem
 	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
 		e.load(c.Heap(), slot.Ref())
-		e.extent().free(c)
+		held := e.holdings()
+		held.extent.free(c)
+		if held.root != 0 {
+			ks.types[held.kind].Free(&value.Cell{Env: env, Root: held.root})
+		}
 		c.Free(e.ref, len(e.b))
 	}
 	p.table.Clear(c)
@@ -87,11 +92,11 @@ func (p *part) clear(c *mem.Cache) {
 
 // freeDatabases frees databases that nobody else can reach. It skips nil ones.
 func (ks *Keyspace) freeDatabases(dbs ...*database) {
-	c := ks.heap.NewCache()
-	defer c.Drain()
+	env := ks.newEnv()
+	defer env.Mem.Drain()
 	for _, d := range dbs {
 		for i := 0; d != nil && i < numShards; i++ {
-			d.parts[i].clear(c)
+			d.parts[i].clear(ks, env)
 		}
 	}
 }

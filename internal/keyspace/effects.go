@@ -7,11 +7,13 @@ import (
 
 // effects turns a transaction's changes into commands for the journal. A whole
 // value, a deletion and a deadline are each stated outright, so the result depends
-// on no clock or condition. Any other change is stated by repeating the request.
+// on no clock or condition. Any other change is stated by repeating the request,
+// unless the handler restates it.
 type effects struct {
 	journal  *journal.Journal // nil if nothing is recorded
 	record   journal.Record
 	repeat   bool
+	restated bool
 	expiries journal.Record
 	needs    journal.Offset
 }
@@ -69,18 +71,44 @@ func (fx *effects) expire(db int, name []byte, s *shard) {
 	if fx.journal != nil {
 		fx.expiries.Command(db, "DEL", 1)
 		fx.expiries.Arg(name)
+		fx.journalExpiries(s)
+	}
+}
+
+func (fx *effects) expirePart(db int, command string, name, part []byte) {
+	if fx.journal != nil {
+		fx.expiries.Command(db, command, 2)
+		fx.expiries.Arg(name)
+		fx.expiries.Arg(part)
+	}
+}
+
+func (fx *effects) journalExpiries(s *shard) {
+	if !fx.expiries.Empty() {
 		s.lastWrite = fx.journal.Append(&fx.expiries)
 	}
+}
+
+// Restate is for a command that would not have the same effect if it were
+// repeated: it reads the clock, chooses at random, adds floats or blocks. The
+// handler adds commands that would to the record, which is nil if there is no
+// journal. They stand for all of its changes to cells.
+func (tx *Tx) Restate() *journal.Record {
+	if tx.effects.journal == nil {
+		return nil
+	}
+	tx.effects.restated = true
+	return &tx.effects.record
 }
 
 // commit appends the effects while the keys are still held, which is what puts the journal in causal order.
 func (tx *Tx) commit() {
 	fx := &tx.effects
-	if fx.repeat {
-		fx.repeat = false
+	if fx.repeat && !fx.restated {
 		fx.record.Reset()
 		fx.record.Request(tx.DB, tx.Args)
 	}
+	fx.repeat, fx.restated = false, false
 	var end journal.Offset
 	if !fx.record.Empty() {
 		end = fx.journal.Append(&fx.record)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // An entry is a view of the block that holds a key:
@@ -19,7 +20,7 @@ type entry struct {
 	payloadAt int
 }
 
-// traits is the first byte of an entry. Its low bits are the Kind.
+// traits is the first byte of an entry. Its low bits are the kind of value.
 type traits uint8
 
 const (
@@ -31,9 +32,18 @@ const (
 	edited                            // a string that was changed in place
 	floating                          // a string that is the sum of floats, which Redis never encodes as an integer
 
+	// Collections have their own use for the last two.
+	rooted = edited   // its payload is the Ref of a root block
+	timed  = floating // its value ends in the time when a part of it is due
+
 	// valueTraits are those that describe the payload, and travel with it.
 	valueTraits = kindBits | external | edited | floating
 )
+
+func (t traits) kind() value.Kind { return value.Kind(t & kindBits) }
+
+// isCollection reports whether the value is not a string, and has a trait.
+func (t traits) isCollection(with traits) bool { return t&with != 0 && t.kind() != value.String }
 
 const (
 	shortHeader  = 6
@@ -43,23 +53,28 @@ const (
 
 func (e *entry) load(h *mem.Heap, ref mem.Ref) {
 	head := h.Bytes(ref, shortHeader)
-	t := traits(head[0])
-	nameAt, nameLen, payloadLen := shortHeader, int(head[4]), int(head[5])
-	if t&wide != 0 {
+	if traits(head[0])&wide != 0 {
 		head = h.Bytes(ref, wideHeader)
-		nameAt = wideHeader
-		nameLen, payloadLen = int(binary.LittleEndian.Uint32(head[4:])), int(binary.LittleEndian.Uint32(head[8:]))
 	}
-	if t&volatile != 0 {
-		nameAt += deadlineSize
-	}
+	nameAt, nameLen, payloadLen := shapeOf(head)
 	e.ref, e.nameAt, e.payloadAt = ref, nameAt, nameAt+nameLen
 	e.b = h.Bytes(ref, e.payloadAt+payloadLen)
 }
 
+// shapeOf reads the header of an entry.
+func shapeOf(head []byte) (nameAt, nameLen, payloadLen int) {
+	t := traits(head[0])
+	deadline := int(t&volatile) / int(volatile) * deadlineSize
+	if t&wide == 0 {
+		return shortHeader + deadline, int(head[4]), int(head[5])
+	}
+	lengths := binary.LittleEndian.Uint64(head[4:])
+	return wideHeader + deadline, int(uint32(lengths)), int(lengths >> 32)
+}
+
 // layOut returns the traits of an entry with the given content, and where its name starts.
-func layOut(value traits, nameLen, payloadLen int, expiry Expiry) (t traits, nameAt int) {
-	t, nameAt = value, shortHeader
+func layOut(valueTraits traits, nameLen, payloadLen int, expiry Expiry) (t traits, nameAt int) {
+	t, nameAt = valueTraits, shortHeader
 	if nameLen|payloadLen > 0xFF {
 		t, nameAt = t|wide, wideHeader
 	}
@@ -84,11 +99,11 @@ func (e *entry) writeHeader(t traits, expiry Expiry) {
 	}
 }
 
-func (e *entry) exists() bool    { return e.ref != 0 }
-func (e *entry) traits() traits  { return traits(e.b[0]) }
-func (e *entry) kind() Kind      { return Kind(e.traits() & kindBits) }
-func (e *entry) name() []byte    { return e.b[e.nameAt:e.payloadAt] }
-func (e *entry) payload() []byte { return e.b[e.payloadAt:] }
+func (e *entry) exists() bool     { return e.ref != 0 }
+func (e *entry) traits() traits   { return traits(e.b[0]) }
+func (e *entry) kind() value.Kind { return e.traits().kind() }
+func (e *entry) name() []byte     { return e.b[e.nameAt:e.payloadAt] }
+func (e *entry) payload() []byte  { return e.b[e.payloadAt:] }
 
 func (e *entry) usage() usage { return usage(binary.LittleEndian.Uint32(e.b) >> 8) }
 
@@ -108,12 +123,39 @@ func (e *entry) expiredAt(now clock.Time) bool {
 	return expiry != NoExpiry && expiry.Time() < now
 }
 
-// value returns the bytes of the value, wherever they are.
-func (e *entry) value(h *mem.Heap) []byte {
+// content returns the bytes of the value, wherever they are.
+func (e *entry) content(h *mem.Heap) []byte {
 	if e.traits()&external == 0 {
 		return e.payload()
 	}
 	return e.extent().bytes(h)
+}
+
+// partsDue returns when a part of the value is due to expire, or 0.
+func (e *entry) partsDue(h *mem.Heap) clock.Time {
+	if !e.exists() || !e.traits().isCollection(timed) {
+		return 0
+	}
+	content := e.content(h)
+	return clock.Time(binary.LittleEndian.Uint64(content[len(content)-deadlineSize:]))
+}
+
+// holdings are the blocks that an entry owns, besides its own.
+type holdings struct {
+	extent extent
+	root   mem.Ref
+	kind   value.Kind
+}
+
+// holdings returns none if there is no such key.
+func (e *entry) holdings() holdings {
+	switch {
+	case !e.exists() || e.traits()&(external|rooted) == 0:
+		return holdings{}
+	case e.traits().isCollection(rooted):
+		return holdings{root: mem.Ref(binary.LittleEndian.Uint64(e.payload())), kind: e.kind()}
+	}
+	return holdings{extent: e.extent()}
 }
 
 // extent returns the zero extent if the value is in the entry, or there is no such key.

@@ -45,10 +45,35 @@ func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 // expire removes an entry whose deadline has passed. The caller holds the shard.
 func (tx *Tx) expire(d *database, pos position, e *entry) {
 	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
-	value := e.extent()
+	held := e.holdings()
 	tx.unlink(d, pos, e)
-	value.free(tx.cache)
+	tx.free(held)
+	tx.ks.shards[pos.shard()].pokeWaiters(pos)
 	tx.ks.expired.Add(1)
+}
+
+// expireParts removes the parts that have expired of the value that was just found.
+func (tx *Tx) expireParts(k Key) {
+	t, cell := tx.ks.types[tx.found.kind()], &tx.expiring
+	tx.load(cell, &tx.found)
+	t.Expire(cell, tx.now, tx.partsLimit, func(part []byte) {
+		tx.Spend(keyCost)
+		tx.effects.expirePart(tx.dbOf(k), t.ExpireCommand, k.Name, part)
+	})
+	tx.storeCell(k, t.Kind, cell, tx.found.expiry())
+
+	tx.visit(k.position().shard())
+	tx.effects.journalExpiries(&tx.ks.shards[k.position().shard()])
+	tx.depart()
+}
+
+// scheduleParts has the sweeper visit a key when a part of its value is due, if any has a deadline.
+func (tx *Tx) scheduleParts(k Key) {
+	if due := tx.find(k).partsDue(tx.heap); due != 0 {
+		tx.visit(k.position().shard())
+		tx.schedule(tx.ks.dbs[tx.dbOf(k)].Load(), k.position(), due)
+		tx.depart()
+	}
 }
 
 // schedule has the sweeper visit a position once a deadline has passed. The caller holds the shard.
@@ -73,7 +98,8 @@ func (tx *Tx) fitDeadlines(p *part, shard int) {
 	}
 }
 
-// survey appends to expired the keys in a range that have expired by now, and returns a bound on the others.
+// survey appends to expired the keys in a range that have expired by now, in
+// whole or in part, and returns a bound on what will be left.
 func (tx *Tx) survey(p *part, shard int, r deadline.Range, now clock.Time, expired []victim) (clock.Time, []victim) {
 	earliest := deadline.Never
 	var e entry
@@ -85,8 +111,16 @@ func (tx *Tx) survey(p *part, shard int, r deadline.Range, now clock.Time, expir
 		}
 		if e.load(tx.heap, slot.Ref()); e.expiredAt(now) {
 			expired = append(expired, victim{pos, e.ref})
-		} else if expiry := e.expiry(); expiry != NoExpiry {
+			continue
+		}
+		if expiry := e.expiry(); expiry != NoExpiry {
 			earliest = min(earliest, expiry.Time())
+		}
+		if due := e.partsDue(tx.heap); due != 0 {
+			if due < now {
+				expired = append(expired, victim{pos, e.ref})
+			}
+			earliest = min(earliest, max(due, now))
 		}
 	}
 	return earliest, expired

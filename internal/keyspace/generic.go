@@ -1,23 +1,14 @@
 package keyspace
 
 import (
+	"encoding/binary"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
-
-// A Kind is a type of value.
-type Kind uint8
-
-// The kinds of value.
-const (
-	KindString Kind = iota
-)
-
-// String returns the name that TYPE gives the kind.
-func (k Kind) String() string { return [...]string{KindString: "string"}[k] }
 
 // ErrWrongType is the answer when a key holds another kind of value than a command works on.
 const ErrWrongType = resp.Error("WRONGTYPE Operation against a key holding the wrong kind of value")
@@ -34,9 +25,9 @@ func (tx *Tx) Delete(k Key) bool {
 	if !e.exists() {
 		return false
 	}
-	value := e.extent()
+	held := e.holdings()
 	tx.remove(k)
-	value.free(tx.cache)
+	tx.free(held)
 	tx.effects.delete(tx.dbOf(k), k.Name)
 	return true
 }
@@ -44,10 +35,11 @@ func (tx *Tx) Delete(k Key) bool {
 // Rename moves a key that exists, with its expiry, over a different one. It never copies a long value.
 func (tx *Tx) Rename(from, to Key) {
 	source := *tx.use(from)
-	replaced := tx.find(to).extent()
+	replaced := tx.find(to).holdings()
 	tx.put(to, source.traits()&valueTraits, source.payload(), source.expiry())
 	tx.find(to).setUsage(source.usage())
-	replaced.free(tx.cache)
+	tx.scheduleParts(to)
+	tx.free(replaced)
 	tx.remove(from)
 	tx.effects.repeatRequest()
 }
@@ -55,9 +47,18 @@ func (tx *Tx) Rename(from, to Key) {
 // Copy duplicates a key that exists, with its expiry, over a different one.
 func (tx *Tx) Copy(from, to Key) {
 	source := *tx.use(from)
-	value := source.value(tx.heap)
-	tx.Spend(len(value))
-	tx.putBytes(to, source.traits()&valueTraits&^external, value, source.expiry())
+	content := source.content(tx.heap)
+	tx.Spend(len(content))
+	if source.traits().isCollection(rooted) {
+		cell, t := tx.view(&source), tx.ks.types[source.kind()]
+		tx.Spend(rootCost * t.Bytes(cell))
+		content = append(binary.LittleEndian.AppendUint64(nil, uint64(t.Clone(cell))), content[refSize:]...)
+	}
+	replaced := tx.find(to).holdings()
+	tx.putBytes(to, source.traits()&valueTraits&^external, content, source.expiry())
+	tx.scheduleParts(to)
+	tx.freeRoot(replaced)
+	tx.stirred = true
 	tx.find(to).setUsage(tx.usage.first(tx.now))
 	tx.effects.repeatRequest()
 }
@@ -76,7 +77,7 @@ func (tx *Tx) Inspect(k Key) (Object, bool) {
 }
 
 // Kind returns the type of the value.
-func (o Object) Kind() Kind { return o.e.kind() }
+func (o Object) Kind() value.Kind { return o.e.kind() }
 
 // Expiry returns when the key goes.
 func (o Object) Expiry() Expiry { return o.e.expiry() }
@@ -94,20 +95,27 @@ func (o Object) Frequency() (int, bool) {
 // Bytes returns the memory that the key takes, with its slot in the table.
 func (o Object) Bytes() int {
 	const slot = 8
-	return slot + mem.BlockSize(len(o.e.b)) + int(o.e.extent().capacity)
+	size := slot + mem.BlockSize(len(o.e.b)) + int(o.e.extent().capacity)
+	if o.e.traits().isCollection(rooted) {
+		size += o.tx.ks.types[o.Kind()].Bytes(o.tx.view(o.e))
+	}
+	return size
 }
 
 // Encoding returns the name that Redis has for the way it would store the value.
 func (o Object) Encoding() string {
+	if o.Kind() != value.String {
+		return o.tx.ks.types[o.Kind()].Encoding(o.tx.view(o.e))
+	}
 	const maxEmbedded = 41 // name and value together
-	value := o.e.value(o.tx.heap)
-	_, isInt := num.ParseInt(value)
+	text := o.e.content(o.tx.heap)
+	_, isInt := num.ParseInt(text)
 	switch {
 	case o.e.traits()&edited != 0:
 		return "raw"
 	case isInt && o.e.traits()&floating == 0:
 		return "int"
-	case len(o.e.name())+len(value) <= maxEmbedded:
+	case len(o.e.name())+len(text) <= maxEmbedded:
 		return "embstr"
 	}
 	return "raw"

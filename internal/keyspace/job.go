@@ -54,13 +54,12 @@ func (tx *Tx) pin(j *job) {
 	tx.unlockShards()
 }
 
-func (tx *Tx) unpin() {
+func (tx *Tx) unpin(ended *job) {
 	for _, i := range tx.shards {
 		s := &tx.ks.shards[i]
 		s.mu.Lock()
-		s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j == tx.job })
+		s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j == ended })
 		s.mu.Unlock()
 	}
-	close(tx.job.done)
-	tx.job = nil
+	close(ended.done)
 }

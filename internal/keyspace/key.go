@@ -44,12 +44,3 @@ func (k Key) position() position { return position(k.id) % endPosition }
 func (k Key) is(other Key) bool {
 	return k.id == other.id && len(k.Name) == len(other.Name) && (len(k.Name) == 0 || &k.Name[0] == &other.Name[0])
 }
-
-// Prefetch starts loading the slot of a key that is about to be used. It takes no lock.
-func (ks *Keyspace) Prefetch(db int, k Key) table.Probe {
-	d := ks.dbs[db].Load()
-	if d == nil {
-		return table.Probe{}
-	}
-	return d.parts[k.position().shard()].table.PrefetchSlot(ks.heap, k.position().hash())
-}

@@ -24,6 +24,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 const (
@@ -36,6 +37,8 @@ type Options struct {
 	Heap      *mem.Heap
 	Clock     clock.Clock
 	Databases int
+	// Types are those of all kinds of value but strings.
+	Types []*value.Type
 	// Journal receives every change. If it is nil, nothing is recorded.
 	Journal *journal.Journal
 	// Stopping is closed when writers should no longer wait for the journal.
@@ -51,14 +54,19 @@ type Keyspace struct {
 	seed     maphash.Seed
 	dbs      []atomic.Pointer[database] // nil until written to; replaced only under all shards
 	usage    atomic.Pointer[UsagePolicy]
+	limits   atomic.Pointer[value.Limits]
+	types    [value.NumKinds]*value.Type
 	now      atomic.Int64
 
 	_      cpu.CacheLinePad
 	shards [numShards]shard
 	// openEnded is held by the one transaction that may wait for a shard while it holds others.
 	openEnded sync.Mutex
+	// widening is held by the one job that may wait for more keys while it has pinned others.
+	widening sync.Mutex
 
 	sweeper    sweeper
+	reclaimer  reclaimer
 	expired    atomic.Int64
 	background sync.WaitGroup
 }
@@ -68,7 +76,8 @@ type shard struct {
 	mu        sync.Mutex
 	jobs      []*job         // those that have pinned a key here
 	lastWrite journal.Offset // what a reply that saw this shard must wait for
-	_         [24]byte       // to fill a cache line
+	waiting   map[position][]*queue
+	_         [16]byte // to fill a cache line
 }
 
 // New returns an empty keyspace.
@@ -82,6 +91,10 @@ func New(opts Options) *Keyspace {
 		dbs:      make([]atomic.Pointer[database], opts.Databases),
 	}
 	ks.usage.Store(new(UsagePolicy))
+	ks.limits.Store(new(value.Limits))
+	for _, t := range opts.Types {
+		ks.types[t.Kind] = t
+	}
 	ks.Tick()
 	ks.sweeper.start(ks)
 	return ks
@@ -97,6 +110,13 @@ func (ks *Keyspace) Close() {
 			ks.freeDatabases(ks.dbs[i].Swap(nil))
 		}
 	}
+}
+
+// SetLimits takes effect with the next transaction.
+func (ks *Keyspace) SetLimits(limits value.Limits) { ks.limits.Store(&limits) }
+
+func (ks *Keyspace) newEnv() *value.Env {
+	return &value.Env{Heap: ks.heap, Mem: ks.heap.NewCache(), Limits: ks.limits.Load(), Seed: ks.seed}
 }
 
 // Databases returns how many databases there are.

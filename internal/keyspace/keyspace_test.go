@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 const databases = 3
@@ -40,7 +41,7 @@ func newFixture(t testingT) *fixture {
 
 // in returns the expiry of a key that has so long to live.
 func (f *fixture) in(d time.Duration) keyspace.Expiry {
-	return keyspace.ExpireAt(clock.Now(f.clock).Add(d))
+	return keyspace.ExpireAt(clock.Time(f.clock.Now().Add(d).UnixMilli()))
 }
 
 // A worker runs transactions, and tells when one leaves its event loop.
@@ -108,7 +109,7 @@ func (w *worker) flush(mode keyspace.FlushMode) {
 func (w *worker) scanAll(count int) (names []string) {
 	for cursor := keyspace.Cursor(0); ; {
 		w.begin(false)
-		cursor = w.Scan(cursor, count, func(name []byte, _ keyspace.Kind) { names = append(names, string(name)) })
+		cursor = w.Scan(cursor, count, func(name []byte, _ value.Kind) { names = append(names, string(name)) })
 		w.End()
 		if cursor == 0 {
 			return names

@@ -14,7 +14,7 @@ func (tx *Tx) lockKey() {
 	i := tx.Keys[0].position().shard()
 	s := &tx.ks.shards[i]
 	s.mu.Lock()
-	if len(s.jobs) > 0 {
+	if len(s.jobs) > 0 || tx.Writes && len(s.waiting) > 0 {
 		s.mu.Unlock()
 		tx.lockKeys()
 		return
@@ -23,11 +23,19 @@ func (tx *Tx) lockKey() {
 	tx.locked = true
 }
 
-// lockKeys returns with the transaction's keys locked or pinned, and pinned by nobody else.
+// lockKeys returns holding the transaction's keys and, if it writes, all that serving their waiters may need.
 func (tx *Tx) lockKeys() {
-	if len(tx.Keys) > maxLockedKeys {
-		tx.Host.Leave()
+	for tx.acquire(); tx.Writes; tx.acquire() {
+		more := tx.findQueues()
+		if len(more) == 0 {
+			return
+		}
+		tx.letGo()
+		tx.Keys = slices.Concat(tx.Keys, more)
 	}
+}
+
+func (tx *Tx) listShards() {
 	var listed [numShards]bool
 	tx.shards = tx.shards[:0]
 	for _, k := range tx.Keys {
@@ -36,11 +44,16 @@ func (tx *Tx) lockKeys() {
 			tx.shards = append(tx.shards, uint16(i))
 		}
 	}
+}
+
+// acquire returns with the transaction's keys locked or pinned, and pinned by nobody else.
+func (tx *Tx) acquire() {
 	tx.restartLookAhead()
-	if len(tx.Keys) > maxLockedKeys {
+	if len(tx.Keys) > maxLockedKeys || tx.widens {
 		tx.startAsJob()
 		return
 	}
+	tx.listShards()
 	for {
 		tx.lockShards()
 		blocker := tx.pinnerOfKeys()
@@ -61,10 +74,13 @@ func (tx *Tx) pinnerOfKeys() *job {
 	return nil
 }
 
-// startAsJob pins a great many keys. It compares them with other jobs' while it holds no lock.
+// startAsJob pins the keys, in place of any that were pinned before. It
+// compares them with other jobs' while it holds no lock.
 func (tx *Tx) startAsJob() {
-	own := newJob(tx.Keys, tx.Writes)
-	var harmless []*job
+	tx.Host.Leave()
+	tx.listShards()
+	own, earlier := newJob(tx.Keys, tx.Writes), tx.job
+	harmless := []*job{earlier}
 	for {
 		tx.lockShards()
 		other := tx.findJob(func(j *job) bool { return !slices.Contains(harmless, j) })
@@ -80,6 +96,9 @@ func (tx *Tx) startAsJob() {
 	tx.ks.Tick()
 	tx.spent = LongJob + 1
 	tx.pin(own)
+	if earlier != nil {
+		tx.unpin(earlier)
+	}
 }
 
 // lockEverything takes all shards for a transaction without keys, once no job
@@ -149,11 +168,20 @@ func (tx *Tx) unlockShards() {
 }
 
 func (tx *Tx) release() {
+	tx.letGo()
+	if tx.widens {
+		tx.widens = false
+		tx.ks.widening.Unlock()
+	}
+}
+
+func (tx *Tx) letGo() {
 	switch {
 	case tx.locked:
 		tx.unlockShards()
 	case tx.job != nil:
-		tx.unpin()
+		tx.unpin(tx.job)
+		tx.job = nil
 	}
 	tx.shards = tx.shards[:0]
 }

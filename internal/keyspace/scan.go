@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/table"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 const (
@@ -27,18 +28,18 @@ type nameBatch struct {
 
 type batchedKey struct {
 	end  int
-	kind Kind
+	kind value.Kind
 }
 
 // Scan visits about count keys of the database, in a transaction that declared
 // none, and returns where to go on. A scan from start to end visits every key that
 // exists throughout, and none twice. It goes shard by shard, and holds no lock during visit.
-func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind Kind)) Cursor {
+func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	return Cursor(tx.scan(position(cursor)%endPosition, endPosition, count, visit) % endPosition)
 }
 
 // scan returns the position of the first key that it did not look at, or end.
-func (tx *Tx) scan(pos, end position, count int, visit func(name []byte, kind Kind)) position {
+func (tx *Tx) scan(pos, end position, count int, visit func(name []byte, kind value.Kind)) position {
 	batch := &tx.names
 	for pos < end {
 		batch.bytes, batch.keys = batch.bytes[:0], batch.keys[:0]
@@ -106,7 +107,7 @@ func (tx *Tx) visitSettled(shard int) {
 // RandomKey returns the name of a key, in a transaction that declared none, and whether there is one.
 func (tx *Tx) RandomKey() (name []byte, found bool) {
 	offered := 0
-	offer := func(candidate []byte, _ Kind) {
+	offer := func(candidate []byte, _ value.Kind) {
 		if offered++; rand.IntN(offered) == 0 {
 			name = append(name[:0], candidate...)
 		}

@@ -4,17 +4,16 @@ import (
 	"bytes"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
-	"github.com/sorrel-db/sorrel/internal/table"
 )
 
-// find returns the entry of a declared key, which may not exist. It removes one
-// that has expired. The result is valid until the next find of another key.
+// find returns the entry of a declared key, which may not exist. It removes
+// whatever has expired. The result is valid until the next find of another key.
 func (tx *Tx) find(k Key) *entry {
 	e := &tx.found
 	if k.is(tx.foundKey) {
 		return e
 	}
-	if len(tx.Keys) > Prefetched {
+	if len(tx.Keys) > prefetchedKeys {
 		tx.prefetchNext()
 	}
 	tx.foundKey, e.ref = k, 0
@@ -34,6 +33,9 @@ func (tx *Tx) find(k Key) *entry {
 		tx.expire(d, pos, e)
 	}
 	tx.depart()
+	if due := e.partsDue(tx.heap); due != 0 && due < tx.now {
+		tx.expireParts(k)
+	}
 	return e
 }
 
@@ -71,6 +73,7 @@ func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	t, nameAt := layOut(value, len(k.Name), len(payload), expiry)
 	payloadAt := nameAt + len(k.Name)
 	size := payloadAt + len(payload)
+	tx.stirred = tx.stirred || !e.exists() || e.kind() != t.kind()
 
 	if e.exists() && nameAt == e.nameAt && (size == oldSize || mem.BlockSize(size) == mem.BlockSize(oldSize)) {
 		e.b = tx.heap.Bytes(e.ref, size)
@@ -92,6 +95,31 @@ func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	}
 	if oldRef != 0 && oldRef != e.ref {
 		tx.cache.Free(oldRef, oldSize)
+	}
+}
+
+// putBytes is put for a copy of content of any length. It frees the extent that it replaces, but not a root.
+func (tx *Tx) putBytes(k Key, t traits, content []byte, expiry Expiry) {
+	old := tx.find(k).extent()
+	if len(content) <= maxInline {
+		tx.put(k, t, content, expiry)
+		old.free(tx.cache)
+		return
+	}
+	x := extent{old.ref, uint32(len(content)), old.capacity}
+	if int(old.capacity) != mem.BlockSize(len(content)) {
+		x = newExtent(tx.cache, len(content), len(content))
+	}
+	copy(x.bytes(tx.heap), content)
+	tx.putExtent(k, t, x, expiry)
+}
+
+// putExtent is putBytes for content that is in an extent, which may be the one that the key has.
+func (tx *Tx) putExtent(k Key, t traits, x extent, expiry Expiry) {
+	old, payload := tx.find(k).extent(), x.encode()
+	tx.put(k, t|external, payload[:], expiry)
+	if old.ref != x.ref {
+		old.free(tx.cache)
 	}
 }
 
@@ -121,6 +149,7 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, e *entry) {
 // remove takes out a key that exists, and leaves whatever its payload points to to the caller.
 func (tx *Tx) remove(k Key) {
 	e := tx.find(k)
+	tx.stirred = true
 	tx.visit(k.position().shard())
 	tx.unlink(tx.ks.dbs[tx.dbOf(k)].Load(), k.position(), e)
 	tx.depart()
@@ -134,26 +163,4 @@ func (tx *Tx) unlink(d *database, pos position, e *entry) {
 	e.ref = 0
 	p.table.Remove(tx.cache, pos.hash(), ref)
 	tx.fitDeadlines(p, pos.shard())
-}
-
-// Prefetched is how many of a transaction's keys its caller should prefetch.
-// One that has more keeps ahead of its own lookups.
-const Prefetched = 32
-
-// lookAhead assumes that a transaction meets its keys in the order declared.
-type lookAhead struct {
-	next   int
-	probes [Prefetched / 2]table.Probe
-}
-
-func (l *lookAhead) restartLookAhead() { l.next = Prefetched }
-
-func (tx *Tx) prefetchNext() {
-	if tx.next >= len(tx.Keys) {
-		tx.next = 0
-	}
-	probe := &tx.probes[tx.next%len(tx.probes)]
-	probe.PrefetchItem(tx.heap)
-	*probe = tx.ks.Prefetch(tx.DB, tx.Keys[tx.next])
-	tx.next++
 }

@@ -3,19 +3,19 @@ package keyspace
 import (
 	"math"
 
-	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // MaxLength is the longest that a name or a string can be.
 const MaxLength = math.MaxInt32
 
 // String returns a key's string for a client to see, and whether the key exists.
-func (tx *Tx) String(k Key) (value []byte, found bool, err error) {
+func (tx *Tx) String(k Key) (s []byte, found bool, err error) {
 	return tx.stringOf(tx.count(tx.use(k)))
 }
 
 // StringToUpdate is String for a command that only reads in order to write, which counts as no hit or miss.
-func (tx *Tx) StringToUpdate(k Key) (value []byte, found bool, err error) {
+func (tx *Tx) StringToUpdate(k Key) (s []byte, found bool, err error) {
 	return tx.stringOf(tx.use(k))
 }
 
@@ -23,25 +23,27 @@ func (tx *Tx) stringOf(e *entry) ([]byte, bool, error) {
 	switch {
 	case !e.exists():
 		return nil, false, nil
-	case e.kind() != KindString:
+	case e.kind() != value.String:
 		return nil, true, ErrWrongType
 	}
-	return e.value(tx.heap), true, nil
+	return e.content(tx.heap), true, nil
 }
 
 // SetString replaces whatever a key holds. An expiry that has passed deletes it instead.
-func (tx *Tx) SetString(k Key, value []byte, expiry Expiry) {
+func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 	if tx.passed(expiry) {
 		tx.Delete(k)
 		return
 	}
-	tx.Spend(len(value))
+	tx.Spend(len(s))
 	e := tx.use(k)
 	if expiry == KeepExpiry {
 		expiry = e.expiry()
 	}
-	tx.putBytes(k, traits(KindString), value, expiry)
-	tx.effects.set(tx.dbOf(k), k.Name, value, expiry)
+	replaced := e.holdings()
+	tx.putBytes(k, traits(value.String), s, expiry)
+	tx.freeRoot(replaced)
+	tx.effects.set(tx.dbOf(k), k.Name, s, expiry)
 }
 
 // SetFloat is SetString for the text of a floating-point sum. Only its encoding tells it apart.
@@ -52,45 +54,21 @@ func (tx *Tx) SetFloat(k Key, text []byte, expiry Expiry) {
 	}
 }
 
-// putBytes replaces whatever a key holds by a copy of value.
-func (tx *Tx) putBytes(k Key, t traits, value []byte, expiry Expiry) {
-	old := tx.find(k).extent()
-	if len(value) <= maxInline {
-		tx.put(k, t, value, expiry)
-		old.free(tx.cache)
-		return
-	}
-	x := extent{old.ref, uint32(len(value)), old.capacity}
-	if int(old.capacity) != mem.BlockSize(len(value)) {
-		x = newExtent(tx.cache, len(value), len(value))
-	}
-	copy(x.bytes(tx.heap), value)
-	tx.putExtent(k, t, x, expiry)
-}
-
-// putExtent replaces whatever a key holds by an extent, which may be the one that it has.
-func (tx *Tx) putExtent(k Key, t traits, x extent, expiry Expiry) {
-	old, payload := tx.find(k).extent(), x.encode()
-	tx.put(k, t|external, payload[:], expiry)
-	if old.ref != x.ref {
-		old.free(tx.cache)
-	}
-}
-
 // BuildString replaces whatever a key holds by the length bytes that fill writes,
 // and drops its expiry. Borrowed slices, the key's own too, stay valid while fill runs.
 // The result must depend only on the request and the keys.
 func (tx *Tx) BuildString(k Key, length int, fill func([]byte)) {
 	tx.Spend(length)
-	tx.use(k)
+	replaced := tx.use(k).holdings()
 	x := newExtent(tx.cache, length, length)
 	fill(x.bytes(tx.heap))
-	if t := traits(KindString) | edited; length <= maxInline {
+	if t := traits(value.String) | edited; length <= maxInline {
 		tx.putBytes(k, t, x.bytes(tx.heap), NoExpiry)
 		x.free(tx.cache)
 	} else {
 		tx.putExtent(k, t, x, NoExpiry)
 	}
+	tx.freeRoot(replaced)
 	tx.effects.repeatRequest()
 }
 
@@ -101,14 +79,14 @@ func (tx *Tx) EditString(k Key, length int) []byte {
 	e := tx.use(k)
 	var old []byte
 	if e.exists() {
-		old = e.value(tx.heap)
+		old = e.content(tx.heap)
 	}
 	if length > len(old) || !e.exists() {
 		tx.growString(k, old, length)
 	}
 	e.b[0] |= byte(edited)
 	tx.effects.repeatRequest()
-	return e.value(tx.heap)
+	return e.content(tx.heap)
 }
 
 func (tx *Tx) growString(k Key, old []byte, length int) {
@@ -116,7 +94,7 @@ func (tx *Tx) growString(k Key, old []byte, length int) {
 	if length <= maxInline {
 		var grown [maxInline]byte
 		copy(grown[:], old)
-		tx.put(k, traits(KindString), grown[:length], e.expiry())
+		tx.put(k, traits(value.String), grown[:length], e.expiry())
 		return
 	}
 	tx.Spend(length - len(old))
@@ -129,5 +107,5 @@ func (tx *Tx) growString(k Key, old []byte, length int) {
 	}
 	x.len = uint32(length)
 	clear(x.bytes(tx.heap)[len(old):])
-	tx.putExtent(k, traits(KindString), x, e.expiry())
+	tx.putExtent(k, traits(value.String), x, e.expiry())
 }

@@ -1,7 +1,9 @@
 package keyspace
 
 import (
+	"bytes"
 	"sync"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
@@ -9,8 +11,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
-// rangesPerVisit bounds how long the sweeper holds a shard.
-const rangesPerVisit = 16
+// These bound how long the sweeper holds a shard.
+const (
+	rangesPerVisit = 16
+	partsPerVisit  = 256
+)
 
 // The sweeper removes keys when they expire, whether or not anybody reads them.
 //
@@ -26,6 +31,7 @@ type sweeper struct {
 	mu      sync.Mutex // held during a sweep
 	tx      *Tx        // nil once stopped
 	victims []victim
+	partial []Key // those in which only parts have expired
 }
 
 // A victim is an entry that has expired.
@@ -37,6 +43,7 @@ type victim struct {
 func (s *sweeper) start(ks *Keyspace) {
 	s.due.set(deadline.Never)
 	s.tx = ks.NewTx(buffer.NewPool(ks.heap))
+	s.tx.Host, s.tx.partsLimit = background{}, partsPerVisit
 	s.alarm = ks.clock.NewAlarm(s.sweep)
 }
 
@@ -55,7 +62,7 @@ func (s *sweeper) wakeAfter(at clock.Time) {
 	s.alarmMu.Lock()
 	defer s.alarmMu.Unlock()
 	if due := s.due.get(); due != deadline.Never {
-		s.alarm.Set(due + 1)
+		s.alarm.Set(time.UnixMilli(int64(due + 1)))
 	}
 }
 
@@ -90,6 +97,7 @@ func (s *sweeper) sweepDatabase(d *database, now clock.Time) clock.Time {
 			p := &d.parts[shard]
 			if p.due.get() < now {
 				s.sweepPart(d, shard, now)
+				s.sweepPartial()
 			}
 			d.due.lower(p.due.get())
 		}
@@ -98,7 +106,7 @@ func (s *sweeper) sweepDatabase(d *database, now clock.Time) clock.Time {
 }
 
 func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
-	tx, p := s.tx, &d.parts[shard]
+	tx, e, p := s.tx, &s.tx.found, &d.parts[shard]
 	tx.visit(shard)
 	defer tx.depart()
 	if d.index == retired {
@@ -111,9 +119,28 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 		earliest, s.victims = tx.survey(p, shard, r, now, s.victims[:0])
 		p.deadlines.Set(tx.heap, r, earliest)
 		for _, v := range s.victims {
-			tx.found.load(tx.heap, v.ref)
-			tx.expire(d, v.pos, &tx.found)
+			if e.load(tx.heap, v.ref); e.expiredAt(now) {
+				tx.expire(d, v.pos, e)
+			} else {
+				s.partial = append(s.partial, Key{bytes.Clone(e.name()), uint64(v.pos)}.In(d.index))
+			}
 		}
 	}
 	p.due.set(p.deadlines.Earliest(tx.heap))
 }
+
+// sweepPartial lets a look at each key remove some of its expired parts. If more are left, the key stays due.
+func (s *sweeper) sweepPartial() {
+	for i := range s.partial {
+		s.tx.Keys = s.partial[i : i+1]
+		s.tx.Begin()
+		s.tx.find(s.partial[i])
+		s.tx.End()
+	}
+	s.partial, s.tx.Keys = s.partial[:0], nil
+}
+
+// background is the Host of a goroutine that nobody waits on.
+type background struct{}
+
+func (background) Leave() {}

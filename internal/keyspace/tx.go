@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"math"
+
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -41,6 +43,7 @@ type Tx struct {
 	locked  bool     // whether it holds them
 	job     *job     // its pins, once it has let go of them
 	visited *shard   // the one that it holds for a single step
+	widens  bool     // whether it holds the right to wait while it has pins
 	spent   int
 	retired []*database // flushed, and to be freed once the shards are released
 
@@ -49,6 +52,8 @@ type Tx struct {
 	foundKey Key
 	lookAhead
 
+	cells
+	serving
 	effects effects
 	names   nameBatch
 }
@@ -58,7 +63,9 @@ type Lookups struct{ Hits, Misses int64 }
 
 // NewTx returns a Tx, which must be drained before it is dropped.
 func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
-	tx := &Tx{ks: ks, heap: ks.heap, cache: ks.heap.NewCache(), effects: newEffects(ks.journal, pool)}
+	env := ks.newEnv()
+	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks.journal, pool)}
+	tx.env, tx.partsLimit, env.Meter = env, math.MaxInt, tx
 	tx.forget()
 	return tx
 }
@@ -90,13 +97,17 @@ type Outcome struct {
 	Spent int
 }
 
-// End journals the transaction and releases its keys.
+// End stores and journals the transaction, serves those who waited for it, and releases its keys.
 func (tx *Tx) End() Outcome {
-	tx.forget()
-	if tx.ks.journal != nil {
-		tx.commit()
+	tx.finishCommand()
+	if len(tx.queues) > 0 {
+		tx.serveWaiters()
 	}
+	tx.stirred = false
 	tx.release()
+	if len(tx.served) > 0 {
+		tx.wakeServed()
+	}
 	if len(tx.retired) > 0 {
 		tx.freeRetired()
 	}
@@ -106,6 +117,16 @@ func (tx *Tx) End() Outcome {
 	}
 	tx.effects.needs, tx.spent = 0, 0
 	return outcome
+}
+
+func (tx *Tx) finishCommand() {
+	if tx.opened > 0 {
+		tx.storeCells()
+	}
+	tx.forget()
+	if tx.ks.journal != nil {
+		tx.commit()
+	}
 }
 
 // Abandon releases the keys of a transaction that panicked, and reports whether

@@ -42,6 +42,7 @@ func (tx *Tx) Flush(first, end int, mode FlushMode) {
 		ks.background.Go(func() { ks.freeDatabases(flushed...) })
 	}
 	tx.effects.repeatRequest()
+	tx.stirAll()
 }
 
 func (tx *Tx) freeRetired() {
@@ -50,6 +51,7 @@ func (tx *Tx) freeRetired() {
 	for _, d := range flushed {
 		tx.Spend(d.size() * keyCost)
 	}
+	tx.Spend(int(tx.heap.Used() / 4)) // a few keys may hold large values
 	tx.ks.freeDatabases(flushed...)
 }
 
@@ -65,4 +67,5 @@ func (tx *Tx) Swap(a, b int) {
 		}
 	}
 	tx.effects.repeatRequest()
+	tx.stirAll()
 }

@@ -69,6 +69,15 @@ func (w *Writer) Null() {
 	}
 }
 
+// NullArray writes the absence of an array.
+func (w *Writer) NullArray() {
+	if w.Protocol == RESP3 {
+		w.Null()
+	} else {
+		w.short("*-1\r\n")
+	}
+}
+
 // Bulk writes a string of any bytes.
 func (w *Writer) Bulk(b []byte) {
 	space := w.Space()

@@ -55,7 +55,7 @@ func (w *watchdog) stop() {
 
 func (w *watchdog) arm() {
 	if cfg := w.server.Config.Current(); cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0 {
-		w.alarm.Set(clock.Now(w.server.Clock).Add(housekeepingPeriod))
+		w.alarm.Set(w.server.Clock.Now().Add(housekeepingPeriod))
 	}
 }
 
@@ -70,7 +70,7 @@ func (w *watchdog) patrol() {
 	overSince := map[*client.Client]clock.Time{}
 	for _, c := range w.server.Clients.All() {
 		activity := c.Activity()
-		if cfg.Timeout > 0 && !activity.Busy && now.Sub(activity.LastActive) > cfg.Timeout {
+		if cfg.Timeout > 0 && !activity.Busy && !activity.Blocked && now.Sub(activity.LastActive) > cfg.Timeout {
 			w.server.Log.Debug("Closing an idle client", "client", c.Addr)
 			w.server.Clients.Kill(c)
 		}

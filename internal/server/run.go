@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -23,17 +24,20 @@ const (
 // Run implements [transport.Session].
 func (s *session) Run() {
 	s.activity.LastActive = s.server.Keyspace.Tick()
-	if !s.canRun() {
+	if !s.canRun() && s.blocked == nil {
 		s.tidyInput()
 		return
 	}
 	call := s.lane.takeCall()
-	call.Out, call.Client, call.Publish, call.Tx.Host = &s.out, s.client, s.publishFn, s
+	call.Out, call.Client, call.Publish, call.Block, call.Tx.Host = &s.out, s.client, s.publishFn, s.blockFn, s
 	s.call = call
 	defer s.endRun()
 	defer s.survive()
 
-	for budget := turnBudget + s.out.Len(); s.out.Len() < budget && !s.client.Quitting && !s.doomed; {
+	if s.blocked != nil && (!s.blocked.resume(call.Tx) || !s.canRun()) {
+		return
+	}
+	for budget := turnBudget + s.out.Len(); s.out.Len() < budget && !s.isHalted(); {
 		if s.batch != nil && !s.batch.isDone() {
 			budget -= s.execute(call)
 			continue
@@ -57,8 +61,10 @@ func (s *session) endRun() {
 
 func (s *session) canRun() bool {
 	hasWork := !s.starved || s.batch != nil && !s.batch.isDone()
-	return hasWork && !s.client.Quitting && !s.doomed && !s.isBackedUp()
+	return hasWork && !s.isHalted() && !s.isBackedUp()
 }
+
+func (s *session) isHalted() bool { return s.client.Quitting || s.doomed || s.blocked != nil }
 
 // tidyInput gives back the buffers that hold nothing.
 func (s *session) tidyInput() {
@@ -125,7 +131,7 @@ func (s *session) parse() error {
 		s.batch = s.lane.takeBatch()
 	}
 	b, in, limits := s.batch, &s.in, s.requestLimits()
-	b.reset()
+	b.reset(s.server.Keyspace)
 	for !b.isFull() {
 		args, size, err := in.parser.Next(b.args, in.unparsed(), limits)
 		if size == 0 {
@@ -141,7 +147,7 @@ func (s *session) parse() error {
 
 // execute runs the batch's next request, and returns its cost.
 func (s *session) execute(call *command.Call) int {
-	s.batch.prefetch(s.server.Heap)
+	s.batch.prefetch()
 	size := s.batch.pop(call)
 	spec, c, replyAt := call.Spec, s.client, s.out.Len()
 	cost := requestCost + size
@@ -162,16 +168,20 @@ func (s *session) execute(call *command.Call) int {
 			s.refuse(err)
 		}
 		outcome := tx.End()
-		if outcome.Needs > 0 {
-			s.gate.hold(s.activity.BytesOut+int64(replyAt), outcome.Needs)
-		}
+		s.holdReply(replyAt, outcome.Needs)
 		s.activity.Commands++
 		cost = requestCost + outcome.Spent
 	}
-	if c.Replies != client.ReplyOn {
+	if c.Replies != client.ReplyOn && s.blocked == nil {
 		s.withhold(replyAt)
 	}
 	return cost
+}
+
+func (s *session) holdReply(replyAt int, needs journal.Offset) {
+	if needs > 0 {
+		s.gate.hold(s.activity.BytesOut+int64(replyAt), needs)
+	}
 }
 
 // withhold takes back a reply that the client has asked not to get.

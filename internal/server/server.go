@@ -113,7 +113,8 @@ func assemble(opts Options) *Server {
 	s.shared.Started = s.shared.Clock.Now()
 	s.stopping, s.shared.Shutdown = context.WithCancel(context.Background())
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
-		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Journal: s.journal, Stopping: s.stopping.Done(),
+		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
+		Journal: s.journal, Stopping: s.stopping.Done(),
 	})
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
@@ -147,6 +148,7 @@ func (s *Server) reconfigured() {
 	s.shared.Keyspace.SetUsagePolicy(keyspace.UsagePolicy{
 		Frequency: cfg.MaxMemoryPolicy.LFU(), LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
 	})
+	s.shared.Keyspace.SetLimits(cfg.Values)
 	s.watchdog.arm()
 }
 

@@ -23,12 +23,14 @@ type session struct {
 	call    *command.Call // nil between turns
 	out     resp.Writer
 	gate    gate
-	doomed  bool // close without sending any more
+	blocked *blocked // nil unless a command is waiting for a write
+	doomed  bool     // close without sending any more
 
 	activity  client.Activity
 	published client.Activity // as the lane's counters know it
 	errors    int64
 	publishFn func()
+	blockFn   func(command.Wait)
 }
 
 func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Client) *session {
@@ -43,7 +45,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 		gate:     gate{journal: server.journal, wake: conn.Wake},
 		activity: c.Activity(),
 	}
-	s.out.Meter, s.publishFn = s, s.publish
+	s.out.Meter, s.publishFn, s.blockFn = s, s.publish, s.block
 	return s
 }
 
@@ -76,7 +78,7 @@ func (s *session) Received(n int) {
 // Prefetch implements [transport.Session].
 func (s *session) Prefetch() {
 	if s.batch != nil && !s.batch.isDone() {
-		s.batch.prefetch(s.server.Heap)
+		s.batch.prefetch()
 	}
 }
 
@@ -112,6 +114,9 @@ func (s *session) EndTurn() transport.State {
 // Close implements [transport.Session].
 func (s *session) Close() {
 	s.server.Clients.Remove(s.client)
+	if s.blocked != nil {
+		s.blocked.abandon()
+	}
 	s.dropInput()
 	s.out.Truncate(0)
 }

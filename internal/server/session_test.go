@@ -26,6 +26,8 @@ func (*driver) Leave() {}
 func (*driver) Wake()  {}
 func (*driver) Abort() {}
 
+func (*driver) HungUp() bool { return false }
+
 func (f *fixture) openSession(t *testing.T) *driver {
 	t.Helper()
 	d := new(driver)

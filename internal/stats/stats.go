@@ -23,6 +23,7 @@ const (
 	BytesOut
 	Connections
 	RejectedConnections
+	BlockedClients // falls as well as rises
 	InputLimitDisconnections
 	OutputLimitDisconnections
 	numCounters

@@ -23,6 +23,7 @@ type conn struct {
 
 	scheduled bool // it is in a round, away, or closed
 	away      bool // its Run has left the loop, which must not touch the session
+	back      bool // that Run has ended, and the rest of its turn is due
 
 	readable bool // there may be more to read; no event will say so again
 	hungUp   bool // the end of the input is on its way
@@ -45,6 +46,12 @@ func (c *conn) Wake() { c.loop.post(message{c, wake}) }
 func (c *conn) Abort() {
 	c.aborted.Store(true)
 	c.Wake()
+}
+
+func (c *conn) HungUp() bool {
+	fds := [1]unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLRDHUP}}
+	n, _ := unix.Poll(fds[:], 0) // if it fails, nothing is known
+	return n > 0 || c.aborted.Load()
 }
 
 func (c *conn) open() {
@@ -85,7 +92,7 @@ func (c *conn) note(events uint32) {
 
 // read starts a turn. A session that has work in hand gets no more, so that TCP slows its client.
 func (c *conn) read() int {
-	if !c.readable || c.state == Runnable {
+	if !c.readable || c.state == Runnable || c.back {
 		return 0
 	}
 	space := c.session.ReadSpace()
@@ -112,11 +119,14 @@ func (c *conn) serve() bool {
 		c.close()
 		return true
 	}
-	c.session.Run()
+	if !c.back {
+		c.session.Run()
+	}
 	if c.away {
 		c.loop.post(message{c, rejoin})
 		return false
 	}
+	c.back = false
 	moreToSend := c.write()
 	c.state = c.session.EndTurn()
 	if c.state == Finished || c.state == Idle && c.ended {

@@ -166,7 +166,7 @@ func (l *loop) readMail() {
 		case wake:
 			l.schedule(m.conn)
 		case rejoin:
-			m.conn.away, m.conn.state = false, Runnable
+			m.conn.away, m.conn.back = false, true
 			l.next = append(l.next, m.conn)
 		case stop:
 			l.stopping = true

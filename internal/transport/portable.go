@@ -100,6 +100,7 @@ type portableConn struct {
 	wake    chan struct{}
 	hungry  chan struct{} // a session that has work in hand gets no more, so that TCP slows its client
 	aborted atomic.Bool
+	hungUp  atomic.Bool
 
 	parts   [][]byte
 	sending []byte // a copy of the front of the output, which a Run may free
@@ -108,7 +109,7 @@ type portableConn struct {
 
 	mu      sync.Mutex
 	session Session
-	ended   bool // the peer will send no more
+	ended   bool // all that the peer sent has been delivered
 }
 
 func (c *portableConn) Leave() {}
@@ -128,10 +129,13 @@ func (c *portableConn) Abort() {
 	c.Wake()
 }
 
+func (c *portableConn) HungUp() bool { return c.hungUp.Load() || c.aborted.Load() }
+
 func (c *portableConn) read() {
 	buf := make([]byte, readSize)
 	for ended := false; !ended; {
 		n, err := c.socket.Read(buf)
+		c.hungUp.Store(err != nil)
 		<-c.hungry
 		c.mu.Lock()
 		ended = !c.deliver(buf[:n]) || err != nil

@@ -60,6 +60,9 @@ type Conn interface {
 	Wake()
 	// Abort closes the connection without sending any more. Any goroutine may call it.
 	Abort()
+	// HungUp reports whether the peer is known to send no more, even if no turn has seen it yet.
+	// Any goroutine may call it while the session is open.
+	HungUp() bool
 }
 
 // A Peer describes a new connection.

@@ -4,10 +4,18 @@ package all
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
+	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
+	"github.com/sorrel-db/sorrel/internal/command/geocmd"
+	"github.com/sorrel-db/sorrel/internal/command/hashcmd"
+	"github.com/sorrel-db/sorrel/internal/command/hllcmd"
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
+	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
+	"github.com/sorrel-db/sorrel/internal/command/setcmd"
+	"github.com/sorrel-db/sorrel/internal/command/streamcmd"
 	"github.com/sorrel-db/sorrel/internal/command/stringcmd"
+	"github.com/sorrel-db/sorrel/internal/command/zsetcmd"
 )
 
 // Commands returns a registry of every command.
@@ -18,5 +26,13 @@ func Commands() *command.Registry {
 		keycmd.DatabaseFamily(),
 		stringcmd.Family(),
 		bitmapcmd.Family(),
+		bloomcmd.Family(),
+		hllcmd.Family(),
+		geocmd.Family(),
+		streamcmd.Family(),
+		zsetcmd.Family(),
+		setcmd.Family(),
+		hashcmd.Family(),
+		listcmd.Family(),
 	)...)
 }

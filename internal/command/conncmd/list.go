@@ -2,6 +2,7 @@ package conncmd
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 
@@ -118,9 +119,12 @@ func describe(c *command.Call, other *client.Client) []byte {
 	labels, a, now := other.Labels(), other.Activity(), c.Tx.Now()
 	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
 
-	flags, events := "N", "r"
+	flags, events := "", "r"
+	if a.Blocked {
+		flags += "b"
+	}
 	if other.Unix {
-		flags = "U"
+		flags += "U"
 	}
 	if a.Output > 0 {
 		events = "rw"
@@ -133,7 +137,7 @@ func describe(c *command.Call, other *client.Client) []byte {
 	}
 	line := fmt.Appendf(nil, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ",
 		other.ID, command.OneLine(other.Addr), command.OneLine(other.LocalAddr), other.FD, labels.Name,
-		secondsSince(other.Created, now), secondsSince(a.LastActive, now), flags, a.DB)
+		secondsSince(other.Created, now), secondsSince(a.LastActive, now), cmp.Or(flags, "N"), a.DB)
 	line = append(line, "sub=0 psub=0 ssub=0 multi=-1 watch=0 "...)
 	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 obl=0 oll=%d omem=%d tot-mem=%d ",
 		a.Input, a.InputFree, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Output)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 var keys = command.Spec{
@@ -73,7 +74,7 @@ func (s *selection) takeType(args [][]byte) (taken int) {
 	return 2
 }
 
-func (s *selection) admitsKind(kind keyspace.Kind) bool {
+func (s *selection) admitsKind(kind value.Kind) bool {
 	if !s.byType {
 		return true
 	}
@@ -85,7 +86,7 @@ func (s *selection) admitsKind(kind keyspace.Kind) bool {
 // writeNames scans from a cursor, writes an array of the wanted names, and returns where to go on.
 func writeNames(c *command.Call, cursor keyspace.Cursor, wanted selection) keyspace.Cursor {
 	mark, count := c.Out.Mark(), 0
-	next := c.Tx.Scan(cursor, wanted.Count, func(name []byte, kind keyspace.Kind) {
+	next := c.Tx.Scan(cursor, wanted.Count, func(name []byte, kind value.Kind) {
 		if wanted.admitsKind(kind) && wanted.Match.Admits(c.Tx, name) {
 			c.Out.Bulk(name)
 			count++

@@ -71,7 +71,7 @@ func writeCommand(c *command.Call, spec *command.Spec) {
 func keyRange(specs []command.KeySpec) (first, last, step int) {
 	for _, keys := range specs {
 		switch {
-		case keys.Counted:
+		case keys.IsMovable():
 			continue
 		case first == 0:
 			first, step = keys.Index, keys.Step
@@ -98,8 +98,19 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	out.Map(3)
 	out.BulkString("flags")
 	statusSet(out, "", keys.Flags.Names())
-	startSearch("begin_search", "index", 1)
-	intField(out, "index", keys.Index)
+	switch {
+	case keys.Find == nil:
+		startSearch("begin_search", "index", 1)
+		intField(out, "index", keys.Index)
+	case keys.Keyword != "":
+		startSearch("begin_search", "keyword", 2)
+		textField(out, "keyword", keys.Keyword)
+		intField(out, "startfrom", keys.Index)
+	default:
+		startSearch("begin_search", "unknown", 0)
+		startSearch("find_keys", "unknown", 0)
+		return
+	}
 	if keys.Counted {
 		startSearch("find_keys", "keynum", 3)
 		intField(out, "keynumidx", 0)
@@ -110,5 +121,5 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	startSearch("find_keys", "range", 3)
 	intField(out, "lastkey", keys.Last)
 	intField(out, "keystep", keys.Step)
-	intField(out, "limit", 0)
+	intField(out, "limit", keys.Limit)
 }

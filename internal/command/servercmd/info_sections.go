@@ -41,7 +41,7 @@ func (r *report) server() {
 func (r *report) clients() {
 	r.field("connected_clients", r.Server.Clients.Len())
 	r.field("maxclients", r.Server.Config.Current().MaxClients)
-	r.field("blocked_clients", 0)
+	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients))
 }
 
 // memory counts as used the keys and the clients' buffers. The resident size is the whole process's.

@@ -1,0 +1,55 @@
+package command
+
+import (
+	"math"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// A Wait describes how a command blocks. When its time is up, the reply is a null array.
+type Wait struct {
+	// Keys is how many of the call's keys it waits on. It may use the rest when it is served.
+	Keys    int
+	Timeout time.Duration // 0 is for ever
+	// ServeMissing asks for Serve to be called when a key has gone, too.
+	ServeMissing bool
+	// Serve runs, like a Handler, within each write that may have made c.Keys[key]
+	// ready. It may use no other key that is waited on. It writes a reply and reports
+	// true, or returns an error as the reply, or reports false to go on waiting.
+	//
+	// Its Call has copies of the Args and Keys. Serve must keep nothing of the original's.
+	// If it changes anything, it restates that as a command that does not block.
+	Serve func(c *Call, key int) (bool, error)
+}
+
+// Errors in a timeout.
+const (
+	ErrNegativeTimeout = resp.Error("ERR timeout is negative")
+	ErrTimeoutRange    = resp.Error("ERR timeout is out of range")
+)
+
+// TimeoutMillis checks a timeout in milliseconds.
+func (c *Call) TimeoutMillis(ms int64) (time.Duration, error) {
+	switch {
+	case ms < 0:
+		return 0, ErrNegativeTimeout
+	case ms > math.MaxInt64-int64(c.Tx.Now()):
+		return 0, ErrTimeoutRange
+	}
+	return time.Duration(min(ms, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
+}
+
+// TimeoutSeconds parses a timeout in seconds, and rounds it up to a millisecond.
+func (c *Call) TimeoutSeconds(arg []byte) (time.Duration, error) {
+	seconds, ok := num.ParseFloat(arg)
+	if !ok {
+		return 0, resp.Error("ERR timeout is not a float or out of range")
+	}
+	ms := math.Ceil(seconds * 1000)
+	if ms >= math.MaxInt64 {
+		return 0, ErrTimeoutRange
+	}
+	return c.TimeoutMillis(int64(max(ms, -1)))
+}

@@ -1,0 +1,174 @@
+package keyspace
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value"
+)
+
+const (
+	refSize = 8
+	// maxSpareCells is how many cells a Tx keeps between commands.
+	maxSpareCells = 32
+)
+
+// cells are the values that a command has opened.
+type cells struct {
+	env        *value.Env
+	open       []*openCell
+	opened     int
+	viewed     value.Cell // for a look that ends before the next
+	expiring   value.Cell
+	partsLimit int // how many expired parts one look at a key removes
+}
+
+type openCell struct {
+	value.Cell
+	key  Key
+	kind value.Kind
+	mode cellMode
+}
+
+type cellMode int
+
+const (
+	reading cellMode = iota
+	editing
+	replacing
+)
+
+// Read opens a key's value for a client to see. The cell is empty if the key does not exist.
+func (tx *Tx) Read(k Key, kind value.Kind) (*value.Cell, error) {
+	return tx.openExisting(k, tx.count(tx.use(k)), kind, reading)
+}
+
+// Edit opens a key's value to be changed, or created if the cell is empty. A
+// command that names one key twice gets the same cell, and may change the key in no other way.
+func (tx *Tx) Edit(k Key, kind value.Kind) (*value.Cell, error) {
+	for _, c := range tx.open[:tx.opened] {
+		if c.mode == editing && c.kind == kind && c.key.id == k.id && bytes.Equal(c.key.Name, k.Name) {
+			return &c.Cell, nil
+		}
+	}
+	return tx.openExisting(k, tx.use(k), kind, editing)
+}
+
+// Replace returns an empty cell, which takes the place of whatever a key holds
+// when the command ends, and drops its expiry. Until then the key can still be read.
+func (tx *Tx) Replace(k Key, kind value.Kind) *value.Cell {
+	c := tx.openCell(k, kind, replacing)
+	c.Reset(nil, 0, 0)
+	return c
+}
+
+// KindOf returns the kind of a key's value, and whether the key exists.
+func (tx *Tx) KindOf(k Key) (value.Kind, bool) {
+	if e := tx.use(k); e.exists() {
+		return e.kind(), true
+	}
+	return 0, false
+}
+
+func (tx *Tx) openExisting(k Key, e *entry, kind value.Kind, mode cellMode) (*value.Cell, error) {
+	if e.exists() && e.kind() != kind {
+		return nil, ErrWrongType
+	}
+	c := tx.openCell(k, kind, mode)
+	tx.load(c, e)
+	tx.Spend(len(c.Packed))
+	return c, nil
+}
+
+func (tx *Tx) openCell(k Key, kind value.Kind, mode cellMode) *value.Cell {
+	if tx.opened == len(tx.open) {
+		tx.open = append(tx.open, &openCell{Cell: value.Cell{Env: tx.env}})
+	}
+	c := tx.open[tx.opened]
+	tx.opened++
+	c.key, c.kind, c.mode = k, kind, mode
+	tx.env.Limits = tx.ks.limits.Load()
+	return &c.Cell
+}
+
+// view returns an entry's value, until the next view.
+func (tx *Tx) view(e *entry) *value.Cell {
+	tx.load(&tx.viewed, e)
+	return &tx.viewed
+}
+
+// load makes a cell hold an entry's value, which can grow in place into the rounding of its block.
+func (tx *Tx) load(c *value.Cell, e *entry) {
+	if c.Env = tx.env; !e.exists() {
+		c.Reset(nil, 0, 0)
+		return
+	}
+	t, content, due := e.traits(), e.content(tx.heap), e.partsDue(tx.heap)
+	switch {
+	case t.isCollection(rooted):
+		c.Reset(nil, mem.Ref(binary.LittleEndian.Uint64(content)), due)
+	case due != 0:
+		end := len(content) - deadlineSize
+		c.Reset(content[:end:end], 0, due)
+	case t&external != 0:
+		x := e.extent()
+		c.Reset(tx.heap.Bytes(x.ref, int(x.capacity))[:x.len], 0, 0)
+	default:
+		c.Reset(tx.heap.Bytes(e.ref, mem.BlockSize(len(e.b)))[e.payloadAt:len(e.b)], 0, 0)
+	}
+}
+
+// storeCells ends a command's use of its cells.
+func (tx *Tx) storeCells() {
+	open := tx.open[:tx.opened]
+	tx.opened = 0
+	for _, c := range open {
+		switch {
+		case c.mode == editing && c.Changed:
+			tx.storeCell(c.key, c.kind, &c.Cell, tx.find(c.key).expiry())
+			tx.effects.repeatRequest()
+		case c.mode == replacing && (!c.IsEmpty() || tx.find(c.key).exists()):
+			replaced := tx.find(c.key).holdings()
+			tx.storeCell(c.key, c.kind, &c.Cell, NoExpiry)
+			tx.freeRoot(replaced)
+			tx.effects.repeatRequest()
+		}
+	}
+	if len(tx.open) > maxSpareCells {
+		tx.open = nil
+	}
+}
+
+// storeCell makes a key hold a cell's value. It frees no root: a type frees those that it has emptied.
+func (tx *Tx) storeCell(k Key, kind value.Kind, c *value.Cell, expiry Expiry) {
+	e := tx.find(k)
+	if c.IsEmpty() {
+		if x := e.extent(); e.exists() {
+			tx.remove(k)
+			x.free(tx.cache)
+		}
+		return
+	}
+	wasDue := e.partsDue(tx.heap)
+	if c.Root != 0 && c.Root == e.holdings().root && c.Due == wasDue && (c.Due == 0 || c.Due >= tx.now) {
+		return
+	}
+
+	t := traits(kind)
+	if kind == value.String {
+		t |= edited
+	}
+	if c.Root != 0 {
+		t |= rooted
+		binary.LittleEndian.PutUint64(c.Splice(0, len(c.Packed), refSize), uint64(c.Root))
+	}
+	if c.Due != 0 {
+		t |= timed
+		binary.LittleEndian.PutUint64(c.Splice(len(c.Packed), 0, deadlineSize), uint64(c.Due))
+	}
+	tx.putBytes(k, t, c.Packed, expiry)
+	if c.Due != 0 && (wasDue == 0 || c.Due < wasDue || wasDue < tx.now) {
+		tx.scheduleParts(k)
+	}
+}

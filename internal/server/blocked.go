@@ -1,0 +1,174 @@
+package server
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/stats"
+)
+
+// blocked is a session's command while it waits. Another session's transaction
+// runs it, into a reply of its own, which the session collects on its next turn.
+type blocked struct {
+	session  *session
+	waiter   keyspace.Waiter
+	serve    func(*command.Call, int) (bool, error)
+	call     command.Call
+	deadline time.Time
+	alarm    clock.Alarm // nil if it waits for ever
+
+	mu        sync.Mutex
+	reply     resp.Writer
+	failed    bool  // the reply is an error
+	cancelled bool  // by a timeout or CLIENT UNBLOCK
+	cause     error // the reply if so, or nil for a null
+	running   bool  // a transaction is writing the reply
+	abandoned bool  // the connection has closed
+}
+
+// block implements [command.Call.Block].
+func (s *session) block(wait command.Wait) {
+	origin := s.call
+	b := &blocked{session: s, serve: wait.Serve, reply: resp.NewWriter(s.lane.buffers)}
+	b.reply.Protocol, b.reply.Meter = s.out.Protocol, b
+	b.call = command.Call{
+		Spec: origin.Spec, Args: make([][]byte, len(origin.Args)), Keys: slices.Clone(origin.Keys),
+		Out: &b.reply, Client: s.client, Server: s.server,
+	}
+	for i, arg := range origin.Args {
+		b.call.Args[i] = bytes.Clone(arg)
+	}
+	for i := range b.call.Keys {
+		b.call.Keys[i].Name = bytes.Clone(b.call.Keys[i].Name)
+	}
+	w := &b.waiter
+	w.Request = keyspace.Request{DB: s.client.DB, Keys: b.call.Keys, Args: b.call.Args}
+	w.Watched, w.ServeMissing, w.Serve, w.Wake = wait.Keys, wait.ServeMissing, b.run, s.conn.Wake
+	origin.Tx.Enqueue(w)
+
+	if wait.Timeout > 0 {
+		b.deadline = s.server.Clock.Now().Add(wait.Timeout)
+		b.alarm = s.server.Clock.NewAlarm(b.checkDeadline)
+		b.alarm.Set(b.deadline)
+	}
+	s.blocked, s.activity.Blocked = b, true
+	s.client.OnUnblock(b.cancel)
+	s.lane.stats.Add(stats.BlockedClients, 1)
+}
+
+// run implements [keyspace.Waiter.Serve].
+func (b *blocked) run(tx *keyspace.Tx, key int) bool {
+	b.mu.Lock()
+	// The hang-up may be on its way to another loop, so the socket itself is asked.
+	b.running = !b.abandoned && !b.session.conn.HungUp()
+	b.mu.Unlock()
+	if !b.running {
+		return false
+	}
+
+	b.call.Tx = tx
+	ended, err := b.serve(&b.call, key)
+	if err != nil {
+		b.reply.Error(err.Error())
+	}
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.running, b.failed = false, err != nil
+	if b.abandoned {
+		b.reply.Truncate(0)
+	}
+	return ended || b.failed
+}
+
+// Admit implements [resp.Meter]. The session applies its limit when it collects the reply.
+func (b *blocked) Admit(size int) bool {
+	b.call.Tx.Spend(size)
+	return true
+}
+
+func (b *blocked) checkDeadline() {
+	b.mu.Lock()
+	due := !b.session.server.Clock.Now().Before(b.deadline)
+	if !due && !b.abandoned {
+		b.alarm.Set(b.deadline)
+	}
+	b.mu.Unlock()
+	if due {
+		b.cancel(nil)
+	}
+}
+
+// cancel reports whether it ended the wait. Any goroutine may call it.
+func (b *blocked) cancel(cause error) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.waiter.Cancel() {
+		return false
+	}
+	b.cancelled, b.cause = true, cause
+	b.session.conn.Wake()
+	return true
+}
+
+// resume gives the session the reply if there is one, and reports whether so.
+func (b *blocked) resume(tx *keyspace.Tx) bool {
+	if b.waiter.NeedsRetry() {
+		tx.Retry(&b.waiter)
+		if b.alarm != nil {
+			b.checkDeadline() // it may have passed during a claim
+		}
+	}
+	b.mu.Lock()
+	cancelled, cause := b.cancelled, b.cause
+	b.mu.Unlock()
+
+	s, replyAt := b.session, b.session.out.Len()
+	switch {
+	case cause != nil:
+		s.refuse(cause)
+	case cancelled:
+		s.out.NullArray()
+	case b.waiter.Served():
+		s.out.Splice(&b.reply.Queue)
+		s.holdReply(replyAt, b.waiter.Needs)
+		if b.failed {
+			s.errors++
+		}
+	default:
+		return false
+	}
+	b.abandon()
+	if s.client.Replies != client.ReplyOn {
+		s.withhold(replyAt)
+	}
+	s.enforceOutputLimit()
+	return true
+}
+
+// abandon ends the session's part in the wait, however far that has got.
+func (b *blocked) abandon() {
+	b.waiter.Cancel()
+	b.mu.Lock()
+	b.abandoned = true
+	if !b.running {
+		b.reply.Truncate(0)
+	}
+	if b.alarm != nil {
+		b.alarm.Stop()
+	}
+	b.mu.Unlock()
+
+	s := b.session
+	s.server.Keyspace.Withdraw(&b.waiter)
+	s.client.OnUnblock(nil)
+	s.lane.stats.Add(stats.BlockedClients, -1)
+	s.blocked, s.activity.Blocked = nil, false
+}
