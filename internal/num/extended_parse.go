@@ -32,7 +32,7 @@ func ParseExtended(b []byte) (Extended, bool) {
 	neg, b := cutSign(b)
 	var n numeral
 	if !n.scan(b) {
-		if bytes.EqualFold(b, []byte("inf")) || bytes.EqualFold(b, []byte("infinity")) {
+		if isInfinity(b) {
 			return infinity(neg), true
 		}
 		return Extended{}, false
@@ -49,6 +49,10 @@ func ParseExtended(b []byte) (Extended, bool) {
 	}
 	x.neg = neg
 	return x, true
+}
+
+func isInfinity(b []byte) bool {
+	return bytes.EqualFold(b, []byte("inf")) || bytes.EqualFold(b, []byte("infinity"))
 }
 
 // A numeral is an unsigned number as written: its digits, read as an integer,

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/num"
 )
 
 // A Protocol is a version of RESP.
@@ -111,6 +112,12 @@ func (w *Writer) Double(text []byte) {
 	w.short(",")
 	w.raw(text)
 	w.short("\r\n")
+}
+
+// Float writes a floating-point number as Redis prints a score.
+func (w *Writer) Float(f float64) {
+	var text [num.MaxFloatLen]byte
+	w.Double(num.AppendFloat(text[:0], f))
 }
 
 // Verbatim writes text that is meant to be shown as it is.
