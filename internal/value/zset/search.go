@@ -1,0 +1,104 @@
+package zset
+
+import (
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value/members"
+)
+
+// search returns how many members come before a cut.
+func (l large) search(c *cut) int {
+	to, before := l.leafOf(c)
+	return before + l.searchLeaf(to, c)
+}
+
+// rankOf returns the rank of a member that was found.
+func (l large) rankOf(it *members.Item) int {
+	to, before := l.leafOf(&cut{score: itemScore(it.Value()), name: it.Name(), by: byBoth, after: true})
+	return before + l.leaf(to).index(it.Ref)
+}
+
+// leafOf returns the last leaf that starts before a cut, or else the first, and how many
+// members come before that leaf. It starts to load the leaf.
+func (l large) leafOf(c *cut) (to *link, before int) {
+	to = &l.top
+	for range l.height {
+		links := l.branch(to).used()
+		i := 0
+		for c.by != byName && i+1 < len(links) && links[i+1].first.score < c.score {
+			before += links[i].count
+			i++
+		}
+		if i+1 < len(links) && c.ties(links[i+1].first.score) {
+			for last := i + l.countTiesBefore(links[i+1:], c); i < last; i++ {
+				before += links[i].count
+			}
+		}
+		to = &links[i]
+	}
+	l.prefetchLeaf(to)
+	return to, before
+}
+
+// countTiesBefore returns how many links start before a cut, given that the first ties with it.
+func (l large) countTiesBefore(links []link, c *cut) int {
+	low, high := 0, len(links)
+	for low < high {
+		mid := (low + high) / 2
+		first := links[mid].first
+		if c.ties(first.score) && (c.by == byScore && c.after || c.by != byScore && c.followsName(members.Name(l.env.Heap, first.item))) {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+// searchLeaf returns how many members of a leaf come before a cut. It
+// narrows that down among every stride-th item, then among those between two.
+func (l large) searchLeaf(to *link, c *cut) int {
+	const stride = 8
+	f := l.leaf(to)
+	start := stride * l.searchItems(f, stride-1, stride, f.len()/stride, c)
+	return start + l.searchItems(f, start, 1, min(stride-1, f.len()-start), c)
+}
+
+// searchItems returns how many come before a cut among n items, a step apart. It loads them all at once.
+func (l large) searchItems(f leaf, first, step, n int, c *cut) int {
+	h := l.env.Heap
+	for i := range n {
+		h.Prefetch(f.at(first+i*step), 0)
+	}
+	low, high := 0, n
+	for low < high {
+		if mid := (low + high) / 2; c.follows(loadMember(h, f.at(first+mid*step))) {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+// appendPlaces appends the items of a span, and starts to load them.
+func (l large) appendPlaces(places []place, span Span) []place {
+	for span.Len() > 0 {
+		to, at := &l.top, span.Start
+		for range l.height {
+			b := l.branch(to)
+			var i int
+			i, at = b.locate(at, to.count)
+			to = &b.links[i]
+		}
+		f := l.leaf(to)
+		for end := min(to.count, at+span.Len()); at < end; at++ {
+			item := f.at(at)
+			l.env.Heap.Prefetch(item, 0)
+			places = append(places, place(item))
+			span.Start++
+		}
+	}
+	return places
+}
+
+func (l large) branch(to *link) *branch { return mem.At[branch](l.env.Heap, to.node) }
