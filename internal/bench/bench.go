@@ -50,6 +50,8 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 	switch name {
 	case "speed":
 		return (*bench).speed, nil
+	case "types":
+		return (*bench).types, nil
 	case "memory":
 		return (*bench).memory, nil
 	case "stalls":
@@ -57,7 +59,7 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, memory, stalls and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, memory, stalls and redis-benchmark", name)
 	}
 }
 

@@ -31,7 +31,14 @@ func get(size int) load.Step {
 	return load.Step{Command: "GET plain:{key}", Reply: load.Value(size)}
 }
 
-// dataset is what servers hold while a row runs.
+// contents is what servers hold while a row runs. Equal ones hold the same.
+type contents interface {
+	fill(ctx context.Context, s *server, keys int) error
+	// used returns how many numbers a row may draw.
+	used(keys int) int
+}
+
+// dataset is a keyspace of strings.
 type dataset struct {
 	create    load.Step // makes one key
 	valueSize int
@@ -61,12 +68,12 @@ func (d dataset) fill(ctx context.Context, s *server, keys int) error {
 // fleet is all the servers, running side by side with the same dataset.
 type fleet struct {
 	*bench
-	data    dataset
+	data    contents
 	servers []*server
 }
 
 // hold replaces the servers with fresh ones, unless they have that data already.
-func (f *fleet) hold(ctx context.Context, data dataset) error {
+func (f *fleet) hold(ctx context.Context, data contents) error {
 	if f.data == data {
 		return nil
 	}
@@ -85,7 +92,7 @@ func (f *fleet) hold(ctx context.Context, data dataset) error {
 }
 
 // compare measures a row on each server in each round, if the row is chosen.
-func (f *fleet) compare(ctx context.Context, t *table, row string, data dataset, measure func(*server) (sample, error)) error {
+func (f *fleet) compare(ctx context.Context, t *table, row string, data contents, measure func(*server) (sample, error)) error {
 	if !f.Rows.MatchString(row) {
 		return nil
 	}
@@ -110,6 +117,6 @@ func (f *fleet) stop() (err error) {
 	for _, s := range f.servers {
 		err = errors.Join(err, s.stop())
 	}
-	f.data, f.servers = dataset{}, nil
+	f.data, f.servers = nil, nil
 	return err
 }

@@ -51,7 +51,14 @@ func (b *bench) memory(ctx context.Context) error {
 		metric{"Overhead, B/key", lower}, metric{"RSS, MB", lower})
 	for _, row := range memoryRows() {
 		for _, keys := range []int{b.Keys, 3 * b.Keys} {
-			weigh := func(s *server) (sample, error) { return b.weigh(ctx, s, row, keys) }
+			weigh := func(s *server) (sample, error) {
+				return b.weigh(s, keys, keySize+row.valueBytes, func() error {
+					if err := s.sweep(keys, row.create...); err != nil {
+						return err
+					}
+					return s.expectKeys(ctx, keys)
+				})
+			}
 			if err := b.compareFresh(ctx, t, fmt.Sprintf("%s, %d keys", row.name, keys), weigh); err != nil {
 				return err
 			}
@@ -60,11 +67,36 @@ func (b *bench) memory(ctx context.Context) error {
 	if err := t.summarize(); err != nil {
 		return err
 	}
+	if err := b.collectionMemory(ctx); err != nil {
+		return err
+	}
 	t = b.newTable("Idle memory", "A fresh server with no keys.", metric{"RSS, MB", lower})
 	return b.compareFresh(ctx, t, "idle", func(s *server) (sample, error) {
 		rss, err := b.settledRSS(s)
 		return sample{rss / mB}, err
 	})
+}
+
+func (b *bench) collectionMemory(ctx context.Context) error {
+	t := b.newTable("Memory of collections", "Overhead is for each key of the small collections, and each element of the large ones.",
+		metric{"Overhead, B", lower}, metric{"RSS, MB", lower})
+	rows := []collection{hashes().spread(b.Keys, 3), integerSets().spread(b.Keys, smallSize)}
+	for _, k := range []kind{hashes(), sets(), sortedSets(), lists(), streams()} {
+		rows = append(rows, k.spread(b.Keys, smallSize), k.single(b.Keys))
+	}
+	for _, c := range rows {
+		name, units, ownBytes := fmt.Sprintf("%s of %d", c.name, c.size), c.size, c.ownBytes
+		if c.keys > 1 {
+			name, units, ownBytes = fmt.Sprintf("%s, %d keys", name, c.keys), c.keys, keySize+c.size*c.ownBytes
+		}
+		weigh := func(s *server) (sample, error) {
+			return b.weigh(s, units, float64(ownBytes), func() error { return holding(c).fill(ctx, s, b.Keys) })
+		}
+		if err := b.compareFresh(ctx, t, name, weigh); err != nil {
+			return err
+		}
+	}
+	return t.summarize()
 }
 
 // compareFresh measures a row once on a fresh copy of each server, if it is chosen.
@@ -86,19 +118,17 @@ func (b *bench) compareFresh(ctx context.Context, t *table, row string, measure 
 	return t.add(row, samples)
 }
 
-func (b *bench) weigh(ctx context.Context, s *server, row memoryRow, keys int) (sample, error) {
+// weigh gives the overhead of each of the units that fill creates, and the RSS.
+func (b *bench) weigh(s *server, units int, ownBytes float64, fill func() error) (sample, error) {
 	empty, err := host.RSS(s.PID)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.sweep(keys, row.create...); err != nil {
-		return nil, err
-	}
-	if err := s.expectKeys(ctx, keys); err != nil {
+	if err := fill(); err != nil {
 		return nil, err
 	}
 	full, err := b.settledRSS(s)
-	return sample{(full-empty)/float64(keys) - keySize - row.valueBytes, full / mB}, err
+	return sample{(full-empty)/float64(units) - ownBytes, full / mB}, err
 }
 
 func (b *bench) settledRSS(s *server) (float64, error) {

@@ -33,11 +33,8 @@ func (b *bench) speed(ctx context.Context) (err error) {
 		{"RESP3 and Unix sockets", "These rows are in no mean.", otherRows(), false},
 	} {
 		t := b.newSpeedTable(section.title, section.note)
-		for _, row := range section.rows {
-			measure := func(s *server) (sample, error) { return b.measureSpeed(s, row) }
-			if err := f.compare(ctx, t, row.title(), row.data, measure); err != nil {
-				return err
-			}
+		if err := f.compareSpeeds(ctx, t, section.rows, b.Duration); err != nil {
+			return err
 		}
 		if section.summarized {
 			if err := t.summarize(); err != nil {
@@ -48,11 +45,24 @@ func (b *bench) speed(ctx context.Context) (err error) {
 	return nil
 }
 
-func (b *bench) measureSpeed(s *server, row speedRow) (sample, error) {
+func (f *fleet) compareSpeeds(ctx context.Context, t *table, rows []speedRow, turn time.Duration) error {
+	for _, row := range rows {
+		measure := func(s *server) (sample, error) { return f.measureSpeed(s, row, turn) }
+		if err := f.compare(ctx, t, row.title(), row.data, measure); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) measureSpeed(s *server, row speedRow, turn time.Duration) (sample, error) {
 	b.turns++ // varies the seed, or a turn would find the keys of the last in the cache
 	w := load.Workload{
 		Steps: row.steps, Keys: row.data.used(b.Keys), Seed: b.Seed + b.turns,
 		Conns: row.conns, Depth: row.depth, RESP3: row.resp3,
+	}
+	if row.byTens {
+		w.Keys /= 10
 	}
 	if s.name == valkeyName && row.valkey != nil {
 		w.Steps = row.valkey
@@ -66,12 +76,14 @@ func (b *bench) measureSpeed(s *server, row speedRow) (sample, error) {
 		return nil, err
 	}
 	defer g.Close()
-	if _, err := g.Run(b.Duration / warmUpDivisor); err != nil {
-		return nil, err
+	if row.conns > 1 { // a lone connection's one command would outlast the turn
+		if _, err := g.Run(turn / warmUpDivisor); err != nil {
+			return nil, err
+		}
 	}
 	return s.measureBurst(func() (burst, error) {
 		before, errBefore := host.CPUTime(os.Getpid())
-		result, err := g.Run(b.Duration)
+		result, err := g.Run(turn)
 		after, errAfter := host.CPUTime(os.Getpid())
 		return burst{
 			commands:  result.Commands,

@@ -9,13 +9,14 @@ import (
 	"github.com/sorrel-db/sorrel/internal/bench/load"
 )
 
-// operation is something to measure at each depth. A new data type adds its own
-// to [pipelined]. Neighbours with the same data share servers.
+// operation is something to measure at each depth. Neighbours with the same data
+// share servers.
 type operation struct {
 	name   string
-	data   dataset
+	data   contents
 	steps  []load.Step
 	valkey []load.Step // where Valkey's commands differ
+	byTens bool        // each number drawn stands for ten elements, as in "{index}0 {index}9"
 }
 
 // speedRow is an operation, and how it reaches the server.
@@ -101,7 +102,9 @@ func lockAndUnlock(unlock string) []load.Step {
 
 func (r speedRow) title() string {
 	title := fmt.Sprintf("%s, %d deep", r.name, r.depth)
-	if r.depth == 1 {
+	if r.conns == 1 {
+		title = r.name + ", one at a time"
+	} else if r.depth == 1 {
 		title = fmt.Sprintf("%s, %d connections", r.name, r.conns)
 	}
 	if r.resp3 {

@@ -31,6 +31,11 @@ func stallRows(keys int) []stallRow {
 		{"SET 256 MB", onEmpty(1, set(hugeValueSize))},
 		{"GET 256 MB", onHugeValue(get(hugeValueSize))},
 		{"BITCOUNT 256 MB", onHugeValue(load.Step{Command: "BITCOUNT plain:{key}", Reply: ":{number}"})},
+		{fmt.Sprintf("DEL a set of %d", 5*keys), onCollections(holding(sets().single(5*keys)), load.Step{Command: "DEL first none:{key}", Reply: ":1"})},
+		{fmt.Sprintf("ZUNIONSTORE two of %d", 2*keys), onCollections(
+			overlapping(sortedSets().single(2*keys)),
+			load.Step{Command: "ZUNIONSTORE union:{key} 2 first other", Reply: integer(3 * keys)},
+		)},
 	}
 }
 
@@ -91,6 +96,18 @@ func onEmpty(keys int, step load.Step) func(context.Context, *stage) (job, error
 func onHugeValue(step load.Step) func(context.Context, *stage) (job, error) {
 	return func(ctx context.Context, st *stage) (job, error) {
 		if err := st.hold(ctx, 1, hugeValueSize); err != nil {
+			return job{}, err
+		}
+		return st.sweepJob(1, step)
+	}
+}
+
+func onCollections(data *collections, step load.Step) func(context.Context, *stage) (job, error) {
+	return func(ctx context.Context, st *stage) (job, error) {
+		if err := st.hold(ctx, 0, 0); err != nil {
+			return job{}, err
+		}
+		if err := data.fill(ctx, st.server, st.keys); err != nil {
 			return job{}, err
 		}
 		return st.sweepJob(1, step)

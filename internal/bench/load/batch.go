@@ -15,6 +15,7 @@ import (
 const (
 	keyMark     = "{key}"
 	sameMark    = "{same}"
+	indexMark   = "{index}"
 	numberMark  = "{number}"
 	valuePrefix = "{value:"
 	crlf        = "\r\n"
@@ -38,22 +39,31 @@ type extent struct {
 
 // hole is a place in the request for a stamp.
 type hole struct {
-	offset, key int
-	mask        stamp
+	offset int
+	spelling
+}
+
+// spelling says how a request or reply writes one of the batch's key numbers.
+type spelling struct {
+	key  int
+	mask stamp
+	skip int // leading digits that are left out
+}
+
+func (s spelling) text(stamps []stamp) (text [stampSize]byte) {
+	binary.LittleEndian.PutUint64(text[:], uint64(stamps[s.key]|s.mask))
+	return text
 }
 
 func compile(w Workload) (*batch, error) {
 	if err := w.validate(); err != nil {
 		return nil, err
 	}
-	var pass compiler
+	pass := compiler{indexSkip: stampSize - w.indexDigits()}
 	for _, step := range w.Steps {
 		if err := pass.addStep(step); err != nil {
 			return nil, fmt.Errorf("step %q: %w", step.Command, err)
 		}
-	}
-	if pass.keys == 0 {
-		return nil, errors.New("no step has a " + keyMark)
 	}
 	pass.endPiece(piece{})
 	return pass.repeat(len(w.Steps), w.Depth/len(w.Steps)), nil
@@ -68,19 +78,24 @@ func (b *batch) extent(passes int) extent {
 // until the next call.
 func (b *batch) stampOut(size extent, stamps []stamp) []byte {
 	for _, h := range b.holes[:size.holes] {
-		binary.LittleEndian.PutUint64(b.request[h.offset:], uint64(stamps[h.key]|h.mask))
+		if text := h.text(stamps); h.skip == 0 {
+			*(*[stampSize]byte)(b.request[h.offset:]) = text
+		} else {
+			copy(b.request[h.offset:], text[h.skip:])
+		}
 	}
 	return b.request[:size.requestBytes]
 }
 
 // compiler builds one pass.
 type compiler struct {
-	request  []byte
-	holes    []hole
-	reply    []piece
-	text     []byte // expected since the last piece
-	keys     int
-	stepKeys []int // the keys that the current step names, in order
+	request   []byte
+	holes     []hole
+	reply     []piece
+	text      []byte // expected since the last piece
+	keys      int
+	stepKeys  []int // the keys that the current step names, in order
+	indexSkip int   // the leading zeros of every key number, if there is an {index}
 }
 
 func (c *compiler) addStep(step Step) error {
@@ -121,47 +136,82 @@ func (c *compiler) addWords(words []string, plain func(string) error, value func
 }
 
 func (c *compiler) addArgument(word string) error {
-	before, after, isKey := strings.Cut(word, keyMark)
-	if isKey {
-		c.keys++
-	} else if before, after, isKey = strings.Cut(word, sameMark); !isKey {
+	before, mark, after := cutMark(word, keyMark, sameMark, indexMark)
+	if mark == "" {
 		c.request = fmt.Appendf(c.request, "$%d\r\n%s\r\n", len(word), word)
 		return nil
 	}
-	if c.keys == 0 {
-		return errors.New(sameMark + " comes before any " + keyMark)
+	if mark == keyMark || mark == indexMark && c.keys == 0 {
+		c.keys++
 	}
-	c.stepKeys = append(c.stepKeys, c.keys-1)
-	c.request = fmt.Appendf(c.request, "$%d\r\n%s", len(before)+stampSize+len(after), before)
-	c.addHole(c.keys-1, 0)
+	number, err := c.lastDrawn(mark)
+	if err != nil {
+		return err
+	}
+	c.stepKeys = append(c.stepKeys, number.key)
+	c.request = fmt.Appendf(c.request, "$%d\r\n%s", len(before)+stampSize-number.skip+len(after), before)
+	c.addHole(number)
 	c.request = append(c.request, after+crlf...)
 	return nil
 }
 
+// cutMark cuts word around the earliest of the marks, if it has one.
+func cutMark(word string, marks ...string) (before, mark, after string) {
+	before = word
+	for _, m := range marks {
+		if i := strings.Index(before, m); i >= 0 {
+			before, mark, after = word[:i], m, word[i+len(m):]
+		}
+	}
+	return before, mark, after
+}
+
+// lastDrawn spells the latest key number as mark asks.
+func (c *compiler) lastDrawn(mark string) (spelling, error) {
+	switch {
+	case c.keys == 0:
+		return spelling{}, errors.New(mark + " comes before any " + keyMark)
+	case mark == indexMark:
+		return spelling{key: c.keys - 1, skip: c.indexSkip}, nil
+	default:
+		return spelling{key: c.keys - 1}, nil
+	}
+}
+
 func (c *compiler) addValueArgument(key, size int) {
 	c.request = fmt.Appendf(c.request, "$%d\r\n", size)
-	c.addHole(key, asLetters)
+	c.addHole(spelling{key: key, mask: asLetters})
 	c.request = appendValueTail(c.request, size)
 }
 
-func (c *compiler) addHole(key int, mask stamp) {
-	c.holes = append(c.holes, hole{offset: len(c.request), key: key, mask: mask})
-	c.request = append(c.request, make([]byte, stampSize)...)
+func (c *compiler) addHole(number spelling) {
+	c.holes = append(c.holes, hole{len(c.request), number})
+	c.request = append(c.request, make([]byte, stampSize-number.skip)...)
 }
 
 func (c *compiler) addReplyLine(line string) error {
-	if before, after, found := strings.Cut(line, numberMark); found {
-		c.text = append(c.text, before...)
-		c.endPiece(piece{then: anyNumber})
-		line = after
+	for {
+		before, mark, after := cutMark(line, numberMark, sameMark, indexMark)
+		c.text, line = append(c.text, before...), after
+		switch mark {
+		case "":
+			c.text = append(c.text, crlf...)
+			return nil
+		case numberMark:
+			c.endPiece(piece{then: anyNumber})
+		default:
+			number, err := c.lastDrawn(mark)
+			if err != nil {
+				return err
+			}
+			c.endPiece(piece{then: keyStamp, spelling: number})
+		}
 	}
-	c.text = append(c.text, line+crlf...)
-	return nil
 }
 
 func (c *compiler) addValueReply(key, size int) {
 	c.text = fmt.Appendf(c.text, "$%d\r\n", size)
-	c.endPiece(piece{then: valueStamp, key: key})
+	c.endPiece(piece{then: keyStamp, spelling: spelling{key: key, mask: asLetters}})
 	c.text = appendValueTail(c.text, size)
 }
 

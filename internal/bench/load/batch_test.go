@@ -69,13 +69,30 @@ func TestRequestCarriesItsKeys(t *testing.T) {
 	require.Equal(t, strings.ReplaceAll(want, " ", crlf), string(b.stampOut(b.extent(2), stampsOf(12, 345))))
 }
 
+func TestIndexHasNoLeadingZeros(t *testing.T) {
+	steps := []Step{{"RANGE {index}0 {index}9", "*2 :{index} +{number}-{same}"}}
+	b := mustCompile(t, 1, steps...)
+	require.Equal(t, strings.ReplaceAll("*3 $5 RANGE $3 420 $3 429 ", " ", crlf), string(b.stampOut(b.extent(1), stampsOf(42))))
+
+	c := checker{pieces: b.reply, stamps: stampsOf(42)}
+	for _, readSize := range []int{1, 100} {
+		require.True(t, accepts(c, "*2\r\n:42\r\n+7-00000042\r\n", readSize))
+		require.False(t, accepts(c, "*2\r\n:43\r\n+7-00000042\r\n", readSize))
+		require.False(t, accepts(c, "*2\r\n:42\r\n+7-00000043\r\n", readSize))
+	}
+
+	s := newShare(Workload{Steps: steps, Keys: 250, Conns: 1}, 0)
+	all := make([]stamp, s.unvisited())
+	s.drawNext(all)
+	require.Equal(t, stampsOf(10, 99), []stamp{all[0], all[len(all)-1]})
+}
+
 func TestBadWorkloadsAreRefused(t *testing.T) {
 	for want, step := range map[string]Step{
-		"no step has a {key}": {"PING", "+PONG"},
-		"comes before any":    {"GET {same}", "$-1"},
-		"has no key":          {"GET {key}", "*2 {value:8} {value:8}"},
-		"size of 8 or more":   {"SET {key} {value:7}", "+OK"},
-		"empty":               {"GET {key}", ""},
+		"comes before any":  {"GET {same}", "$-1"},
+		"has no key":        {"GET {key}", "*2 {value:8} {value:8}"},
+		"size of 8 or more": {"SET {key} {value:7}", "+OK"},
+		"empty":             {"GET {key}", ""},
 	} {
 		_, err := compile(Workload{Steps: []Step{step}, Keys: 1, Conns: 1, Depth: 1})
 		require.ErrorContains(t, err, want)
@@ -93,13 +110,13 @@ func FuzzCompile(f *testing.F) {
 		if hugeValue.MatchString(command + " " + reply) {
 			t.Skip()
 		}
-		b, err := compile(Workload{Steps: []Step{{command, reply}}, Keys: 1, Conns: 1, Depth: 2})
+		b, err := compile(Workload{Steps: []Step{{command, reply}}, Keys: 10, Conns: 1, Depth: 2})
 		if err != nil {
 			return
 		}
 		size := b.extent(b.passes)
 		request := b.stampOut(size, slices.Repeat(stampsOf(7), size.keys))
-		require.Contains(t, string(request), "00000007")
+		require.Equal(t, size.keys > 0, !slices.Equal(slices.Clone(request), b.stampOut(size, slices.Repeat(stampsOf(8), size.keys))))
 		require.Equal(t, request[:len(request)/2], request[len(request)/2:])
 	})
 }

@@ -4,22 +4,21 @@ package load
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 )
 
 // piece is a stretch of expected reply: fixed text, then a part that varies.
 type piece struct {
-	text []byte
-	then varying
-	key  int // whose stamp, for valueStamp
+	text     []byte
+	then     varying
+	spelling // for keyStamp
 }
 
 type varying uint8
 
 const (
 	nothing varying = iota
-	valueStamp
+	keyStamp
 	anyNumber
 )
 
@@ -68,18 +67,17 @@ func (c *checker) check(data []byte) error {
 // returns how much of data belongs to that part.
 func (c *checker) checkVarying(p *piece, seen int, data []byte) (n int, complete bool, err error) {
 	switch p.then {
-	case valueStamp:
-		want := uint64(c.stamps[p.key] | asLetters)
-		if seen == 0 && len(data) >= stampSize && binary.LittleEndian.Uint64(data) == want {
+	case keyStamp:
+		text := p.spelling.text(c.stamps)
+		if seen+p.skip == 0 && len(data) >= stampSize && [stampSize]byte(data) == text {
 			return stampSize, true, nil
 		}
-		var text [stampSize]byte
-		binary.LittleEndian.PutUint64(text[:], want)
-		n = min(stampSize-seen, len(data))
-		if !bytes.Equal(data[:n], text[seen:seen+n]) {
-			return 0, false, fmt.Errorf("another key's value: %w", mismatch(data, text[seen:]))
+		want := text[p.skip+seen:]
+		n = min(len(want), len(data))
+		if !bytes.Equal(data[:n], want[:n]) {
+			return 0, false, fmt.Errorf("another key's value: %w", mismatch(data, want))
 		}
-		return n, seen+n == stampSize, nil
+		return n, n == len(want), nil
 	case anyNumber:
 		for n < len(data) && data[n]-'0' <= 9 {
 			n++

@@ -90,6 +90,9 @@ func (g *Generator) Run(d time.Duration) (Result, error) {
 // a connection's last pass is made up with keys that it has used already.
 func (g *Generator) Sweep() error {
 	perPass := g.batch.perPass.keys
+	if perPass == 0 {
+		return errors.New("no step has a " + keyMark)
+	}
 	_, err := g.drive(func(c *conn, _ time.Duration) int {
 		passes := min(g.batch.passes, (c.share.unvisited()+perPass-1)/perPass)
 		c.share.drawNext(c.stamps[:passes*perPass])

@@ -33,10 +33,11 @@ type share struct {
 }
 
 func newShare(w Workload, conn int) share {
+	from, to := w.numbers()
 	return share{
-		first:  uint64(conn),
+		first:  uint64(from + conn),
 		stride: uint64(w.Conns),
-		size:   uint64((w.Keys - conn + w.Conns - 1) / w.Conns),
+		size:   uint64((to - from - conn + w.Conns - 1) / w.Conns),
 		random: *rand.NewPCG(w.Seed, uint64(conn)),
 	}
 }

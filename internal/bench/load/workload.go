@@ -4,6 +4,10 @@ package load
 
 import (
 	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -17,10 +21,15 @@ const (
 // arguments at spaces, and Reply into RESP lines. They may hold:
 //
 //	{key}      in a command: the eight digits of a newly drawn key number
-//	{same}     in a command: the number drawn last
+//	{same}     the number drawn last
+//	{index}    the same without leading zeros, for where a server wants an
+//	           integer. It draws a number if no step has yet.
 //	{value:N}  as a whole word: a string of N bytes that no other key has. The
 //	           first in a command or reply belongs to the step's first key, and so on.
 //	{number}   in a reply: one or more digits
+//
+// An {index} has a fixed width, so a workload with one draws only the numbers of
+// that width: 100,000 to 999,999, given from one to ten million keys.
 //
 // For example, {"MGET a:{key} a:{key}", "*2 {value:64} {value:64}"}.
 type Step struct {
@@ -42,11 +51,26 @@ type Workload struct {
 	Seed  uint64
 }
 
+// indexDigits is the width of an {index}: the most digits for which every number is a key's.
+func (w Workload) indexDigits() int {
+	return len(strconv.Itoa(w.Keys)) - 1
+}
+
+// numbers returns the half-open range of the key numbers that are drawn.
+func (w Workload) numbers() (from, to int) {
+	if !slices.ContainsFunc(w.Steps, func(s Step) bool { return strings.Contains(s.Command+s.Reply, indexMark) }) {
+		return 0, w.Keys
+	}
+	to = int(math.Pow10(w.indexDigits()))
+	return to / 10, to
+}
+
 func (w Workload) validate() error {
+	from, to := w.numbers()
 	switch {
 	case len(w.Steps) == 0 || w.Depth < 1 || w.Depth%len(w.Steps) != 0:
 		return fmt.Errorf("a depth of %d does not hold a whole number of %d steps", w.Depth, len(w.Steps))
-	case w.Conns < 1 || w.Keys < w.Conns || w.Keys > MaxKeys:
+	case w.Conns < 1 || to-from < w.Conns || w.Keys > MaxKeys:
 		return fmt.Errorf("%d keys on %d connections: need at least one key each, and at most %d in all", w.Keys, w.Conns, MaxKeys)
 	}
 	return nil
