@@ -3,6 +3,7 @@ package value
 import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
 
 // A Cell is one key's value for the length of a command. When the command ends
@@ -20,12 +21,15 @@ type Cell struct {
 	// Changed must be set by whatever changes the value. Splice sets it.
 	Changed bool
 
+	// Text is room for an element that is not stored as text, while a type lends it out.
+	Text packed.Buffer
+
 	spare []byte // holds Packed once it has outgrown its block
 }
 
 // Reset makes the cell hold a value, and keeps its spare memory.
-func (c *Cell) Reset(packed []byte, root mem.Ref, due clock.Time) {
-	c.Packed, c.Root, c.Due, c.Changed = packed, root, due, false
+func (c *Cell) Reset(small []byte, root mem.Ref, due clock.Time) {
+	c.Packed, c.Root, c.Due, c.Changed = small, root, due, false
 }
 
 // IsEmpty reports whether there is no value.

@@ -56,6 +56,12 @@ func (it *Item) Load(h *mem.Heap, ref mem.Ref) {
 	it.nameAt, it.valueAt = at, at+nameLen
 }
 
+func (it *Item) duplicate(env *value.Env) mem.Ref {
+	ref := env.Mem.Alloc(len(it.b))
+	copy(env.Heap.Bytes(ref, len(it.b)), it.b)
+	return ref
+}
+
 // Name returns the name in a block.
 func Name(h *mem.Heap, ref mem.Ref) []byte {
 	var it Item
@@ -208,9 +214,7 @@ func (t *Table) CopyTo(env *value.Env, dst *Table) {
 	t.table.CopyTo(env.Mem, &dst.table, func(ref mem.Ref) mem.Ref {
 		var it Item
 		it.Load(env.Heap, ref)
-		ref = env.Mem.Alloc(len(it.b))
-		copy(env.Heap.Bytes(ref, len(it.b)), it.b)
-		return ref
+		return it.duplicate(env)
 	})
 	dst.bytes = t.bytes
 }

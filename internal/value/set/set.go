@@ -1,0 +1,162 @@
+// Package set is the set of strings.
+//
+// A set has one of three encodings, and leaves it when Redis would, since the
+// order of replies shows which it has. It never goes back to a smaller one.
+//
+//   - Integers are sorted, each in as many bytes as the widest needs: 1, 2, 4 or 8.
+//   - A few short strings are packed in the order added, at a byte beyond each.
+//   - All others are a [members.Table], at 12 to 13 bytes beyond each.
+//
+// A large set as pages of packed members would need no slots, and a third of that
+// overhead. But a lookup would scan a page, each split would hash its members
+// again, and the algebra could not skip a member by its hash alone.
+package set
+
+import (
+	"iter"
+	"strconv"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/members"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+// A Set is a view of a cell. A member that it lends is valid until the set's next use.
+type Set struct{ cell *value.Cell }
+
+// Of returns the set in a cell, which may be empty.
+func Of(c *value.Cell) Set { return Set{c} }
+
+// Type returns what the keyspace needs to know of sets.
+func Type() *value.Type {
+	return &value.Type{
+		Kind: value.Set,
+		Encoding: func(c *value.Cell) string {
+			return [...]string{asInts: "intset", asStrings: "listpack", asTable: "hashtable"}[Of(c).encoding()]
+		},
+		Bytes: func(c *value.Cell) int { return mem.SizeOf[members.Table]() + Of(c).table().Bytes(c.Env) },
+		Clone: func(c *value.Cell) mem.Ref {
+			root, twin := mem.New[members.Table](c.Mem)
+			Of(c).table().CopyTo(c.Env, twin)
+			return root
+		},
+		Free: func(c *value.Cell) { freeTable(c.Env, c.Root) },
+	}
+}
+
+type encoding int
+
+const (
+	asInts encoding = iota // also that of an empty cell
+	asStrings
+	asTable
+)
+
+func (s Set) encoding() encoding {
+	switch {
+	case s.cell.Root != 0:
+		return asTable
+	case len(s.cell.Packed) > 0 && s.cell.Packed[0] == stringsTag:
+		return asStrings
+	}
+	return asInts
+}
+
+func (s Set) table() *members.Table { return mem.At[members.Table](s.cell.Heap, s.cell.Root) }
+
+// Len returns the number of members.
+func (s Set) Len() int {
+	switch s.encoding() {
+	case asTable:
+		return s.table().Len()
+	case asStrings:
+		return s.strings().len()
+	default:
+		return s.ints().len()
+	}
+}
+
+// Contains reports whether a string is a member.
+func (s Set) Contains(member []byte) bool {
+	switch s.encoding() {
+	case asTable:
+		var it members.Item
+		return s.table().Find(s.cell.Env, member, &it)
+	case asStrings:
+		_, size := s.findString(member)
+		return size > 0
+	default:
+		n, isInt := num.ParseInt(member)
+		return isInt && s.ints().contains(n)
+	}
+}
+
+// Prefetch starts loading the first of several members that are about to be
+// used, and returns those that it covers and those that are left.
+func (s Set) Prefetch(names [][]byte) (ready, rest [][]byte) {
+	if s.encoding() != asTable || len(names) == 1 {
+		return names, nil
+	}
+	n := min(len(names), 32)
+	s.cell.Spend(n * value.ElementCost)
+	s.table().Prefetch(s.cell.Env, names[:n], 1)
+	return names[:n], names[n:]
+}
+
+// All yields the members, and charges for the work. The set must not change meanwhile.
+func (s Set) All() iter.Seq[[]byte] { return s.each }
+
+func (s Set) each(yield func([]byte) bool) {
+	switch s.encoding() {
+	case asTable:
+		s.table().Names(s.cell.Env, yield)
+	case asStrings:
+		s.cell.Spend(len(s.cell.Packed))
+		for rest := s.strings().elements(); len(rest) > 0; {
+			text, size := packed.Text(rest, &s.cell.Text)
+			if rest = rest[size:]; !yield(text) {
+				return
+			}
+		}
+	default:
+		numbers := s.ints()
+		s.cell.Spend(numbers.len() * value.ElementCost)
+		for i := range numbers.len() {
+			if !yield(s.format(numbers.at(i))) {
+				return
+			}
+		}
+	}
+}
+
+func (s Set) format(n int64) []byte { return strconv.AppendInt(s.cell.Text[:0], n, 10) }
+
+// Scan visits about count members from a cursor on, and returns the next
+// cursor, or 0 at the end. A small set is visited whole, whatever the cursor.
+func (s Set) Scan(cursor uint64, count int, visit func(member []byte)) uint64 {
+	if s.encoding() == asTable {
+		return s.table().Scan(s.cell.Env, cursor, count, func(it *members.Item) { visit(it.Name()) })
+	}
+	for member := range s.each {
+		visit(member)
+	}
+	return 0
+}
+
+// Sample visits sample.Size(s.Len()) members, picked at random.
+func (s Set) Sample(sample value.Sample, visit func(member []byte)) {
+	switch s.encoding() {
+	case asTable:
+		s.table().Sample(s.cell.Env, sample, func(it members.Item) { visit(it.Name()) })
+	case asStrings:
+		sample.Records(s.strings().elements(), packed.Skip, func(element []byte) {
+			text, _ := packed.Text(element, &s.cell.Text)
+			visit(text)
+		})
+	default:
+		numbers := s.ints()
+		sample.Indexes(numbers.len(), func(i int) { visit(s.format(numbers.at(i))) })
+	}
+}

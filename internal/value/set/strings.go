@@ -1,0 +1,63 @@
+package set
+
+import (
+	"encoding/binary"
+
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+// strings is a tag, a count in two bytes, and packed elements. The count
+// suffices because fewer than 65,536 distinct elements fit in [value.MaxPacked].
+type strings []byte
+
+const (
+	stringsTag    = 0xFF // not a shift
+	stringsHeader = 3
+)
+
+func (s Set) strings() strings { return s.cell.Packed }
+
+func (p strings) len() int         { return int(binary.LittleEndian.Uint16(p[1:])) }
+func (p strings) setLen(n int)     { binary.LittleEndian.PutUint16(p[1:], uint16(n)) }
+func (p strings) elements() []byte { return p[stringsHeader:] }
+
+// findString returns where a member's element is. Its size is 0 if there is none.
+func (s Set) findString(member []byte) (at, size int) {
+	var needle packed.Needle
+	needle.Set(member)
+	p := s.strings()
+	s.cell.Spend(len(p))
+	for at = stringsHeader; at < len(p); at += size {
+		if size = packed.Skip(p[at:]); needle.Is(p[at : at+size]) {
+			return at, size
+		}
+	}
+	return 0, 0
+}
+
+// appendString adds a new member to a set of strings, which may then be a table.
+func (s Set) appendString(member []byte) {
+	p, size := s.strings(), packed.Size(member)
+	if p.len() >= s.cell.Limits.SetEntries || len(member) > s.cell.Limits.SetValue || len(p)+size > value.MaxPacked {
+		s.becomeTable()
+		s.addToTable(member)
+		return
+	}
+	p.setLen(p.len() + 1)
+	packed.Put(s.cell.Splice(len(p), 0, size), member)
+}
+
+func (s Set) removeStringAt(at, size int) {
+	s.strings().setLen(s.strings().len() - 1)
+	s.cell.Splice(at, size, 0)
+}
+
+// offsetOf returns where the element with an index is.
+func (p strings) offsetOf(index int) int {
+	at := stringsHeader
+	for range index {
+		at += packed.Skip(p[at:])
+	}
+	return at
+}
