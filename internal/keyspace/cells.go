@@ -63,6 +63,13 @@ func (tx *Tx) Replace(k Key, kind value.Kind) *value.Cell {
 	return c
 }
 
+// Scratch returns an empty cell that belongs to no key. The caller frees any root that it gives it.
+func (tx *Tx) Scratch() *value.Cell {
+	c := tx.openCell(Key{}, 0, reading)
+	c.Reset(nil, 0, 0)
+	return c
+}
+
 // KindOf returns the kind of a key's value, and whether the key exists.
 func (tx *Tx) KindOf(k Key) (value.Kind, bool) {
 	if e := tx.use(k); e.exists() {

@@ -17,6 +17,7 @@ func groups() []group {
 		connectionGroup(),
 		genericGroup(),
 		serverGroup(),
+		setGroup(),
 		stringGroup(),
 	}
 }

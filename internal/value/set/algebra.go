@@ -2,31 +2,35 @@ package set
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
 )
 
-// An Operation combines one or more sets, which it may reorder, using an empty set as room.
-type Operation func(room Set, sets []Set) Result
+// An Operation is a way to combine sets.
+type Operation int
 
-// A Result is the outcome of an [Operation], and must be stored or discarded.
-// That of small sets is built in the room, with the order that Redis gives
-// it. That of tables is a roster, which copies no member unless it is stored.
-type Result struct {
-	room Set
+// The operations.
+const (
+	Union        Operation = iota // the members that any set has
+	Intersection                  // those that all have
+	Difference                    // those of the first that no other has
+)
 
-	listed bool // whether the roster is the result; the room then holds some that it borrows
-	roster members.Roster
-
-	// What Redis would make of it in a key.
-	prefersInts, staysTable bool
+// Apply combines one or more sets, which it may reorder, using an empty set as room.
+func (op Operation) Apply(room Set, sets []Set) Result {
+	switch op {
+	case Union:
+		return unite(room, sets)
+	case Intersection:
+		return intersect(room, sets)
+	default:
+		return subtract(room, sets)
+	}
 }
 
-// Union returns the members that any of the sets has.
-func Union(room Set, sets []Set) Result {
+func unite(room Set, sets []Set) Result {
 	r := Result{room: room}
 	if !slices.ContainsFunc(sets, Set.isTable) {
 		for _, s := range sets {
@@ -47,8 +51,7 @@ func Union(room Set, sets []Set) Result {
 	return r
 }
 
-// Intersection returns the members that all of the sets have.
-func Intersection(room Set, sets []Set) Result {
+func intersect(room Set, sets []Set) Result {
 	r := Result{room: room, prefersInts: true}
 	sortByLen(sets)
 	smallest, others := sets[0], sets[1:]
@@ -70,11 +73,11 @@ func Intersection(room Set, sets []Set) Result {
 func CountCommon(room Set, sets []Set, limit int) (count int) {
 	sortByLen(sets)
 	if limit >= sets[0].Len() {
-		r := Intersection(room, sets)
+		r := intersect(room, sets)
 		defer r.Discard()
 		return r.Len()
 	}
-	for member := range sets[0].each {
+	for member := range sets[0].All() {
 		if matches(member, sets[1:], true) {
 			if count++; count == limit {
 				break
@@ -84,8 +87,7 @@ func CountCommon(room Set, sets []Set, limit int) (count int) {
 	return count
 }
 
-// Difference returns the members of the first set that none of the others has.
-func Difference(room Set, sets []Set) Result {
+func subtract(room Set, sets []Set) Result {
 	r := Result{room: room}
 	first, others, limits := sets[0], sets[1:], room.cell.Limits
 	subtracts := isCheaperToSubtract(sets)
@@ -96,7 +98,7 @@ func Difference(room Set, sets []Set) Result {
 	case subtracts:
 		room.addAll(first)
 		for _, s := range others {
-			for member := range s.each {
+			for member := range s.All() {
 				room.remove(member)
 			}
 		}
@@ -156,7 +158,7 @@ func (s Set) addAll(source Set) {
 			s.addNumber(numbers.at(i))
 		}
 	default:
-		for member := range source.each {
+		for member := range source.All() {
 			s.add(member)
 		}
 	}
@@ -165,7 +167,7 @@ func (s Set) addAll(source Set) {
 // addMatching fills an empty set with the members of source that all of the others have, or that none has.
 func (s Set) addMatching(source Set, others []Set, present bool) {
 	if !source.isInts() || !every(others, Set.isInts) {
-		for member := range source.each {
+		for member := range source.All() {
 			if matches(member, others, present) {
 				s.addNew(member)
 			}
@@ -188,61 +190,4 @@ func matches(member []byte, sets []Set, present bool) bool {
 		}
 	}
 	return true
-}
-
-// Len returns the number of members.
-func (r *Result) Len() int {
-	if r.listed {
-		return r.roster.Len()
-	}
-	return r.room.Len()
-}
-
-// All yields the members.
-func (r *Result) All() iter.Seq[[]byte] { return r.each }
-
-func (r *Result) each(yield func([]byte) bool) {
-	if r.listed {
-		r.roster.Names(r.room.cell.Env, yield)
-	} else {
-		r.room.each(yield)
-	}
-}
-
-// Discard frees the result, and leaves the room empty.
-func (r *Result) Discard() {
-	r.roster.Free(r.room.cell.Env)
-	r.room.clear()
-}
-
-// Store leaves the result in the room.
-func (r *Result) Store() {
-	if r.listed {
-		r.copyRoster()
-	}
-	if r.room.settle(); r.prefersInts {
-		r.room.preferInts()
-	}
-}
-
-func (r *Result) copyRoster() {
-	room, env := r.room, r.room.cell.Env
-	// The roster may borrow from the room's table, which must outlive the copy.
-	lender := room.cell.Root
-	room.cell.Root = 0
-	if r.staysTable || r.Len() > max(env.Limits.IntSetEntries, env.Limits.SetEntries) {
-		room.becomeTable()
-		r.roster.CopyTo(env, room.table())
-	} else {
-		if r.prefersInts {
-			room.startStrings()
-		}
-		for member := range r.each {
-			room.addNew(member)
-		}
-	}
-	r.roster.Free(env)
-	if lender != 0 {
-		freeTable(env, lender)
-	}
 }

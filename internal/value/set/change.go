@@ -12,13 +12,9 @@ import (
 // Add adds one or more members, and returns how many were new.
 func (s Set) Add(names ...[]byte) (added int) {
 	s.expect(names)
-	for len(names) > 0 {
-		var ready [][]byte
-		ready, names = s.Prefetch(names)
-		for _, member := range ready {
-			if s.add(member) {
-				added++
-			}
+	for member := range s.Prefetching(names) {
+		if s.add(member) {
+			added++
 		}
 	}
 	return added
@@ -78,13 +74,9 @@ func (s Set) addToTable(member []byte) bool {
 
 // Remove takes out members, and returns how many were there.
 func (s Set) Remove(names ...[]byte) (removed int) {
-	for len(names) > 0 {
-		var ready [][]byte
-		ready, names = s.Prefetch(names)
-		for _, member := range ready {
-			if s.remove(member) {
-				removed++
-			}
+	for member := range s.Prefetching(names) {
+		if s.remove(member) {
+			removed++
 		}
 	}
 	s.settle()

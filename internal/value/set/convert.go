@@ -32,7 +32,7 @@ func (s Set) preferInts() {
 		return
 	}
 	numbers := make([]int64, 0, 128)
-	for member := range s.each {
+	for member := range s.All() {
 		n, isInt := num.ParseInt(member)
 		if !isInt {
 			return
@@ -59,7 +59,7 @@ func (s Set) addNumber(n int64) {
 func (s Set) becomeTable() {
 	root, t := mem.New[members.Table](s.cell.Mem)
 	text := s.cell.Text
-	for member := range s.each {
+	for member := range s.All() {
 		var it members.Item
 		t.Find(s.cell.Env, member, &it)
 		t.Put(s.cell.Env, &it, member, 0, false)

@@ -93,20 +93,26 @@ func (s Set) Contains(member []byte) bool {
 	}
 }
 
-// Prefetch starts loading the first of several members that are about to be
-// used, and returns those that it covers and those that are left.
-func (s Set) Prefetch(names [][]byte) (ready, rest [][]byte) {
-	if s.encoding() != asTable || len(names) == 1 {
-		return names, nil
+// Prefetching yields names that are about to be looked up, having begun to load their members.
+func (s Set) Prefetching(names [][]byte) iter.Seq[[]byte] {
+	const batch = 32
+	return func(yield func([]byte) bool) {
+		for i, name := range names {
+			if i%batch == 0 && len(names) > 1 && s.isTable() {
+				s.cell.Spend(batch * value.ElementCost)
+				s.table().Prefetch(s.cell.Env, names[i:], 1)
+			}
+			if !yield(name) {
+				return
+			}
+		}
 	}
-	n := min(len(names), 32)
-	s.cell.Spend(n * value.ElementCost)
-	s.table().Prefetch(s.cell.Env, names[:n], 1)
-	return names[:n], names[n:]
 }
 
 // All yields the members, and charges for the work. The set must not change meanwhile.
-func (s Set) All() iter.Seq[[]byte] { return s.each }
+func (s Set) All() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) { s.each(yield) }
+}
 
 func (s Set) each(yield func([]byte) bool) {
 	switch s.encoding() {
@@ -139,7 +145,7 @@ func (s Set) Scan(cursor uint64, count int, visit func(member []byte)) uint64 {
 	if s.encoding() == asTable {
 		return s.table().Scan(s.cell.Env, cursor, count, func(it *members.Item) { visit(it.Name()) })
 	}
-	for member := range s.each {
+	for member := range s.All() {
 		visit(member)
 	}
 	return 0
