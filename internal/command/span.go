@@ -27,3 +27,12 @@ func (s Span) Within(length int64) (start, end int64) {
 // Reversed reports whether both ends count from the back, in the wrong order. Some
 // commands take such a span as empty, even where Within would move both to the front.
 func (s Span) Reversed() bool { return s.Last < s.First && s.First < 0 }
+
+// Ranks is Within for the elements of a collection, where an end that lies before the front leaves nothing.
+func (s Span) Ranks(length int) (start, end int) {
+	if s.Last < -int64(length) {
+		return 0, 0
+	}
+	first, last := s.Within(int64(length))
+	return int(first), int(last)
+}

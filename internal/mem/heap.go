@@ -105,6 +105,12 @@ func At[T any](h *Heap, ref Ref) *T {
 	return (*T)(h.address(ref))
 }
 
+// Array returns the first n Ts of a block. A T holds no Go pointer, and its size is a multiple of eight.
+func Array[T any](h *Heap, ref Ref, n int) []T {
+	h.checker.access(ref, n*SizeOf[T]())
+	return unsafe.Slice((*T)(h.address(ref)), n)
+}
+
 // Delete frees a block from New.
 func Delete[T any](c *Cache, ref Ref) { c.Free(ref, SizeOf[T]()) }
 

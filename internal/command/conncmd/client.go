@@ -21,7 +21,7 @@ var clientContainer = command.Spec{
 	},
 	Subcommands: []command.Spec{
 		clientID, clientSetName, clientGetName, clientSetInfo, clientInfo, clientList, clientKill, clientReply,
-		clientHelp(),
+		clientUnblock, clientHelp(),
 	},
 }
 
