@@ -33,9 +33,9 @@ const (
 	focusFactor = 8
 )
 
-// Config returns the settings that both servers need, in the format of redis.conf.
+// Config returns the settings that both servers need, in the format of redis.conf. Redis looks at timeouts hz times a second.
 func Config() string {
-	return fmt.Sprintf("databases %d\nproto-max-bulk-len %d\n", databases, maxString)
+	return fmt.Sprintf("databases %d\nproto-max-bulk-len %d\nhz 500\n", databases, maxString)
 }
 
 // A Request is the words of one command.

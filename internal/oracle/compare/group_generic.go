@@ -19,7 +19,7 @@ func genericGroup() group {
 			"expiretime":  {agree: deadline(second)},
 			"pexpiretime": {agree: deadline(millisecond)},
 
-			"object|encoding": {agree: stringEncoding},
+			"object|encoding": {agree: func(x exchange) bool { return stringEncoding(x) || listEncoding(x) }},
 			"object|idletime": {agree: timeSpan(second)},
 			// Redis counts an unsent reply as a reference to a large value.
 			"object|refcount": {opensBatch: true},

@@ -16,6 +16,7 @@ func groups() []group {
 		bitmapGroup(),
 		connectionGroup(),
 		genericGroup(),
+		listGroup(),
 		serverGroup(),
 		setGroup(),
 		stringGroup(),
