@@ -12,6 +12,10 @@ const (
 	ErrSyntax  = resp.Error("ERR syntax error")
 	ErrNotInt  = resp.Error("ERR value is not an integer or out of range")
 	ErrDBRange = resp.Error("ERR DB index is out of range")
+
+	ErrNotFloat  = resp.Error("ERR value is not a valid float")
+	ErrOverflow  = resp.Error("ERR increment or decrement would overflow")
+	ErrNotFinite = resp.Error("ERR increment would produce NaN or Infinity")
 )
 
 // caseBit tells a lower-case ASCII letter from its capital.

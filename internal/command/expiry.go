@@ -19,6 +19,16 @@ const (
 	UnixMilliseconds
 )
 
+// ParseTimeForm returns the form that an option such as EX names, if the word is one.
+func ParseTimeForm(word []byte) (TimeForm, bool) {
+	for form, option := range [...]string{Seconds: "EX", Milliseconds: "PX", UnixSeconds: "EXAT", UnixMilliseconds: "PXAT"} {
+		if Is(word, option) {
+			return TimeForm(form), true
+		}
+	}
+	return 0, false
+}
+
 // scale returns the form's zero and its unit, in milliseconds.
 func (f TimeForm) scale(now clock.Time) (origin, unit int64) {
 	unit = 1
@@ -36,6 +46,12 @@ func (f TimeForm) Express(at, now clock.Time) int64 {
 	origin, unit := f.scale(now)
 	ms := max(0, int64(at)-origin)
 	return ms/unit + (ms%unit+unit/2)/unit // adding first could overflow
+}
+
+// ExpressRoundedUp is Express as the commands about fields do it.
+func (f TimeForm) ExpressRoundedUp(at, now clock.Time) int64 {
+	origin, unit := f.scale(now)
+	return (max(0, int64(at)-origin) + unit - 1) / unit
 }
 
 // ParseDeadline parses a time as EXPIRE takes it, which may be zero or negative.
@@ -57,7 +73,12 @@ func (c *Call) parseTime(arg []byte, form TimeForm, least int64) (clock.Time, er
 	const maxSeconds = math.MaxInt64 / 1000
 	origin, unit := form.scale(c.Tx.Now())
 	if n < least || unit > 1 && (n > maxSeconds || n < -maxSeconds) || n*unit > math.MaxInt64-max(0, origin) {
-		return 0, resp.Errorf("ERR invalid expire time in '%s' command", c.Spec.FullName())
+		return 0, c.ErrExpireTime()
 	}
 	return clock.Time(origin + n*unit), nil
+}
+
+// ErrExpireTime returns the error for a time that is out of range.
+func (c *Call) ErrExpireTime() error {
+	return resp.Errorf("ERR invalid expire time in '%s' command", c.Spec.FullName())
 }

@@ -59,3 +59,12 @@ func eightDigits(w uint64) (uint64, bool) {
 	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return w * (10000<<32 + 1) >> 32, ok
 }
+
+// Add returns a+b, and reports false if that overflowed.
+func Add(a, b int64) (sum int64, ok bool) {
+	sum = a + b
+	return sum, (sum < a) == (b < 0)
+}
+
+// A Buffer holds the text of any integer, and of all but huge fractions.
+type Buffer [48]byte

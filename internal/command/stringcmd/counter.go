@@ -10,15 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-const (
-	errOverflow  = resp.Error("ERR increment or decrement would overflow")
-	errNegation  = resp.Error("ERR decrement would overflow")
-	errNotFloat  = resp.Error("ERR value is not a valid float")
-	errNotFinite = resp.Error("ERR increment would produce NaN or Infinity")
-)
-
-// A numberBuffer holds the text of any integer, and of all but huge fractions.
-type numberBuffer [48]byte
+const errNegation = resp.Error("ERR decrement would overflow")
 
 var incr = command.Spec{
 	Name:  "INCR",
@@ -100,19 +92,13 @@ func addToCounter(c *command.Call, increment int64) error {
 	if err != nil {
 		return err
 	}
-	sum, ok := add(old, increment)
+	sum, ok := num.Add(old, increment)
 	if !ok {
-		return errOverflow
+		return command.ErrOverflow
 	}
 	storeInt(c, sum, keyspace.KeepExpiry)
 	c.Out.Int(sum)
 	return nil
-}
-
-// add returns a+b, and reports false if that overflowed.
-func add(a, b int64) (sum int64, ok bool) {
-	sum = a + b
-	return sum, (sum < a) == (b < 0)
 }
 
 // storedInt returns the integer in the call's key, or 0 if it is missing.
@@ -125,7 +111,7 @@ func storedInt(c *command.Call) (int64, error) {
 }
 
 func storeInt(c *command.Call, n int64, expiry keyspace.Expiry) {
-	var buf numberBuffer
+	var buf num.Buffer
 	c.Tx.SetString(c.Keys[0], strconv.AppendInt(buf[:0], n, 10), expiry)
 }
 
@@ -150,13 +136,13 @@ func runIncrByFloat(c *command.Call) error {
 	}
 	increment, ok := num.ParseExtended(c.Args[2])
 	if !ok {
-		return errNotFloat
+		return command.ErrNotFloat
 	}
 	sum := old.Add(increment)
 	if sum.IsNaN() || sum.IsInf() {
-		return errNotFinite
+		return command.ErrNotFinite
 	}
-	var buf numberBuffer
+	var buf num.Buffer
 	text := sum.Append(buf[:0])
 	c.Tx.SetFloat(c.Keys[0], text, keyspace.KeepExpiry)
 	c.Out.Bulk(text)
@@ -171,7 +157,7 @@ func storedFloat(c *command.Call) (num.Extended, error) {
 	}
 	x, ok := num.ParseExtended(value)
 	if !ok {
-		return x, errNotFloat
+		return x, command.ErrNotFloat
 	}
 	return x, nil
 }

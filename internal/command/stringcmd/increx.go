@@ -163,7 +163,7 @@ func (inc *boundedIncrement) addInt(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	sum, ok := add(old, inc.byInt)
+	sum, ok := num.Add(old, inc.byInt)
 	result, within := limits.clamp(sum, inc.byInt, !ok)
 	switch {
 	case !within && !inc.given.has(optSaturate):
@@ -195,7 +195,7 @@ func (inc *boundedIncrement) addFloat(c *command.Call) error {
 	if old.IsInf() {
 		return errInfiniteValue
 	}
-	var buf numberBuffer
+	var buf num.Buffer
 	sum := old.Add(inc.byFloat)
 	result, within := limits.clamp(sum, inc.byFloat, sum.IsInf())
 	switch {
