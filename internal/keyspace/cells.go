@@ -16,12 +16,12 @@ const (
 
 // cells are the values that a command has opened.
 type cells struct {
-	env        *value.Env
-	open       []*openCell
-	opened     int
-	viewed     value.Cell // for a look that ends before the next
-	expiring   value.Cell
-	partsLimit int // how many expired parts one look at a key removes
+	env      *value.Env
+	open     []*openCell
+	opened   int
+	viewed   value.Cell // for a look that ends before the next
+	expiring value.Cell
+	sweeps   bool // whether a look at a key may leave some of its expired parts
 }
 
 type openCell struct {

@@ -28,7 +28,7 @@ type part struct {
 	volatile  int
 	// The sum of the deadlines, for their mean.
 	sumHigh, sumLow uint64
-	_               [8]byte
+	timed           int // keys whose value has parts with a deadline
 }
 
 // A dueTime is no later than any deadline under it, and can be read without a lock.
@@ -106,6 +106,7 @@ type Summary struct {
 	Keys     int
 	Volatile int   // keys with a deadline
 	MeanTTL  int64 // of those, in milliseconds
+	Timed    int   // keys whose value has parts with a deadline
 }
 
 // Summarize counts a database shard by shard, and waits for no job.
@@ -122,6 +123,7 @@ func (ks *Keyspace) Summarize(db int) Summary {
 		if d.index != retired {
 			s.Keys += p.table.Len()
 			s.Volatile += p.volatile
+			s.Timed += p.timed
 			low, carry = bits.Add64(low, p.sumLow, 0)
 			high += p.sumHigh + carry
 		}

@@ -131,9 +131,12 @@ func (e *entry) content(h *mem.Heap) []byte {
 	return e.extent().bytes(h)
 }
 
+// isTimed reports whether the key exists, and a part of its value has a deadline.
+func (e *entry) isTimed() bool { return e.exists() && e.traits().isCollection(timed) }
+
 // partsDue returns when a part of the value is due to expire, or 0.
 func (e *entry) partsDue(h *mem.Heap) clock.Time {
-	if !e.exists() || !e.traits().isCollection(timed) {
+	if !e.isTimed() {
 		return 0
 	}
 	content := e.content(h)

@@ -52,19 +52,24 @@ func (tx *Tx) expire(d *database, pos position, e *entry) {
 	tx.ks.expired.Add(1)
 }
 
-// expireParts removes the parts that have expired of the value that was just found.
+// expireParts removes the parts that have expired of the value that was just found. It goes
+// in steps, so that no entry in the journal is huge. The sweeper takes only one.
 func (tx *Tx) expireParts(k Key) {
 	t, cell := tx.ks.types[tx.found.kind()], &tx.expiring
 	tx.load(cell, &tx.found)
-	t.Expire(cell, tx.now, tx.partsLimit, func(part []byte) {
-		tx.Spend(keyCost)
-		tx.effects.expirePart(tx.dbOf(k), t.ExpireCommand, k.Name, part)
-	})
+	for more := true; more; more = !tx.sweeps && cell.Due != 0 && cell.Due < tx.now {
+		expired := int64(0)
+		t.Expire(cell, tx.now, partsPerStep, func(part []byte) {
+			expired++
+			tx.Spend(keyCost + len(k.Name) + len(part))
+			tx.effects.expirePart(tx.dbOf(k), t.ExpireCommand, k.Name, part)
+		})
+		tx.ks.expiredParts.Add(expired)
+		tx.visit(k.position().shard())
+		tx.effects.journalExpiries(&tx.ks.shards[k.position().shard()])
+		tx.depart()
+	}
 	tx.storeCell(k, t.Kind, cell, tx.found.expiry())
-
-	tx.visit(k.position().shard())
-	tx.effects.journalExpiries(&tx.ks.shards[k.position().shard()])
-	tx.depart()
 }
 
 // scheduleParts has the sweeper visit a key when a part of its value is due, if any has a deadline.

@@ -65,10 +65,11 @@ type Keyspace struct {
 	// widening is held by the one job that may wait for more keys while it has pinned others.
 	widening sync.Mutex
 
-	sweeper    sweeper
-	reclaimer  reclaimer
-	expired    atomic.Int64
-	background sync.WaitGroup
+	sweeper      sweeper
+	reclaimer    reclaimer
+	expired      atomic.Int64
+	expiredParts atomic.Int64
+	background   sync.WaitGroup
 }
 
 // A shard guards one part of every database.
@@ -136,3 +137,6 @@ func (ks *Keyspace) Tick() clock.Time {
 
 // Expired returns how many keys have reached their deadline.
 func (ks *Keyspace) Expired() int64 { return ks.expired.Load() }
+
+// ExpiredParts returns how many parts of values, such as fields, have reached their deadline.
+func (ks *Keyspace) ExpiredParts() int64 { return ks.expiredParts.Load() }

@@ -69,7 +69,7 @@ func (tx *Tx) forget() { tx.foundKey.id = ^uint64(0) }
 // another entry's. Whatever the old payload pointed to is left to the caller.
 func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	e := tx.find(k)
-	oldRef, oldSize, oldExpiry := e.ref, len(e.b), e.expiry()
+	oldRef, oldSize, oldExpiry, wasTimed := e.ref, len(e.b), e.expiry(), e.isTimed()
 	t, nameAt := layOut(value, len(k.Name), len(payload), expiry)
 	payloadAt := nameAt + len(k.Name)
 	size := payloadAt + len(payload)
@@ -90,8 +90,8 @@ func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	e.writeHeader(t, expiry)
 	copy(e.payload(), payload)
 
-	if e.ref != oldRef || expiry != oldExpiry {
-		tx.link(k, oldRef, oldExpiry, e)
+	if e.ref != oldRef || expiry != oldExpiry || t.isCollection(timed) != wasTimed {
+		tx.link(k, oldRef, oldExpiry, wasTimed, e)
 	}
 	if oldRef != 0 && oldRef != e.ref {
 		tx.cache.Free(oldRef, oldSize)
@@ -124,7 +124,7 @@ func (tx *Tx) putExtent(k Key, t traits, x extent, expiry Expiry) {
 }
 
 // link brings the table and the deadlines up to date with an entry.
-func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, e *entry) {
+func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, wasTimed bool, e *entry) {
 	pos := k.position()
 	tx.visit(pos.shard())
 	d := tx.ks.writable(tx.dbOf(k))
@@ -135,6 +135,12 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, e *entry) {
 		p.table.Insert(tx.cache, pos.hash(), e.ref)
 	default:
 		p.table.Replace(tx.heap, pos.hash(), oldRef, e.ref)
+	}
+	if wasTimed {
+		p.timed--
+	}
+	if e.isTimed() {
+		p.timed++
 	}
 	if expiry := e.expiry(); expiry != oldExpiry {
 		p.recount(oldExpiry, expiry)
@@ -159,6 +165,9 @@ func (tx *Tx) remove(k Key) {
 func (tx *Tx) unlink(d *database, pos position, e *entry) {
 	p, ref := &d.parts[pos.shard()], e.ref
 	p.recount(e.expiry(), NoExpiry)
+	if e.isTimed() {
+		p.timed--
+	}
 	tx.cache.Free(ref, len(e.b))
 	e.ref = 0
 	p.table.Remove(tx.cache, pos.hash(), ref)

@@ -14,7 +14,7 @@ import (
 // These bound how long the sweeper holds a shard.
 const (
 	rangesPerVisit = 16
-	partsPerVisit  = 256
+	partsPerStep   = 256
 )
 
 // The sweeper removes keys when they expire, whether or not anybody reads them.
@@ -43,7 +43,7 @@ type victim struct {
 func (s *sweeper) start(ks *Keyspace) {
 	s.due.set(deadline.Never)
 	s.tx = ks.NewTx(buffer.NewPool(ks.heap))
-	s.tx.Host, s.tx.partsLimit = background{}, partsPerVisit
+	s.tx.Host, s.tx.sweeps = background{}, true
 	s.alarm = ks.clock.NewAlarm(s.sweep)
 }
 
@@ -129,12 +129,14 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 	p.due.set(p.deadlines.Earliest(tx.heap))
 }
 
-// sweepPartial lets a look at each key remove some of its expired parts. If more are left, the key stays due.
+// sweepPartial lets a look at each key remove some of its expired parts. If more are left,
+// or a job has taken the key, it stays due: to wait for the job would make all other keys late.
 func (s *sweeper) sweepPartial() {
 	for i := range s.partial {
 		s.tx.Keys = s.partial[i : i+1]
-		s.tx.Begin()
-		s.tx.find(s.partial[i])
+		if s.tx.tryBegin() {
+			s.tx.find(s.partial[i])
+		}
 		s.tx.End()
 	}
 	s.partial, s.tx.Keys = s.partial[:0], nil

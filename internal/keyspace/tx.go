@@ -1,8 +1,6 @@
 package keyspace
 
 import (
-	"math"
-
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -65,7 +63,7 @@ type Lookups struct{ Hits, Misses int64 }
 func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 	env := ks.newEnv()
 	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks.journal, pool)}
-	tx.env, tx.partsLimit, env.Meter = env, math.MaxInt, tx
+	tx.env, env.Meter = env, tx
 	tx.forget()
 	return tx
 }
@@ -85,6 +83,18 @@ func (tx *Tx) Begin() {
 	default:
 		tx.lockKeys()
 	}
+	tx.start()
+}
+
+// tryBegin is Begin for a reader that will not wait for a job. Either way, End must follow.
+func (tx *Tx) tryBegin() bool {
+	tx.listShards()
+	tx.lockShards()
+	tx.start()
+	return tx.pinnerOfKeys() == nil
+}
+
+func (tx *Tx) start() {
 	tx.now = clock.Time(tx.ks.now.Load())
 	tx.usage = tx.ks.usage.Load()
 }

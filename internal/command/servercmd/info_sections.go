@@ -76,6 +76,7 @@ func (r *report) stats() {
 	r.fieldf("instantaneous_input_kbps", "%.2f", s.Rate(stats.BytesIn)/1024)
 	r.fieldf("instantaneous_output_kbps", "%.2f", s.Rate(stats.BytesOut)/1024)
 	r.field("rejected_connections", s.Sum(stats.RejectedConnections))
+	r.field("expired_subkeys", r.Server.Keyspace.ExpiredParts())
 	r.field("expired_keys", r.Server.Keyspace.Expired())
 	r.field("evicted_keys", 0)
 	r.field("keyspace_hits", s.Sum(stats.Hits))
@@ -104,7 +105,7 @@ func (r *report) keyspace() {
 		// An empty database may have been in use, and then costs as much to count.
 		r.Tx.Spend(summaryCost)
 		if s := r.Server.Keyspace.Summarize(db); s.Keys > 0 {
-			r.fieldf("db"+strconv.Itoa(db), "keys=%d,expires=%d,avg_ttl=%d", s.Keys, s.Volatile, s.MeanTTL)
+			r.fieldf("db"+strconv.Itoa(db), "keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d", s.Keys, s.Volatile, s.MeanTTL, s.Timed)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func TestInfoFigures(t *testing.T) {
 		"uptime_in_seconds:176400", "uptime_in_days:2", "connected_clients:1",
 		"maxmemory_human:0B", "maxmemory_policy:noeviction", "loading:0", "role:master",
 		"total_connections_received:1", "total_commands_processed:7", "total_error_replies:1",
-		"keyspace_hits:1", "keyspace_misses:1", "db2:keys=2,expires=1,avg_ttl=10000",
+		"keyspace_hits:1", "keyspace_misses:1", "db2:keys=2,expires=1,avg_ttl=10000,subexpiry=0",
 	})
 	used := regexp.MustCompile(`used_memory_human:([3-9]\.\d\dM)\r`).FindStringSubmatch(text)
 	require.NotNil(t, used, text)
