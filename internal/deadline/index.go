@@ -141,18 +141,28 @@ func (x *Index) Fit(c *mem.Cache, items int, earliest func(Range) clock.Time) {
 	x.propagate(h, 2*split)
 }
 
+// Bytes returns the memory that the index owns.
+func (x *Index) Bytes() int {
+	size := 0
+	for level := range levelsFor(x.leaves) {
+		size += mem.BlockSize(8 << level)
+	}
+	return size
+}
+
 // Clear empties the index.
 func (x *Index) Clear(c *mem.Cache) { x.resize(c, 0) }
 
 func leavesFor(items int) node { return node(min(1+items/itemsPerLeaf, 1<<maxLevel)) }
 
+func levelsFor(leaves node) int { return bits.Len32(uint32(max(1, 2*leaves) - 1)) }
+
 // resize allocates and frees levels to suit a number of leaves.
 func (x *Index) resize(c *mem.Cache, leaves node) {
-	levels := func(leaves node) int { return bits.Len32(uint32(max(1, 2*leaves) - 1)) }
-	for level := levels(x.leaves); level < levels(leaves); level++ {
+	for level := levelsFor(x.leaves); level < levelsFor(leaves); level++ {
 		x.levels[level] = c.Alloc(8 << level)
 	}
-	for level := levels(leaves); level < levels(x.leaves); level++ {
+	for level := levelsFor(leaves); level < levelsFor(x.leaves); level++ {
 		c.Free(x.levels[level], 8<<level)
 	}
 	x.leaves = leaves

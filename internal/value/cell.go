@@ -23,6 +23,8 @@ type Cell struct {
 
 	// Text is room for an element that is not stored as text, while a type lends it out.
 	Text packed.Buffer
+	// PairedText is the same for a second element that is lent with the first.
+	PairedText packed.Buffer
 
 	spare []byte // holds Packed once it has outgrown its block
 }

@@ -35,6 +35,10 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"SADD big a b " + strings.Repeat("c", 65) + "; SISMEMBER big a; SMEMBERS big; SRANDMEMBER big -2; SINTER big big; SUNION big ids; SPOP big",
 		"APPEND a x; SETRANGE a 0 y",
 		"SETBIT b 100 1; GETBIT b 100; BITCOUNT b; BITPOS b 1; BITOP XOR d b s; BITFIELD b INCRBY u8 #1 1",
+		"HSET h a 1 12 345; HGET h a; HMGET h a 12; HGETALL h; HKEYS h; HVALS h; HLEN h; HEXISTS h a; HSTRLEN h 12; HDEL h a",
+		"HINCRBY h n 1; HINCRBYFLOAT h f 0.5; HSETNX h a 1; HRANDFIELD h; HRANDFIELD h -2 WITHVALUES; HSCAN h 0; HGETDEL h FIELDS 1 a",
+		"HSETEX h EX 100 FIELDS 1 a 1; HEXPIRE h 200 GT FIELDS 1 a; HTTL h FIELDS 1 a; HGETEX h EX 9 FIELDS 1 a; HPERSIST h FIELDS 1 a",
+		"HSET H a 1 b " + strings.Repeat("long", 20) + "; HGET H a; HINCRBY H a 1; HEXPIRE H 100 FIELDS 1 a; HGETALL H; HRANDFIELD H; HDEL H a",
 		"EXISTS s; TYPE s; TOUCH s; EXPIRE s 100; TTL s; PERSIST s; OBJECT ENCODING s",
 		"COPY s c; RENAME c d; SCAN 0 TYPE string; KEYS *; DBSIZE",
 	} {

@@ -17,6 +17,7 @@ func groups() []group {
 		connectionGroup(),
 		genericGroup(),
 		listGroup(),
+		hashGroup(),
 		serverGroup(),
 		setGroup(),
 		stringGroup(),

@@ -120,6 +120,16 @@ func (t *Table) FindHashed(env *value.Env, name []byte, hash table.Hash, it *Ite
 // Put adds the member that Find missed, or reshapes the one that it found. The
 // caller then fills its Value, which is arbitrary. Its Ref may change.
 func (t *Table) Put(env *value.Env, it *Item, name []byte, valueLen int, mark bool) {
+	t.put(env, it, name, nil, valueLen, mark)
+}
+
+// Resize is Put for a member that was found, and keeps as much of its value as fits.
+func (t *Table) Resize(env *value.Env, it *Item, valueLen int, mark bool) {
+	env.Spend(len(it.b))
+	t.put(env, it, it.Name(), it.Value(), valueLen, mark)
+}
+
+func (t *Table) put(env *value.Env, it *Item, name, kept []byte, valueLen int, mark bool) {
 	var room [10]byte
 	header := appendHeader(room[:0], len(name), valueLen, mark)
 	size := len(header) + len(name) + valueLen
@@ -139,6 +149,7 @@ func (t *Table) Put(env *value.Env, it *Item, name []byte, valueLen int, mark bo
 		t.table.Insert(env.Mem, it.Hash, it.Ref)
 		return
 	}
+	copy(it.Value(), kept)
 	t.table.Replace(env.Heap, it.Hash, old, it.Ref)
 	t.free(env, old, oldSize)
 }

@@ -1,0 +1,186 @@
+// Package hash is the map from fields to values, in which each field may have a deadline.
+//
+// A small hash is packed in Redis's order: the fields with a deadline, earliest
+// first, then the others as they were added. That costs two bytes, two more for
+// each field and six for a deadline. A hash that outgrows the limits becomes, for
+// good, a table of members: 12 to 14 bytes a field, and again six for a deadline.
+// While any field has one, a [deadline.Index] of a byte a field finds those that
+// are due. A heap of deadlines would find them exactly, but for 16 bytes each and
+// a second owner of every item.
+//
+// Only Type.Expire compares a deadline with the time. The keyspace calls it
+// before it hands out a hash that is due, so all else takes every field to be live.
+package hash
+
+import (
+	"iter"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/members"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+// A Hash is a view of a cell, which may be empty.
+type Hash struct{ cell *value.Cell }
+
+// In returns the hash in a cell.
+func In(c *value.Cell) Hash { return Hash{c} }
+
+// A Field is a place in a hash, which may be vacant. It is valid until the hash changes.
+type Field struct {
+	Exists   bool
+	Deadline clock.Time // or NoDeadline
+
+	name []byte
+	item members.Item // in a large hash
+
+	// In a small hash:
+	index, at int
+	element   []byte // the value, encoded
+	end       int
+	text      packed.Buffer
+}
+
+// Value returns the value of a field that exists.
+func (f *Field) Value() []byte {
+	if f.item.Ref != 0 {
+		return valueOf(&f.item)
+	}
+	text, _ := packed.Text(f.element, &f.text)
+	return text
+}
+
+// Len returns the number of fields.
+func (h Hash) Len() int {
+	if h.isLarge() {
+		return h.large().fields.Len()
+	}
+	return h.small().len()
+}
+
+// Find points f at the field with a name, which it borrows, and reports whether that exists.
+func (h Hash) Find(name []byte, f *Field) bool {
+	f.name, f.Deadline = name, NoDeadline
+	if h.isLarge() {
+		h.large().find(f)
+	} else {
+		h.small().find(f)
+	}
+	return f.Exists
+}
+
+// Prefetch announces that every step-th name is about to be looked up.
+func (h Hash) Prefetch(names [][]byte, step int) {
+	if h.isLarge() && len(names) > step {
+		h.cell.Spend(len(names) / step * value.ElementCost)
+		h.large().fields.Prefetch(h.cell.Env, names, step)
+	}
+}
+
+// Reserve announces that n fields are about to be set.
+func (h Hash) Reserve(n int) {
+	if n > h.cell.Limits.HashEntries && !h.isLarge() {
+		h.enlarge()
+	}
+}
+
+// Set gives a field a value and a deadline, and adds it if need be.
+func (h Hash) Set(f *Field, text []byte, at clock.Time) {
+	h.cell.Changed = true
+	if !h.isLarge() {
+		if h.small().admits(f, text) {
+			h.small().set(f, text, at)
+			return
+		}
+		h.enlarge()
+		h.large().find(f)
+	}
+	h.large().set(f, text, at)
+}
+
+// Update is Set for a field that keeps its deadline and its place.
+func (h Hash) Update(f *Field, text []byte) {
+	if !h.isLarge() && f.Exists && h.small().admits(f, text) {
+		h.small().replaceValue(f, text)
+		return
+	}
+	h.Set(f, text, f.Deadline)
+}
+
+// SetDeadline changes the deadline of a field that exists.
+func (h Hash) SetDeadline(f *Field, at clock.Time) {
+	h.cell.Changed = true
+	if !h.isLarge() {
+		if len(h.cell.Packed)+maxGrowth <= value.MaxPacked {
+			h.small().setDeadline(f, at)
+			return
+		}
+		h.enlarge()
+		h.large().find(f)
+	}
+	h.large().setDeadline(f, at)
+}
+
+// Remove takes out a field that exists.
+func (h Hash) Remove(f *Field) {
+	h.cell.Changed = true
+	if h.isLarge() {
+		h.large().remove(&f.item)
+		h.large().settle()
+	} else {
+		h.small().remove(f)
+	}
+}
+
+// NoteDeadlines records that a client has tried to use deadlines, from when on Redis
+// has another name for the encoding. Nothing else shows it, so it does not count as a change.
+func (h Hash) NoteDeadlines() {
+	if len(h.cell.Packed) > 0 {
+		h.small().setHeader(h.small().header() | extended)
+	}
+}
+
+// All yields the names and values, each valid until the next. The hash must not change meanwhile.
+func (h Hash) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, text []byte) bool) {
+		if h.isLarge() {
+			h.large().each(yield)
+			return
+		}
+		for rest := h.cell.Packed[h.small().pairsAt():]; len(rest) > 0; {
+			name, nameSize := packed.Text(rest, &h.cell.Text)
+			text, textSize := packed.Text(rest[nameSize:], &h.cell.PairedText)
+			if rest = rest[nameSize+textSize:]; !yield(name, text) {
+				return
+			}
+		}
+	}
+}
+
+// Scan visits about count fields from a cursor on, or all of a small hash, and returns the next cursor, or 0 at the end.
+func (h Hash) Scan(cursor uint64, count int, visit func(name, text []byte)) uint64 {
+	if h.isLarge() {
+		return h.large().fields.Scan(h.cell.Env, cursor, count, func(it *members.Item) { visit(it.Name(), valueOf(it)) })
+	}
+	for name, text := range h.All() {
+		visit(name, text)
+	}
+	return 0
+}
+
+// Sample is All for s.Size(h.Len()) fields that are picked at random.
+func (h Hash) Sample(s value.Sample, visit func(name, text []byte)) {
+	if h.isLarge() {
+		h.large().fields.Sample(h.cell.Env, s, func(it members.Item) { visit(it.Name(), valueOf(&it)) })
+		return
+	}
+	s.Records(h.cell.Packed[h.small().pairsAt():], pairSize, func(pair []byte) {
+		name, size := packed.Text(pair, &h.cell.Text)
+		text, _ := packed.Text(pair[size:], &h.cell.PairedText)
+		visit(name, text)
+	})
+}
+
+func (h Hash) isLarge() bool { return h.cell.Root != 0 }
+func (h Hash) small() small  { return small{h.cell} }
