@@ -129,43 +129,53 @@ func randomWrite(random *rand.Rand) []string {
 func TestReplayingTheJournalGivesTheSameData(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
-		const writers, rounds, pipelines, depth = 4, 10, 8, 10
-		primary, replica := start(t, journalled(opts, 4<<10)), start(t, opts)
-		started := primary.clock.Now()
-		consumer := primary.newConsumer()
-		// The replica's clock stays behind, so that keys go only when the journal says so.
-		checker, replayer, replicaChecker := primary.dial(), replica.dial(), replica.dial()
-		for round := range rounds {
-			stop := consumer.follow()
-			t.Cleanup(stop)
-			var running sync.WaitGroup
-			for id := range writers {
-				c, random := primary.dial(), rand.New(rand.NewPCG(uint64(round), uint64(id)))
-				running.Go(func() {
-					for range pipelines {
-						commands := make([][]string, depth)
-						for i := range commands {
-							commands[i] = randomWrite(random)
-						}
-						_, err := c.Pipeline(commands)
-						assert.NoError(t, err)
-						primary.clock.Advance(5 * time.Millisecond)
-					}
-				})
-			}
-			running.Wait()
-			primary.clock.Advance(time.Millisecond)
-			want := checker.dump()
-			stop()
-
-			consumer.replay(t, replayer)
-			consumer.stream = nil
-			require.NotEmpty(t, want)
-			require.Equal(t, want, replicaChecker.dump(), "round %d", round)
-		}
-		require.Positive(t, primary.shared.Keyspace.Expired())
-		require.Equal(t, started, replica.clock.Now())
+		requireSameReplay(t, opts, randomWrite, testConn.dump)
 	})
+}
+
+// requireSameReplay has several clients write while time passes, and checks that the journal
+// brings another server to the same data. It returns the first server.
+func requireSameReplay(
+	t *testing.T, opts Options, write func(*rand.Rand) []string, dump func(testConn) map[string]string, directives ...string,
+) *fixture {
+	t.Helper()
+	const writers, rounds, pipelines, depth = 4, 10, 8, 10
+	primary, replica := start(t, journalled(opts, 4<<10), directives...), start(t, opts, directives...)
+	started := primary.clock.Now()
+	consumer := primary.newConsumer()
+	// The replica's clock stays behind, so that keys go only when the journal says so.
+	checker, replayer, replicaChecker := primary.dial(), replica.dial(), replica.dial()
+	for round := range rounds {
+		stop := consumer.follow()
+		t.Cleanup(stop)
+		var running sync.WaitGroup
+		for id := range writers {
+			c, random := primary.dial(), rand.New(rand.NewPCG(uint64(round), uint64(id)))
+			running.Go(func() {
+				for range pipelines {
+					commands := make([][]string, depth)
+					for i := range commands {
+						commands[i] = write(random)
+					}
+					_, err := c.Pipeline(commands)
+					assert.NoError(t, err)
+					primary.clock.Advance(5 * time.Millisecond)
+				}
+			})
+		}
+		running.Wait()
+		primary.clock.Advance(time.Millisecond)
+		want := dump(checker)
+		stop()
+
+		consumer.replay(t, replayer)
+		consumer.stream = nil
+		require.NotEmpty(t, want)
+		require.Equal(t, want, dump(replicaChecker), "round %d", round)
+	}
+	require.Positive(t, primary.shared.Keyspace.Expired())
+	require.Equal(t, started, replica.clock.Now())
+	return primary
 }
 
 // expectHeld checks that the server has run a client's commands up to a count, and keeps back a reply.

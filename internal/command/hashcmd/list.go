@@ -27,10 +27,10 @@ func runHGetAll(c *command.Call) error {
 		return err
 	}
 	c.Out.Map(h.Len())
-	for name, text := range h.All() {
+	h.Each(func(name, text []byte) {
 		c.Out.Bulk(name)
 		c.Out.Bulk(text)
-	}
+	})
 	return nil
 }
 
@@ -55,9 +55,7 @@ func runHKeys(c *command.Call) error {
 		return err
 	}
 	c.Out.Array(h.Len())
-	for name := range h.All() {
-		c.Out.Bulk(name)
-	}
+	h.Each(func(name, _ []byte) { c.Out.Bulk(name) })
 	return nil
 }
 
@@ -82,9 +80,7 @@ func runHVals(c *command.Call) error {
 		return err
 	}
 	c.Out.Array(h.Len())
-	for _, text := range h.All() {
-		c.Out.Bulk(text)
-	}
+	h.Each(func(_, text []byte) { c.Out.Bulk(text) })
 	return nil
 }
 

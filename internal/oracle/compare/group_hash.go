@@ -19,9 +19,6 @@ func hashGroup() group {
 			"unix-time-milliseconds": fieldTime(millisecond),
 			"EXAT":                   fieldTime(second),
 			"PXAT":                   fieldTime(millisecond),
-			// Sorrel refuses the huge negative counts that would keep Redis busy for ever.
-			"count": mostly(between(-12, 12), either(notInt, among("600", "-600", "9223372036854775807", "-9223372036854775808"))),
-			"COUNT": anyInt,
 		},
 		rules: map[string]rule{
 			"hset":         {weight: 40},
@@ -30,7 +27,7 @@ func hashGroup() group {
 			"hkeys":        {agree: orderedIfPacked(1), witness: encodingOfKey},
 			"hvals":        {agree: orderedIfPacked(1), witness: encodingOfKey},
 			"hscan":        {agree: fieldPage, witness: allFields},
-			"hrandfield":   {agree: randomFields, witness: allFields},
+			"hrandfield":   {agree: randomFields, witness: allFields, avoid: picksTooMany},
 			"httl":         {agree: timeSpan(second)},
 			"hpttl":        {agree: timeSpan(millisecond)},
 			"hexpiretime":  {agree: deadline(second)},

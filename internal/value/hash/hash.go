@@ -13,8 +13,6 @@
 package hash
 
 import (
-	"iter"
-
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
@@ -39,15 +37,15 @@ type Field struct {
 	index, at int
 	element   []byte // the value, encoded
 	end       int
-	text      packed.Buffer
+	text      *packed.Buffer
 }
 
-// Value returns the value of a field that exists.
+// Value lends the value of a field that exists, until the hash is next used.
 func (f *Field) Value() []byte {
 	if f.item.Ref != 0 {
 		return valueOf(&f.item)
 	}
-	text, _ := packed.Text(f.element, &f.text)
+	text, _ := packed.Text(f.element, f.text)
 	return text
 }
 
@@ -141,45 +139,34 @@ func (h Hash) NoteDeadlines() {
 	}
 }
 
-// All yields the names and values, each valid until the next. The hash must not change meanwhile.
-func (h Hash) All() iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, text []byte) bool) {
-		if h.isLarge() {
-			h.large().each(yield)
-			return
-		}
-		for rest := h.cell.Packed[h.small().pairsAt():]; len(rest) > 0; {
-			name, nameSize := packed.Text(rest, &h.cell.Text)
-			text, textSize := packed.Text(rest[nameSize:], &h.cell.PairedText)
-			if rest = rest[nameSize+textSize:]; !yield(name, text) {
-				return
-			}
-		}
+// A Visitor is lent a field's name and value. It must not change the hash.
+type Visitor func(name, text []byte)
+
+// Each visits every field.
+func (h Hash) Each(visit Visitor) {
+	if h.isLarge() {
+		h.large().each(visit)
+	} else {
+		h.small().visit(h.small().pairs(), visit)
 	}
 }
 
 // Scan visits about count fields from a cursor on, or all of a small hash, and returns the next cursor, or 0 at the end.
-func (h Hash) Scan(cursor uint64, count int, visit func(name, text []byte)) uint64 {
+func (h Hash) Scan(cursor uint64, count int, visit Visitor) uint64 {
 	if h.isLarge() {
 		return h.large().fields.Scan(h.cell.Env, cursor, count, func(it *members.Item) { visit(it.Name(), valueOf(it)) })
 	}
-	for name, text := range h.All() {
-		visit(name, text)
-	}
+	h.Each(visit)
 	return 0
 }
 
-// Sample is All for s.Size(h.Len()) fields that are picked at random.
-func (h Hash) Sample(s value.Sample, visit func(name, text []byte)) {
+// Sample visits s.Size(h.Len()) fields, picked at random.
+func (h Hash) Sample(s value.Sample, visit Visitor) {
 	if h.isLarge() {
 		h.large().fields.Sample(h.cell.Env, s, func(it members.Item) { visit(it.Name(), valueOf(&it)) })
 		return
 	}
-	s.Records(h.cell.Packed[h.small().pairsAt():], pairSize, func(pair []byte) {
-		name, size := packed.Text(pair, &h.cell.Text)
-		text, _ := packed.Text(pair[size:], &h.cell.PairedText)
-		visit(name, text)
-	})
+	s.Records(h.small().pairs(), pairSize, func(pair []byte) { h.small().visit(pair, visit) })
 }
 
 func (h Hash) isLarge() bool { return h.cell.Root != 0 }

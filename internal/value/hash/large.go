@@ -33,11 +33,11 @@ func (h Hash) enlarge() {
 	c.Packed, c.Due, c.Changed = nil, NoDeadline, true
 	var f Field
 	index := 0
-	for name, text := range In(&old).All() {
+	In(&old).Each(func(name, text []byte) {
 		h.Find(name, &f)
 		h.large().set(&f, text, small{&old}.deadline(index))
 		index++
-	}
+	})
 }
 
 func valueOf(it *members.Item) []byte {
@@ -71,11 +71,10 @@ func (l large) find(f *Field) {
 	}
 }
 
-func (l large) each(yield func(name, text []byte) bool) {
-	for it := range l.fields.All(l.Env) {
-		if !yield(it.Name(), valueOf(it)) {
-			return
-		}
+func (l large) each(visit Visitor) {
+	l.Spend(l.fields.Len() * value.ElementCost)
+	for it := range l.fields.Range(l.Env, 0, table.End) {
+		visit(it.Name(), valueOf(it))
 	}
 }
 

@@ -65,6 +65,18 @@ func (s small) pairsAt() int {
 	return deadlinesAt + s.timed()*deadlineSize
 }
 
+func (s small) pairs() []byte { return s.Packed[s.pairsAt():] }
+
+// visit decodes a run of the hash's pairs.
+func (s small) visit(pairs []byte, visit Visitor) {
+	for len(pairs) > 0 {
+		name, nameSize := packed.Text(pairs, &s.Text)
+		text, textSize := packed.Text(pairs[nameSize:], &s.PairedText)
+		pairs = pairs[nameSize+textSize:]
+		visit(name, text)
+	}
+}
+
 func pairSize(b []byte) int {
 	name := packed.Skip(b)
 	return name + packed.Skip(b[name:])
@@ -92,7 +104,8 @@ func (s small) find(f *Field) {
 		end := valueAt + packed.Skip(b[valueAt:])
 		if needle.Is(b[at:valueAt]) {
 			f.Exists, f.Deadline = true, s.deadline(index)
-			f.index, f.at, f.element, f.end = index, at, b[valueAt:end], end
+			f.index, f.at, f.end = index, at, end
+			f.element, f.text = b[valueAt:end], &s.Text
 			return
 		}
 		at = end
