@@ -34,7 +34,7 @@ func grisu2(f float64) (digits uint64, exp int) {
 	for rest <= slack && digits >= 10 && digits%10*unit+rest <= slack {
 		digits, rest, unit, exp = digits/10, digits%10*unit+rest, unit*10, exp+1
 	}
-	for rest > slack {
+	for outside := rest > slack; outside; outside = rest >= slack {
 		rest, slack, excess, exp = rest*10, slack*10, excess*10, exp-1
 		digits, rest = digits*10+rest>>point, rest&(unit-1)
 	}
