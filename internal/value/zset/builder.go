@@ -25,6 +25,15 @@ type record struct {
 	hash            uint32 // only in a union
 }
 
+// Collect returns a builder of some members, whose names are distinct.
+func Collect(members iter.Seq2[[]byte, float64]) *Builder {
+	b := new(Builder)
+	for name, score := range members {
+		b.Add(name, score)
+	}
+	return b
+}
+
 // Len returns the number of members.
 func (b *Builder) Len() int { return len(b.records) }
 
@@ -38,6 +47,9 @@ func (b *Builder) Add(name []byte, score float64) {
 	if last < 0 || len(b.chunks[last])+len(name) > cap(b.chunks[last]) {
 		b.chunks = append(b.chunks, make([]byte, 0, max(len(name), minChunk, min(b.nameBytes, maxChunk))))
 		last++
+	}
+	if b.Len() == cap(b.records) {
+		b.Grow(max(b.Len(), 8)) // append alone would copy a long result five times over
 	}
 	b.records = append(b.records, record{score: score, chunk: uint32(last), at: uint32(len(b.chunks[last])), size: uint32(len(name))})
 	b.chunks[last] = append(b.chunks[last], name...)

@@ -85,3 +85,14 @@ func (z Set) Scan(cursor uint64, count int, visit func(name []byte, score float6
 	}
 	return 0
 }
+
+// Sample visits s.Size(z.Len()) members, picked at random. All of a small set come from the highest down, as in Redis.
+func (z Set) Sample(s value.Sample, visit func(name []byte, score float64)) {
+	if z.isLarge() {
+		z.large().members.Sample(z.cell.Env, s, func(it members.Item) { visit(it.Name(), itemScore(it.Value())) })
+		return
+	}
+	var room [walkRoom]place
+	places := z.small().appendPlaces(room[:0], z.All())
+	s.Indexes(len(places), func(i int) { visit(z.member(places[len(places)-1-i], (*packed.Buffer)(z.cell.Text[:]))) })
+}

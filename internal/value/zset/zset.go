@@ -210,9 +210,6 @@ func (z Set) shrunk() {
 }
 
 func (z Set) enlarge() {
-	var b Builder
-	for name, score := range z.Walk(z.All(), Ascending) {
-		b.Add(name, score)
-	}
+	b := Collect(z.Members())
 	z.cell.Packed, z.cell.Root, z.cell.Changed = nil, b.buildLarge(z.cell.Env), true
 }
