@@ -30,7 +30,7 @@ func oneOf[T any](d *draw, choices ...T) T { return choices[d.IntN(len(choices))
 
 func (d *draw) request(s *subject) Request {
 	var args []string
-	if s.arguments != nil {
+	if d.subject = s; s.arguments != nil {
 		args = s.arguments(d)
 	} else if args = d.bySyntax(s); d.percent(4) {
 		args = d.damage(args)

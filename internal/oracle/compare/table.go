@@ -20,6 +20,7 @@ func groups() []group {
 		listGroup(),
 		serverGroup(),
 		setGroup(),
+		sortedSetGroup(),
 		stringGroup(),
 	}
 }

@@ -94,5 +94,5 @@ func (z Set) Sample(s value.Sample, visit func(name []byte, score float64)) {
 	}
 	var room [walkRoom]place
 	places := z.small().appendPlaces(room[:0], z.All())
-	s.Indexes(len(places), func(i int) { visit(z.member(places[len(places)-1-i], (*packed.Buffer)(z.cell.Text[:]))) })
+	s.Indexes(len(places), func(i int) { visit(z.member(places[len(places)-1-i], &z.cell.Text)) })
 }
