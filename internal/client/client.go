@@ -102,8 +102,15 @@ func (c *Client) OnUnblock(unblock func(error) bool) {
 	c.unblock = unblock
 }
 
+// IsBlocked reports whether the client is waiting at this instant. Its Activity tells of the end a turn later.
+func (c *Client) IsBlocked() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.unblock != nil
+}
+
 // Unblock ends a blocking command with an error, or if that is nil as if its time
-// were up. It reports whether the client was blocked.
+// were up. It reports whether the client was blocked, and waits if it is being served.
 func (c *Client) Unblock(err error) bool {
 	c.mu.Lock()
 	unblock := c.unblock

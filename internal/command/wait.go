@@ -48,6 +48,9 @@ func (c *Call) TimeoutSeconds(arg []byte) (time.Duration, error) {
 		return 0, resp.Error("ERR timeout is not a float or out of range")
 	}
 	ms := math.Ceil(seconds * 1000)
+	if (ms-1)/1000 >= seconds {
+		ms-- // the product was rounded up past a whole number, as that of 0.07 is
+	}
 	if ms >= math.MaxInt64 {
 		return 0, ErrTimeoutRange
 	}

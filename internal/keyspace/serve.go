@@ -1,5 +1,8 @@
 package keyspace
 
+// waiterCost is about what it costs to try a waiter and wake it, in bytes copied: a system call or two.
+const waiterCost = 2 << 10
+
 // serving is a transaction's duty to the waiters on its keys.
 type serving struct {
 	queues  []*queue
@@ -89,7 +92,7 @@ func (tx *Tx) serveQueue(q *queue) {
 func (tx *Tx) serve(w *Waiter, key int) bool {
 	tx.DB, tx.Args = w.DB, w.Args
 	tx.forget()
-	tx.Spend(keyCost)
+	tx.Spend(waiterCost)
 	ended := w.Serve(tx, key)
 	tx.finishCommand()
 	if !ended {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +27,7 @@ type blocked struct {
 
 	mu        sync.Mutex
 	reply     resp.Writer
+	ended     bool
 	failed    bool  // the reply is an error
 	cancelled bool  // by a timeout or CLIENT UNBLOCK
 	cause     error // the reply if so, or nil for a null
@@ -52,15 +54,27 @@ func (s *session) block(wait command.Wait) {
 	w.Request = keyspace.Request{DB: s.client.DB, Keys: b.call.Keys, Args: b.call.Args}
 	w.Watched, w.ServeMissing, w.Serve, w.Wake = wait.Keys, wait.ServeMissing, b.run, s.conn.Wake
 	origin.Tx.Enqueue(w)
+	s.blocked, s.activity.Blocked = b, true
 
+	// Whoever sees the client as blocked can rely on its alarm, and the alarm on its being counted.
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if wait.Timeout > 0 {
 		b.deadline = s.server.Clock.Now().Add(wait.Timeout)
 		b.alarm = s.server.Clock.NewAlarm(b.checkDeadline)
 		b.alarm.Set(b.deadline)
 	}
-	s.blocked, s.activity.Blocked = b, true
-	s.client.OnUnblock(b.cancel)
+	s.client.OnUnblock(b.unblock)
 	s.lane.stats.Add(stats.BlockedClients, 1)
+}
+
+// end stops showing the client as blocked, before whoever ended the wait gets a reply. The caller holds mu.
+func (b *blocked) end() {
+	if !b.ended {
+		b.ended = true
+		b.session.client.OnUnblock(nil)
+		b.session.lane.stats.Add(stats.BlockedClients, -1)
+	}
 }
 
 // run implements [keyspace.Waiter.Serve].
@@ -73,19 +87,35 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 		return false
 	}
 
+	returned := false
+	defer b.finishRun(&returned)
 	b.call.Tx = tx
 	ended, err := b.serve(&b.call, key)
 	if err != nil {
 		b.reply.Error(err.Error())
 	}
-
+	returned = true
+	if !ended && err == nil {
+		return false
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.running, b.failed = false, err != nil
-	if b.abandoned {
+	b.failed = err != nil
+	b.end()
+	return true
+}
+
+// finishRun closes the connection if its command panicked, since nobody can serve or cancel it any more.
+func (b *blocked) finishRun(returned *bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.running = false; b.abandoned {
 		b.reply.Truncate(0)
 	}
-	return ended || b.failed
+	if !*returned {
+		b.end()
+		b.session.conn.Abort()
+	}
 }
 
 // Admit implements [resp.Meter]. The session applies its limit when it collects the reply.
@@ -114,7 +144,22 @@ func (b *blocked) cancel(cause error) bool {
 		return false
 	}
 	b.cancelled, b.cause = true, cause
+	b.end()
 	b.session.conn.Wake()
+	return true
+}
+
+// unblock is cancel for CLIENT UNBLOCK. It waits out a write that is trying to serve the client, since that may fail.
+func (b *blocked) unblock(cause error) bool {
+	for !b.cancel(cause) {
+		b.mu.Lock()
+		ended := b.ended
+		b.mu.Unlock()
+		if ended {
+			return false
+		}
+		runtime.Gosched()
+	}
 	return true
 }
 
@@ -155,9 +200,10 @@ func (b *blocked) resume(tx *keyspace.Tx) bool {
 
 // abandon ends the session's part in the wait, however far that has got.
 func (b *blocked) abandon() {
-	b.waiter.Cancel()
 	b.mu.Lock()
+	b.waiter.Cancel()
 	b.abandoned = true
+	b.end()
 	if !b.running {
 		b.reply.Truncate(0)
 	}
@@ -168,7 +214,5 @@ func (b *blocked) abandon() {
 
 	s := b.session
 	s.server.Keyspace.Withdraw(&b.waiter)
-	s.client.OnUnblock(nil)
-	s.lane.stats.Add(stats.BlockedClients, -1)
 	s.blocked, s.activity.Blocked = nil, false
 }

@@ -126,6 +126,7 @@ func (c *conn) serve() bool {
 		c.loop.post(message{c, rejoin})
 		return false
 	}
+	mayHaveMissedWake := c.back // it was already scheduled, but has not Run since
 	c.back = false
 	moreToSend := c.write()
 	c.state = c.session.EndTurn()
@@ -134,7 +135,7 @@ func (c *conn) serve() bool {
 		return true
 	}
 	c.scheduled = false
-	if c.state == Runnable || c.readable || moreToSend {
+	if c.state == Runnable || c.readable || moreToSend || mayHaveMissedWake {
 		c.loop.schedule(c)
 	}
 	return true

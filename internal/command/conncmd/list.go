@@ -120,7 +120,7 @@ func describe(c *command.Call, other *client.Client) []byte {
 	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
 
 	flags, events := "", "r"
-	if a.Blocked {
+	if other.IsBlocked() {
 		flags += "b"
 	}
 	if other.Unix {

@@ -32,6 +32,7 @@ func runClientUnblock(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	c.Tx.Host.Leave()
 	target := c.Server.Clients.Find(id)
 	c.Out.Flag(target != nil && target.Unblock(cause))
 	return nil

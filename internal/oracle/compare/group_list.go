@@ -14,6 +14,7 @@ func listGroup() group {
 			"lpush":      {weight: 50},
 			"rpush":      {weight: 50},
 			"ltrim":      {weight: 4, pools: pools{"start": mostly(between(0, 3), anyInt), "stop": mostly(between(-3, -1), anyInt)}},
+			"lset":       {avoid: hasLongIndex},
 			"blpop":      waitsBriefly(-1),
 			"brpop":      waitsBriefly(-1),
 			"blmove":     waitsBriefly(-1),
@@ -22,6 +23,12 @@ func listGroup() group {
 		},
 		readers: []reader{reading("LRANGE", "0", "-1")},
 	}
+}
+
+// hasLongIndex finds an LSET whose index Redis 8.8 cuts to 32 bits, and so may replace the wrong element.
+func hasLongIndex(request Request) bool {
+	index, err := strconv.ParseInt(request[min(2, len(request)-1)], 10, 64)
+	return err == nil && index != int64(int32(index))
 }
 
 // longElement soon makes a list outgrow one piece.
