@@ -44,6 +44,9 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"ZADD y 1 a 2 b 3 c 4 d 5 e; ZPOPMIN y; BZPOPMAX y 0; ZMPOP 1 y MIN; ZREM y c; ZREMRANGEBYSCORE y 0 9",
 		"ZADD x 0 " + strings.Repeat("m", 65) + " 1 a 2 b; ZINCRBY x 5 a; ZRANK x a; ZREVRANGE x 0 1 WITHSCORES; ZPOPMAX x; ZREM x b",
 		"EXISTS s; TYPE s; TOUCH s; EXPIRE s 100; TTL s; PERSIST s; OBJECT ENCODING s",
+		"LPUSH l a bc; RPUSH l d e f; LRANGE l 0 -1; LINDEX l 1; LSET l 0 xyz; LPOS l d COUNT 0; LINSERT l AFTER d g; LREM l 1 g; " +
+			"RPOPLPUSH l l; BLMOVE l l2 LEFT LEFT 0; LPOP l2; BRPOP missing l 0; LMPOP 1 l RIGHT COUNT 2; LTRIM l 1 0",
+		"RPUSH long a bc def; LPUSH long g; LPOP long; RPOP long; LRANGE long -5 -1; LLEN long",
 		"COPY s c; RENAME c d; SCAN 0 TYPE string; KEYS *; DBSIZE",
 	} {
 		request := []byte(strings.Repeat(encode(commands), repeats) + encode("PING"))
