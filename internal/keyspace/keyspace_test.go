@@ -29,9 +29,13 @@ type testingT interface {
 	Cleanup(func())
 }
 
-func newFixture(t testingT) *fixture {
+func newFixture(t testingT, changes ...func(*keyspace.Options)) *fixture {
 	f := &fixture{heap: mem.NewHeap(), clock: clock.NewManual(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))}
-	f.Keyspace = keyspace.New(keyspace.Options{Heap: f.heap, Clock: f.clock, Databases: databases})
+	opts := keyspace.Options{Heap: f.heap, Clock: f.clock, Databases: databases}
+	for _, change := range changes {
+		change(&opts)
+	}
+	f.Keyspace = keyspace.New(opts)
 	t.Cleanup(func() {
 		f.Close()
 		require.NoError(t, f.heap.Close())

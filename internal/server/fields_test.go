@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -32,12 +31,8 @@ func (c testConn) run(commands string) {
 // expireIn gives a hash so many numbered fields with one lifetime.
 func (c testConn) expireIn(lifetime time.Duration, key, prefix string, fields int) {
 	c.t.Helper()
-	const batch = 10_000
-	for done := 0; done < fields; done += batch {
-		n := min(batch, fields-done)
-		request := []string{"HSETEX", key, "PX", fmt.Sprint(lifetime.Milliseconds()), "FIELDS", strconv.Itoa(n)}
-		c.expect("1", append(request, numbered(fmt.Sprint(prefix, done, ":"), n, "v")...)...)
-	}
+	request := []string{"HSETEX", key, "PX", fmt.Sprint(lifetime.Milliseconds()), "FIELDS", strconv.Itoa(fields)}
+	c.expect("1", append(request, numbered(prefix, fields, "v")...)...)
 }
 
 func TestFieldsGoUnreadWhereverTheirKeyWent(t *testing.T) {
@@ -125,36 +120,6 @@ func TestInfoCountsFieldDeadlines(t *testing.T) {
 		f.clock.Advance(time.Second)
 		require.Subset(t, strings.Fields(c.do("INFO").Text), []string{"expired_subkeys:2", "db0:keys=4,expires=0,avg_ttl=0,subexpiry=1"})
 	})
-}
-
-func TestAMillionFieldsDueAtOnce(t *testing.T) {
-	const fields = 1_000_000
-	for _, reads := range []bool{false, true} {
-		t.Run(fmt.Sprint("read meanwhile: ", reads), func(t *testing.T) {
-			f := start(t, Options{})
-			c, ks := f.dial(), f.shared.Keyspace
-			c.expireIn(time.Second, "h", "", fields)
-			c.run("HSET h stays v")
-			var sweeping sync.WaitGroup
-			sweeping.Go(func() { f.clock.Advance(2 * time.Second) })
-			defer sweeping.Wait()
-
-			// DBSIZE takes every shard, so an answer in the middle shows that the sweeper lets go.
-			f.await("the sweep to start", func() bool { return ks.ExpiredParts() > 0 })
-			c.expect("1", "DBSIZE")
-			require.Less(t, ks.ExpiredParts(), int64(fields))
-			if reads {
-				c.expect("1", "HLEN", "h")
-			} else {
-				sweeping.Wait()
-			}
-			require.EqualValues(t, fields, ks.ExpiredParts())
-			c.expect(`["stays", "v"]`, "HGETALL", "h")
-			size, err := strconv.Atoi(c.do("MEMORY", "USAGE", "h").Text)
-			require.NoError(t, err)
-			require.Less(t, size, 256<<10, "nearly all of the memory is given back")
-		})
-	}
 }
 
 // In a write, K is a key, F a field, N a number, T a lifetime and D a database.

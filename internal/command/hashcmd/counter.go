@@ -39,8 +39,11 @@ func runHIncrBy(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var f hash.Field
-	old, ok := int64(0), true
+	var (
+		f   hash.Field
+		old int64
+		ok  bool
+	)
 	if h.Find(c.Args[2], &f) {
 		if old, ok = num.ParseInt(f.Value()); !ok {
 			return errValueNotInt
