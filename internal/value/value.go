@@ -89,6 +89,8 @@ type Env struct {
 	Limits *Limits
 	Seed   maphash.Seed // the same for all of a keyspace's values, so that their tables share one order
 	Meter  Meter        // may be nil
+	// Scratch is where each type may keep working memory from one command to the next.
+	Scratch [NumKinds]any
 }
 
 // Spend announces work that is about to be done, in bytes copied or read, so

@@ -1,14 +1,11 @@
 package zsetcmd
 
 import (
-	"iter"
-
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
-	"github.com/sorrel-db/sorrel/internal/value/set"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
 
@@ -35,7 +32,8 @@ type combination struct {
 	use use
 
 	env        *value.Env
-	inputs     []zset.Input
+	sets       *zset.Combiner
+	inputs     int
 	aggregate  zset.Aggregate
 	withScores bool
 	limit      int64 // 0 is none
@@ -52,7 +50,6 @@ func (comb *combination) open(c *command.Call, args [][]byte, keys []keyspace.Ke
 	case count >= int64(len(args)):
 		return command.ErrSyntax
 	}
-	comb.inputs = make([]zset.Input, 0, len(keys))
 	for _, key := range keys {
 		if err := comb.addInput(c.Tx, key); err != nil {
 			return err
@@ -77,20 +74,24 @@ func (comb *combination) addInput(tx *keyspace.Tx, key keyspace.Key) error {
 	if err != nil {
 		return err
 	}
-	var source zset.Source = zset.Of(cell)
-	if kind == value.Set {
-		source = plainSet{set.Of(cell)}
-	}
-	comb.env, comb.inputs = cell.Env, append(comb.inputs, zset.Input{Source: source, Weight: 1})
+	comb.env, comb.sets = cell.Env, zset.CombinerOf(cell.Env)
+	comb.sets.Add(cell, kind)
+	comb.inputs++
 	return nil
+}
+
+func (comb *combination) close() {
+	if comb.sets != nil {
+		comb.sets.Reset()
+	}
 }
 
 // takeOption returns how many of the words after an option belong to it.
 func (comb *combination) takeOption(option []byte, args [][]byte) (taken int, err error) {
 	weighs := comb.op != difference && comb.use != counted
 	switch {
-	case weighs && len(args) >= len(comb.inputs) && command.Is(option, "WEIGHTS"):
-		return len(comb.inputs), comb.parseWeights(args)
+	case weighs && len(args) >= comb.inputs && command.Is(option, "WEIGHTS"):
+		return comb.inputs, comb.parseWeights(args)
 	case weighs && len(args) > 0 && command.Is(option, "AGGREGATE"):
 		comb.aggregate, err = parseAggregate(args[0])
 		return 1, err
@@ -109,10 +110,11 @@ func (comb *combination) takeOption(option []byte, args [][]byte) (taken int, er
 
 func (comb *combination) parseWeights(args [][]byte) error {
 	for i := range comb.inputs {
-		var ok bool
-		if comb.inputs[i].Weight, ok = num.ParseFloat(args[i]); !ok {
+		weight, ok := num.ParseFloat(args[i])
+		if !ok {
 			return resp.Error("ERR weight value is not a float")
 		}
+		comb.sets.Weigh(i, weight)
 	}
 	return nil
 }
@@ -129,25 +131,10 @@ func parseAggregate(arg []byte) (zset.Aggregate, error) {
 func (comb *combination) result() *zset.Builder {
 	switch comb.op {
 	case union:
-		return zset.Union(comb.env, comb.inputs, comb.aggregate)
+		return comb.sets.Union(comb.aggregate)
 	case intersection:
-		return zset.Collect(zset.Intersection(comb.env, comb.inputs, comb.aggregate))
+		return comb.sets.Intersection(comb.aggregate)
 	default:
-		return zset.Collect(zset.Difference(comb.env, comb.inputs))
-	}
-}
-
-// A plainSet is an input whose members all have the score 1.
-type plainSet struct{ set.Set }
-
-func (s plainSet) Score(name []byte) (float64, bool) { return 1, s.Contains(name) }
-
-func (s plainSet) Members() iter.Seq2[[]byte, float64] {
-	return func(yield func([]byte, float64) bool) {
-		for name := range s.All() {
-			if !yield(name, 1) {
-				return
-			}
-		}
+		return comb.sets.Difference()
 	}
 }

@@ -2,7 +2,6 @@ package zsetcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
 
 var zUnion = command.Spec{
@@ -100,6 +99,7 @@ var zDiffStore = command.Spec{
 
 func listCombination(c *command.Call, op operation) error {
 	comb := combination{op: op, use: listed}
+	defer comb.close()
 	if err := comb.open(c, c.Args[1:], c.Keys); err != nil {
 		return err
 	}
@@ -113,6 +113,7 @@ func listCombination(c *command.Call, op operation) error {
 
 func storeCombination(c *command.Call, op operation) error {
 	comb := combination{op: op, use: stored}
+	defer comb.close()
 	if err := comb.open(c, c.Args[2:], c.Keys[min(1, len(c.Keys)):]); err != nil {
 		return err
 	}
@@ -136,15 +137,10 @@ var zInterCard = command.Spec{
 
 func runZInterCard(c *command.Call) error {
 	comb := combination{op: intersection, use: counted}
+	defer comb.close()
 	if err := comb.open(c, c.Args[1:], c.Keys); err != nil {
 		return err
 	}
-	var count int64
-	for range zset.Intersection(comb.env, comb.inputs, zset.Count) {
-		if count++; count == comb.limit {
-			break
-		}
-	}
-	c.Out.Int(count)
+	c.Out.Int(int64(comb.sets.IntersectionLen(int(comb.limit))))
 	return nil
 }

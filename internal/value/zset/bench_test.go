@@ -40,9 +40,14 @@ func BenchmarkSet(b *testing.B) {
 		run("ten by score", func() {
 			walk(z.ByScore(ScoreBound{Score: float64(rand.IntN(shape.scores))}, ScoreBound{Score: 1e9}).Slice(0, 10, Ascending))
 		})
+		result := Of(&value.Cell{Env: env})
 		run("union", func() {
-			result := Of(&value.Cell{Env: env})
-			Union(env, []Input{{z, 1}, {z, 2}}, Sum).Store(result.cell)
+			result.cell.Reset(nil, 0, 0)
+			combiner := CombinerOf(env)
+			combiner.Add(z.cell, value.SortedSet)
+			combiner.Add(z.cell, value.SortedSet)
+			combiner.Union(Sum).Store(result.cell)
+			combiner.Reset()
 			release(result)
 		})
 		run("update", func() { _, _, _ = z.Add(nameOf(rand.IntN(shape.members)), float64(rand.IntN(shape.scores+1)), 0) })

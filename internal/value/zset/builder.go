@@ -18,6 +18,9 @@ type Builder struct {
 	longest, nameBytes int
 }
 
+// maxKept is the most members, or inputs, whose memory is kept for the next command.
+const maxKept = 1024
+
 // A record is a member in a Builder.
 type record struct {
 	score           float64
@@ -45,7 +48,7 @@ func (b *Builder) Add(name []byte, score float64) {
 	const minChunk, maxChunk = 256, 1 << 20
 	last := len(b.chunks) - 1
 	if last < 0 || len(b.chunks[last])+len(name) > cap(b.chunks[last]) {
-		b.chunks = append(b.chunks, make([]byte, 0, max(len(name), minChunk, min(b.nameBytes, maxChunk))))
+		b.chunks = append(b.chunks, make([]byte, 0, max(len(name), minChunk, min(2*b.nameBytes, maxChunk))))
 		last++
 	}
 	if b.Len() == cap(b.records) {
@@ -60,13 +63,24 @@ func (b *Builder) name(r *record) []byte { return b.chunks[r.chunk][r.at:][:r.si
 
 // Sorted yields the names and scores in order, and charges for the work.
 func (b *Builder) Sorted(env *value.Env) iter.Seq2[[]byte, float64] {
-	b.sort(env)
 	return func(yield func([]byte, float64) bool) {
+		b.sort(env)
 		for i := range b.records {
 			if r := &b.records[i]; !yield(b.name(r), r.score) {
 				return
 			}
 		}
+	}
+}
+
+// reset empties the builder, and keeps the memory of a short result.
+func (b *Builder) reset() {
+	if cap(b.records) > maxKept || b.nameBytes > maxKept*value.ElementCost {
+		*b = Builder{}
+	} else if last := len(b.chunks) - 1; last >= 0 {
+		b.chunks[0] = b.chunks[last][:0]
+		clear(b.chunks[1:])
+		*b = Builder{records: b.records[:0], chunks: b.chunks[:1]}
 	}
 }
 
@@ -88,9 +102,8 @@ func (b *Builder) Store(c *value.Cell) {
 }
 
 func (b *Builder) buildLarge(env *value.Env) mem.Ref {
-	sorted := b.Sorted(env)
 	to := newLoader(env)
-	for name, score := range sorted {
+	for name, score := range b.Sorted(env) {
 		to.add(name, score)
 	}
 	return to.finish()

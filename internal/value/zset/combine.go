@@ -2,26 +2,12 @@ package zset
 
 import (
 	"cmp"
-	"hash/maphash"
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/set"
 )
-
-// A Source is a collection that can be combined with others. A [Set] is one.
-type Source interface {
-	Len() int
-	Members() iter.Seq2[[]byte, float64]
-	Score(name []byte) (float64, bool)
-}
-
-// An Input is a source and the factor for its scores.
-type Input struct {
-	Source
-	Weight float64
-}
 
 // An Aggregate says how the weighted scores that a member has in several inputs become one.
 type Aggregate uint8
@@ -34,11 +20,11 @@ const (
 	Count // the sum of the weights alone
 )
 
-func (a Aggregate) weigh(in Input, score float64) float64 {
+func (a Aggregate) weigh(weight, score float64) float64 {
 	if a == Count {
-		return in.Weight
+		return weight
 	}
-	return float64(in.Weight * score) // the conversion forbids fusing it with the sum
+	return float64(weight * score) // the conversion forbids fusing it with the sum
 }
 
 func (a Aggregate) merge(total, score float64) float64 {
@@ -58,127 +44,145 @@ func zeroIfNaN(score float64) float64 {
 	return score
 }
 
+// An input is a sorted set, or a plain one whose members all have the score 1.
+type input struct {
+	cell   *value.Cell
+	plain  bool
+	len    int
+	weight float64
+}
+
+func (in input) each(yield func(name []byte, score float64) bool) {
+	if !in.plain {
+		Of(in.cell).each(yield)
+		return
+	}
+	for name := range set.Of(in.cell).All() {
+		if !yield(name, 1) {
+			return
+		}
+	}
+}
+
+func (in input) score(name []byte) (float64, bool) {
+	if in.cell.Spend(2*value.ElementCost + len(name)); in.plain {
+		return 1, set.Of(in.cell).Contains(name)
+	}
+	return Of(in.cell).Score(name)
+}
+
+// A Combiner works out one union, intersection or difference of one or more inputs.
+// Each Env has one, so that combining small sets allocates nothing.
+type Combiner struct {
+	inputs []input
+	result union
+	pool   union // what a difference leaves out
+}
+
+// CombinerOf returns an environment's combiner, which has no inputs. Reset it after use.
+func CombinerOf(env *value.Env) *Combiner {
+	c, ok := env.Scratch[value.SortedSet].(*Combiner)
+	if !ok {
+		c = new(Combiner)
+		env.Scratch[value.SortedSet] = c
+	}
+	return c
+}
+
+// Reset drops the inputs and the result.
+func (c *Combiner) Reset() {
+	clear(c.inputs)
+	if c.inputs = c.inputs[:0]; cap(c.inputs) > maxKept {
+		c.inputs = nil
+	}
+	c.result.reset()
+	c.pool.reset()
+}
+
+// Add adds an input of the kind Set or SortedSet, with the weight 1.
+func (c *Combiner) Add(cell *value.Cell, kind value.Kind) {
+	in := input{cell: cell, plain: kind == value.Set, weight: 1}
+	if in.plain {
+		in.len = set.Of(cell).Len()
+	} else {
+		in.len = Of(cell).Len()
+	}
+	c.inputs = append(c.inputs, in)
+}
+
+// Weigh sets the factor for the scores of the i-th input.
+func (c *Combiner) Weigh(i int, weight float64) { c.inputs[i].weight = weight }
+
 // sortBySize also fixes the order in which scores are added, and so their rounding, as Redis's.
-func sortBySize(inputs []Input) {
-	slices.SortStableFunc(inputs, func(a, b Input) int { return cmp.Compare(a.Len(), b.Len()) })
+func (c *Combiner) sortBySize() {
+	slices.SortStableFunc(c.inputs, func(a, b input) int { return cmp.Compare(a.len, b.len) })
 }
 
-// Union returns the members that are in any input. It reorders the inputs.
-func Union(env *value.Env, inputs []Input, how Aggregate) *Builder {
-	sortBySize(inputs)
-	u := &union{env: env}
-	for _, in := range inputs {
-		u.include(in, how)
+// Union returns the members that are in any input.
+func (c *Combiner) Union(how Aggregate) *Builder {
+	c.sortBySize()
+	for _, in := range c.inputs {
+		c.result.include(in, how)
 	}
-	u.slots = nil
-	return &u.Builder
+	return &c.result.Builder
 }
 
-// Intersection yields the members that are in all of one or more inputs, which it reorders.
-func Intersection(env *value.Env, inputs []Input, how Aggregate) iter.Seq2[[]byte, float64] {
-	sortBySize(inputs)
-	return func(yield func([]byte, float64) bool) {
-	candidates:
-		for name, score := range inputs[0].Members() {
-			total := zeroIfNaN(how.weigh(inputs[0], score))
-			for _, in := range inputs[1:] {
-				other, found := lookUp(env, in, name)
-				if !found {
-					continue candidates
-				}
-				total = how.merge(total, how.weigh(in, other))
-			}
-			if !yield(name, total) {
-				return
-			}
+// Intersection returns the members that are in all the inputs.
+func (c *Combiner) Intersection(how Aggregate) *Builder {
+	c.sortBySize()
+	for name, score := range c.inputs[0].each {
+		if total, shared := c.total(name, score, how); shared {
+			c.result.Add(name, total)
 		}
 	}
+	return &c.result.Builder
 }
 
-// Difference yields the members of the first input that are in no other. It ignores the weights.
-func Difference(env *value.Env, inputs []Input) iter.Seq2[[]byte, float64] {
-	return func(yield func([]byte, float64) bool) {
-		// Inputs that are smaller than the first are pooled, or many of them would each cost a lookup.
-		first, pool := inputs[0], union{env: env}
-		var others []Input
-		for _, in := range inputs[1:] {
-			if len(inputs) > 2 && in.Len() < first.Len() {
-				pool.include(in, Count)
-			} else {
-				others = append(others, in)
-			}
-		}
-		for name, score := range first.Members() {
-			excluded := pool.has(name) || slices.ContainsFunc(others, func(in Input) bool {
-				_, found := lookUp(env, in, name)
-				return found
-			})
-			if !excluded && !yield(name, score) {
-				return
+// IntersectionLen counts the members that are in all the inputs, up to a limit unless that is 0.
+func (c *Combiner) IntersectionLen(limit int) (n int) {
+	c.sortBySize()
+	for name, score := range c.inputs[0].each {
+		if _, shared := c.total(name, score, Count); shared {
+			if n++; n == limit {
+				break
 			}
 		}
 	}
+	return n
 }
 
-func lookUp(env *value.Env, in Input, name []byte) (float64, bool) {
-	env.Spend(2*value.ElementCost + len(name))
-	return in.Score(name)
+// total returns the aggregate for a member of the first input, if all the others have it too.
+func (c *Combiner) total(name []byte, score float64, how Aggregate) (total float64, shared bool) {
+	total = zeroIfNaN(how.weigh(c.inputs[0].weight, score))
+	for _, in := range c.inputs[1:] {
+		if score, shared = in.score(name); !shared {
+			return 0, false
+		}
+		total = how.merge(total, how.weigh(in.weight, score))
+	}
+	return total, true
 }
 
-// A union is a Builder with an index of its names. A name's slot is proportional to the
-// hash that orders all large inputs, so each of them sweeps the index from end to end.
-type union struct {
-	Builder
-	env   *value.Env
-	slots []uint32 // a record's index plus one, or 0
-}
-
-func (u *union) include(in Input, how Aggregate) {
-	u.env.Spend(2 * in.Len() * value.ElementCost)
-	u.reserve(in.Len())
-	for name, score := range in.Members() {
-		score = zeroIfNaN(how.weigh(in, score))
-		if slot, hash := u.find(name); *slot != 0 {
-			r := &u.records[*slot-1]
-			r.score = how.merge(r.score, score)
-		} else {
-			u.Add(name, score)
-			u.records[u.Len()-1].hash, *slot = hash, uint32(u.Len())
+// Difference returns the members of the first input that are in no other.
+func (c *Combiner) Difference() *Builder {
+	first, others := c.inputs[0], c.inputs[1:]
+	if len(others) > 1 {
+		// Those smaller than the first are pooled, or each would cost a lookup for every member.
+		others = slices.DeleteFunc(others, func(in input) bool {
+			if in.len < first.len {
+				c.pool.include(in, Count)
+			}
+			return in.len < first.len
+		})
+	}
+	for name, score := range first.each {
+		holds := func(in input) bool {
+			_, found := in.score(name)
+			return found
+		}
+		if !c.pool.has(first.cell.Env, name) && !slices.ContainsFunc(others, holds) {
+			c.result.Add(name, score)
 		}
 	}
-}
-
-// reserve makes room for n more names.
-func (u *union) reserve(n int) {
-	u.Grow(n)
-	if need := u.Len() + n; len(u.slots) <= need+need/3 {
-		u.slots = make([]uint32, 2*need+1)
-		for i := range u.records {
-			*u.probe(u.records[i].hash, func(*record) bool { return false }) = uint32(i + 1)
-		}
-	}
-}
-
-func (u *union) has(name []byte) bool {
-	if u.Len() == 0 {
-		return false
-	}
-	slot, _ := u.find(name)
-	return *slot != 0
-}
-
-// find returns a name's slot, or the empty one that it would take.
-func (u *union) find(name []byte) (slot *uint32, hash uint32) {
-	hash = uint32(maphash.Bytes(u.env.Seed, name) >> 32)
-	return u.probe(hash, func(r *record) bool { return r.hash == hash && string(u.name(r)) == string(name) }), hash
-}
-
-func (u *union) probe(hash uint32, matches func(*record) bool) *uint32 {
-	i := int(uint64(hash) * uint64(len(u.slots)) >> 32)
-	for u.slots[i] != 0 && !matches(&u.records[u.slots[i]-1]) {
-		if i++; i == len(u.slots) {
-			i = 0
-		}
-	}
-	return &u.slots[i]
+	return &c.result.Builder
 }

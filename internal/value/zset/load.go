@@ -34,19 +34,19 @@ func (ld *loader) add(name []byte, score float64) {
 }
 
 func (ld *loader) flush() {
-	var room [prefetchBatch * refSize]byte
+	var room [prefetchBatch * listingSize]byte
 	var it members.Item
-	names, refs := ld.names[:ld.waiting], leaf(room[:ld.waiting*refSize])
+	names, listings := ld.names[:ld.waiting], leaf(room[:ld.waiting*listingSize])
 	ld.members.Prefetch(ld.env, names, 1)
 	for i, name := range names {
 		ld.members.Find(ld.env, name, &it)
 		ld.putItem(&it, name, ld.scores[i])
-		refs.set(i, it.Ref)
+		listings.set(i, key{ld.scores[i], it.Ref})
 	}
 	if len(ld.leaves) == 0 || ld.leaves[len(ld.leaves)-1].count+len(names) > maxLeaf {
 		ld.leaves = append(ld.leaves, link{})
 	}
-	ld.appendToLeaf(&ld.leaves[len(ld.leaves)-1], refs)
+	ld.appendToLeaf(&ld.leaves[len(ld.leaves)-1], listings)
 	ld.waiting = 0
 }
 

@@ -11,6 +11,13 @@ func (l large) search(c *cut) int {
 	return before + l.searchLeaf(to, c)
 }
 
+// between is search for two cuts, whose leaves load together.
+func (l large) between(low, high *cut) (start, end int) {
+	lowLeaf, start := l.leafOf(low)
+	highLeaf, end := l.leafOf(high)
+	return start + l.searchLeaf(lowLeaf, low), end + l.searchLeaf(highLeaf, high)
+}
+
 // rankOf returns the rank of a member that was found.
 func (l large) rankOf(it *members.Item) int {
 	to, before := l.leafOf(&cut{score: itemScore(it.Value()), name: it.Name(), by: byBoth, after: true})
@@ -44,8 +51,7 @@ func (l large) countTiesBefore(links []link, c *cut) int {
 	low, high := 0, len(links)
 	for low < high {
 		mid := (low + high) / 2
-		first := links[mid].first
-		if c.ties(first.score) && (c.by == byScore && c.after || c.by != byScore && c.followsName(members.Name(l.env.Heap, first.item))) {
+		if l.followsTie(links[mid].first, c) {
 			low = mid + 1
 		} else {
 			high = mid
@@ -54,13 +60,27 @@ func (l large) countTiesBefore(links []link, c *cut) int {
 	return low
 }
 
-// searchLeaf returns how many members of a leaf come before a cut. It
-// narrows that down among every stride-th item, then among those between two.
+func (l large) followsTie(k key, c *cut) bool {
+	switch {
+	case !c.ties(k.score):
+		return false
+	case c.by == byScore:
+		return c.after
+	}
+	return c.followsName(members.Name(l.env.Heap, k.item))
+}
+
+// searchLeaf returns how many members of a leaf come before a cut. Where rough scores leave
+// that open, it narrows it down among every stride-th item, then among those between two.
 func (l large) searchLeaf(to *link, c *cut) int {
 	const stride = 8
 	f := l.leaf(to)
-	start := stride * l.searchItems(f, stride-1, stride, f.len()/stride, c)
-	return start + l.searchItems(f, start, 1, min(stride-1, f.len()-start), c)
+	start, end := 0, f.len()
+	if c.by != byName {
+		start, end = f.around(c.score)
+	}
+	start += stride * l.searchItems(f, start+stride-1, stride, (end-start)/stride, c)
+	return start + l.searchItems(f, start, 1, min(stride-1, end-start), c)
 }
 
 // searchItems returns how many come before a cut among n items, a step apart. It loads them all at once.

@@ -41,14 +41,20 @@ type ScoreBound struct {
 
 // ByScore returns the ranks of the members with scores in a range.
 func (z Set) ByScore(low, high ScoreBound) Span {
-	span := z.All()
-	if low != (ScoreBound{Score: math.Inf(-1)}) {
-		span.Start = z.search(&cut{score: low.Score, after: low.Exclusive, by: byScore})
+	from := cut{score: low.Score, after: low.Exclusive, by: byScore}
+	to := cut{score: high.Score, after: !high.Exclusive, by: byScore}
+	start, end := 0, z.Len()
+	switch {
+	case low == ScoreBound{Score: math.Inf(-1)}:
+		end = z.search(&to)
+	case high == ScoreBound{Score: math.Inf(1)}:
+		start = z.search(&from)
+	case z.isLarge():
+		start, end = z.large().between(&from, &to)
+	default:
+		start, end = z.search(&from), z.search(&to)
 	}
-	if high != (ScoreBound{Score: math.Inf(1)}) {
-		span.End = max(span.Start, z.search(&cut{score: high.Score, after: !high.Exclusive, by: byScore}))
-	}
-	return span
+	return Span{start, max(start, end)}
 }
 
 // A NameBound is one end of a range of names.

@@ -103,7 +103,7 @@ func (l large) insert(rank int, k key) {
 		to.count++
 		to, rank = &b.links[i], within
 	}
-	if l.spliceLeaf(to, rank, 0, 1).set(0, k.item); rank == 0 {
+	if l.spliceLeaf(to, rank, 0, 1).set(0, k); rank == 0 {
 		to.first = k
 	}
 }
@@ -113,7 +113,7 @@ func (l large) split(b *branch, i, height int) {
 	var right link
 	left := &b.links[i]
 	if height == 0 {
-		l.appendToLeaf(&right, l.leaf(left)[maxLeaf/2*refSize:])
+		l.appendToLeaf(&right, l.leaf(left)[maxLeaf/2*listingSize:])
 		l.spliceLeaf(left, maxLeaf/2, right.count, 0)
 	} else {
 		lower := l.branch(left)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
 	"github.com/sorrel-db/sorrel/internal/value/packed"
@@ -58,18 +59,20 @@ func (z Set) member(at place, buf *packed.Buffer) (name []byte, score float64) {
 	return z.small().member(int(at), buf)
 }
 
-// Members yields all the names and scores, like Walk, but in the order that is best for
-// combining sets: large ones share the order of their tables.
-func (z Set) Members() iter.Seq2[[]byte, float64] {
-	if !z.isLarge() {
-		return z.Walk(z.All(), Ascending)
-	}
-	return func(yield func([]byte, float64) bool) {
-		for it := range z.large().members.All(z.cell.Env) {
-			if !yield(it.Name(), itemScore(it.Value())) {
+// each yields all the members in the order that is best for combining sets: large ones
+// share that of their tables. It charges as it goes, so a caller may stop early.
+func (z Set) each(yield func(name []byte, score float64) bool) {
+	if z.isLarge() {
+		for it := range z.large().members.Range(z.cell.Env, 0, table.End) {
+			if z.cell.Spend(value.ElementCost + len(it.Name())); !yield(it.Name(), itemScore(it.Value())) {
 				return
 			}
 		}
+		return
+	}
+	s := z.small()
+	for at := countSize; at < len(s.Packed) && yield(s.member(at, &s.Text)); {
+		at = s.skip(at, 1)
 	}
 }
 
@@ -80,7 +83,7 @@ func (z Set) Scan(cursor uint64, count int, visit func(name []byte, score float6
 			visit(it.Name(), itemScore(it.Value()))
 		})
 	}
-	for name, score := range z.Walk(z.All(), Ascending) {
+	for name, score := range z.each {
 		visit(name, score)
 	}
 	return 0

@@ -4,14 +4,13 @@
 // order. Everyday scores take from one to seven bytes, and the rest nine.
 //
 // A large set is a table of members, whose items hold the names and scores, beside a
-// counted B+tree of their Refs. A leaf is nothing but five-byte Refs in a block that
-// is cut to fit, so the tree costs about 6 bytes a member however full its leaves
-// are, and the whole about 20 beyond the name and the score. Branches hold scores, so
-// above the leaves only a tie visits an item. A member finds its own place in a leaf by
-// its Ref. Any other search of a leaf loads items in two batches, each at once.
+// counted B+tree of their Refs. A leaf is nothing but five-byte Refs, each with its score
+// rounded to four bytes, in a block that is cut to fit. So the tree costs about 10 bytes a
+// member however full its leaves are, and the whole about 25 beyond the name and the
+// score. A member finds its own place in a leaf by its Ref. Any other search visits items
+// only where scores tie, and within a leaf loads those in at most two batches.
 //
-// Repeating the scores in the leaves would save those two waits, for 8 more bytes a
-// member, and would do nothing for the many sets whose scores mostly tie.
+// Whole scores in the leaves would break a few more ties, for 4 more bytes a member.
 //
 // A query of either form is first turned into a [Span] of ranks, which can then be counted, walked or removed.
 package zset
@@ -210,6 +209,6 @@ func (z Set) shrunk() {
 }
 
 func (z Set) enlarge() {
-	b := Collect(z.Members())
+	b := Collect(z.each)
 	z.cell.Packed, z.cell.Root, z.cell.Changed = nil, b.buildLarge(z.cell.Env), true
 }

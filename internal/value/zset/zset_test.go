@@ -56,11 +56,14 @@ type chooser struct {
 	names, scores int // how many differ
 }
 
+// crowded asks for scores that differ by too little to show in a leaf.
+const crowded = 1 << 20
+
 func drawChooser(t *rapid.T) chooser {
 	return chooser{
 		Rand:   rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)),
 		names:  rapid.SampledFrom([]int{10, 200, 20000}).Draw(t, "names"),
-		scores: rapid.SampledFrom([]int{1, 5, 1000, 1 << 50}).Draw(t, "scores"),
+		scores: rapid.SampledFrom([]int{1, 5, 1000, crowded, 1 << 50}).Draw(t, "scores"),
 	}
 }
 
@@ -74,6 +77,9 @@ func (c chooser) name() string {
 
 func (c chooser) score() float64 {
 	n := c.IntN(c.scores)
+	if c.scores == crowded {
+		return 1e12 + float64(n)
+	}
 	return float64(n) / []float64{1, -1, 1000, 7}[n%4]
 }
 
@@ -187,7 +193,7 @@ func TestAgreesWithModel(t *testing.T) {
 func TestCombinationsAgreeWithModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		env, c := newEnv(), drawChooser(t)
-		var inputs []Input
+		var inputs []Set
 		var first model
 		highest, seen := model{}, map[string]int{}
 		for _, n := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 5, 100, 1500}), 1, 4).Draw(t, "sizes") {
@@ -202,23 +208,29 @@ func TestCombinationsAgreeWithModel(t *testing.T) {
 					highest[name] = 2 * score
 				}
 			}
-			if inputs = append(inputs, Input{z, 2}); first == nil {
+			if inputs = append(inputs, z); first == nil {
 				first = m
 			}
 		}
-		expect := func(b *Builder, want model, times func(int) bool) {
+		combiner := CombinerOf(env)
+		expect := func(combine func(Aggregate) *Builder, want model, times func(int) bool) {
 			want = maps.Clone(want)
 			maps.DeleteFunc(want, func(name string, _ float64) bool { return !times(seen[name]) })
 			z := Of(&value.Cell{Env: env})
-			b.Store(z.cell)
+			for i, in := range inputs {
+				combiner.Add(in.cell, value.SortedSet)
+				combiner.Weigh(i, 2)
+			}
+			combine(Max).Store(z.cell)
+			combiner.Reset()
 			check(t, z, want.sorted())
 			release(z)
 		}
-		expect(Collect(Difference(env, inputs)), first, func(n int) bool { return n == 1 })
-		expect(Collect(Intersection(env, inputs, Max)), highest, func(n int) bool { return n == len(inputs) })
-		expect(Union(env, inputs, Max), highest, func(int) bool { return true })
+		expect(func(Aggregate) *Builder { return combiner.Difference() }, first, func(n int) bool { return n == 1 })
+		expect(combiner.Intersection, highest, func(n int) bool { return n == len(inputs) })
+		expect(combiner.Union, highest, func(int) bool { return true })
 		for _, in := range inputs {
-			release(in.Source.(Set))
+			release(in)
 		}
 		valuetest.Close(t, env)
 	})
