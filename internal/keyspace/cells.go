@@ -44,6 +44,17 @@ func (tx *Tx) Read(k Key, kind value.Kind) (*value.Cell, error) {
 	return tx.openExisting(k, tx.count(tx.use(k)), kind, reading)
 }
 
+// View is Read for a command that looks at very many keys. The cell is valid only until the Tx's next use.
+func (tx *Tx) View(k Key, kind value.Kind) (*value.Cell, error) {
+	e := tx.count(tx.use(k))
+	if e.exists() && e.kind() != kind {
+		return nil, ErrWrongType
+	}
+	c := tx.view(e)
+	tx.Spend(len(c.Packed))
+	return c, nil
+}
+
 // Edit opens a key's value to be changed, or created if the cell is empty. A
 // command that names one key twice gets the same cell, and may change the key in no other way.
 func (tx *Tx) Edit(k Key, kind value.Kind) (*value.Cell, error) {

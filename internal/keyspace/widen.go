@@ -15,12 +15,15 @@ func (tx *Tx) Widen(names [][]byte) ([]Key, bool) {
 		tx.Keys = append(tx.Keys, tx.ks.Key(name))
 	}
 	added := tx.Keys[declared:]
-	tx.lookAhead.next = declared
+	tx.lookAhead.next = declared + prefetchedKeys
 
 	switch {
 	case tx.widens:
 		tx.startAsJob()
 	case tx.locked && tx.tryLock(added):
+	case tx.job != nil && tx.ks.widening.TryLock():
+		tx.widens = true
+		tx.startAsJob()
 	default:
 		// To wait for more keys while pinning some, it must be the only one that does.
 		tx.letGo()
@@ -30,6 +33,7 @@ func (tx *Tx) Widen(names [][]byte) ([]Key, bool) {
 		tx.ks.widening.Lock()
 		tx.widens = true
 		tx.lockKeys()
+		tx.now = tx.ks.Tick()
 		return nil, false
 	}
 	return added, true

@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
 	"github.com/sorrel-db/sorrel/internal/command/setcmd"
+	"github.com/sorrel-db/sorrel/internal/command/sortcmd"
 	"github.com/sorrel-db/sorrel/internal/command/streamcmd"
 	"github.com/sorrel-db/sorrel/internal/command/stringcmd"
 	"github.com/sorrel-db/sorrel/internal/command/zsetcmd"
@@ -24,6 +25,7 @@ func Commands() *command.Registry {
 		conncmd.Family(),
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),
+		sortcmd.Family(),
 		stringcmd.Family(),
 		bitmapcmd.Family(),
 		bloomcmd.Family(),

@@ -1,0 +1,145 @@
+package sortcmd
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const errNotNumber = resp.Error("ERR One or more scores can't be converted into double")
+
+// compareCost is what one comparison costs, in bytes copied, beyond the text that it reads.
+const compareCost = 16
+
+// An entry stands for an element while it is sorted. Most comparisons need only its rank.
+type entry struct {
+	rank  uint64
+	index int
+}
+
+// order returns the elements that LIMIT leaves, in the order of their weights. Equal
+// numbers go by their elements, and whatever is still equal stays as it was.
+func (s *sorter) order(elements, weights [][]byte) ([][]byte, error) {
+	tieBreakers := elements
+	if s.alpha {
+		tieBreakers = weights
+	}
+	s.tx.Spend((len(weights)*compareCost + sizeOf(weights)) * bits.Len(uint(len(weights))))
+	entries, err := s.rankAll(weights)
+	if err != nil {
+		return nil, err
+	}
+	start, end := s.window(len(entries))
+	if start == end {
+		return nil, nil
+	}
+	sortFirst(entries, end, func(a, b entry) int {
+		if a.rank != b.rank {
+			return cmp.Compare(a.rank, b.rank)
+		}
+		return cmp.Or(s.compareText(tieBreakers[a.index], tieBreakers[b.index]), a.index-b.index)
+	})
+	sorted := make([][]byte, end-start)
+	for i, e := range entries[start:end] {
+		sorted[i] = elements[e.index]
+	}
+	return sorted, nil
+}
+
+func (s *sorter) rankAll(weights [][]byte) ([]entry, error) {
+	entries, shared := make([]entry, len(weights)), 0
+	if s.alpha {
+		shared = s.sharedPrefix(weights)
+	}
+	for i, weight := range weights {
+		var rank uint64
+		switch {
+		case s.alpha && weight != nil:
+			var first [8]byte
+			copy(first[:], s.collated(weight)[shared:])
+			rank = binary.BigEndian.Uint64(first[:])
+		case s.alpha:
+		case weight == nil:
+			rank = num.OrderedBits(0)
+		default:
+			f, ok := num.ParseFloat(weight)
+			if !ok {
+				return nil, errNotNumber
+			}
+			rank = num.OrderedBits(f)
+		}
+		if s.descending {
+			rank = math.MaxUint64 - rank
+		}
+		entries[i] = entry{rank, i}
+	}
+	return entries, nil
+}
+
+// sharedPrefix returns how many bytes all the weights start with, which could not tell their ranks apart.
+func (s *sorter) sharedPrefix(weights [][]byte) int {
+	var prefix []byte
+	for _, weight := range weights {
+		switch {
+		case weight == nil:
+		case prefix == nil:
+			prefix = s.collated(weight)
+		default:
+			n := 0
+			for n < min(len(prefix), len(weight)) && prefix[n] == weight[n] {
+				n++
+			}
+			prefix = prefix[:n]
+		}
+	}
+	return len(prefix)
+}
+
+// collated returns the part of a text that decides its place. For a reply Redis collates C strings.
+func (s *sorter) collated(text []byte) []byte {
+	if s.alpha && !s.stores {
+		return untilNUL(text)
+	}
+	return text
+}
+
+// compareText puts what is missing before any text.
+func (s *sorter) compareText(a, b []byte) int {
+	if s.descending {
+		a, b = b, a
+	}
+	switch {
+	case a == nil && b != nil:
+		return -1
+	case a != nil && b == nil:
+		return 1
+	}
+	return bytes.Compare(s.collated(a), s.collated(b))
+}
+
+// sortFirst puts the n least entries in order at the start, and may lose the rest. For a small n it
+// keeps a shortlist of at most 2n, which turns most entries away with one comparison.
+func sortFirst(entries []entry, n int, compare func(a, b entry) int) {
+	if n > len(entries)/4 {
+		slices.SortFunc(entries, compare)
+		return
+	}
+	shortlist := entries[:n]
+	slices.SortFunc(shortlist, compare)
+	for _, e := range entries[n:] {
+		if compare(e, shortlist[n-1]) > 0 {
+			continue
+		}
+		if shortlist = append(shortlist, e); len(shortlist) == 2*n {
+			slices.SortFunc(shortlist, compare)
+			shortlist = shortlist[:n]
+		}
+	}
+	slices.SortFunc(shortlist, compare)
+}

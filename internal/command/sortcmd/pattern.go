@@ -1,0 +1,132 @@
+package sortcmd
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/hash"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+// Patterns multiply what a request and a value hold, so these bound the product.
+const (
+	maxFetched = 10_000_000 // values, if there are several patterns
+	maxBytes   = 2 << 30    // in the keys' names, and again in the values of GET
+
+	errTooMany  = resp.Error("ERR the GET patterns would give more than 10000000 values")
+	errTooLarge = resp.Error("ERR the patterns would give more than 2 GB of names or values")
+)
+
+// errStale says that the transaction lost its keys for a while, and must read them again.
+var errStale = errors.New("what was read is stale")
+
+// A pattern names a value for each element: "prefix*suffix" a string,
+// "prefix*suffix->field" a field of a hash, "#" the element, and any other nothing.
+type pattern struct {
+	namesKey, isElement   bool
+	prefix, suffix, field []byte
+}
+
+func parsePattern(text []byte) pattern {
+	head := untilNUL(text)
+	star := bytes.IndexByte(head, '*')
+	if star < 0 {
+		return pattern{isElement: string(head) == "#"}
+	}
+	p := pattern{namesKey: true, prefix: text[:star], suffix: text[star+1:]}
+	if suffix, field, _ := bytes.Cut(head[star+1:], []byte("->")); len(field) > 0 {
+		p.suffix, p.field = suffix, p.suffix[len(suffix)+len("->"):]
+	}
+	return p
+}
+
+// untilNUL returns what Redis sees of text where it treats it as a C string.
+func untilNUL(text []byte) []byte {
+	if end := bytes.IndexByte(text, 0); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// fetch returns what each pattern names for the first element, then for the second, and so on. What is missing is nil.
+func (s *sorter) fetch(patterns []pattern, elements [][]byte) ([][]byte, error) {
+	if len(patterns) > 1 && len(patterns)*len(elements) > maxFetched {
+		return nil, errTooMany
+	}
+	s.tx.Spend(len(patterns) * len(elements) * value.ElementCost)
+	keys, err := s.takeKeys(patterns, elements)
+	if err != nil {
+		return nil, err
+	}
+	values := make([][]byte, 0, len(patterns)*len(elements))
+	for _, element := range elements {
+		for i := range patterns {
+			var found []byte
+			if p := &patterns[i]; p.namesKey {
+				found, keys = s.lookUp(keys[0], p.field), keys[1:]
+			} else if p.isElement {
+				found = element
+			}
+			values = append(values, found)
+		}
+	}
+	return values, nil
+}
+
+// takeKeys adds the keys that the patterns name to the transaction.
+func (s *sorter) takeKeys(patterns []pattern, elements [][]byte) ([]keyspace.Key, error) {
+	count, size, elementsSize := 0, 0, sizeOf(elements)
+	for _, p := range patterns {
+		if p.namesKey {
+			count += len(elements)
+			size += elementsSize + len(elements)*(len(p.prefix)+len(p.suffix)+len(p.field))
+		}
+	}
+	switch {
+	case count == 0:
+		return nil, nil
+	case size > maxBytes:
+		return nil, errTooLarge
+	}
+	s.tx.Spend(size)
+	names := make([][]byte, 0, count)
+	for _, element := range elements {
+		for i := range patterns {
+			if p := &patterns[i]; p.namesKey {
+				names = append(names, s.arena.join(p.prefix, element, p.suffix))
+			}
+		}
+	}
+	keys, kept := s.tx.Widen(names)
+	if !kept {
+		return nil, errStale
+	}
+	return keys, nil
+}
+
+// lookUp returns a key's string, or a field of its hash. A key of another type counts as missing.
+func (s *sorter) lookUp(k keyspace.Key, field []byte) []byte {
+	if field == nil {
+		text, _, _ := s.tx.String(k)
+		return text
+	}
+	cell, err := s.tx.View(k, value.Hash)
+	if err != nil || !hash.In(cell).Find(field, &s.field) {
+		return nil
+	}
+	if text := s.field.Value(); len(text) > len(packed.Buffer{}) {
+		return text
+	}
+	// A short value may have been decoded into the field.
+	return s.arena.join(s.field.Value())
+}
+
+func sizeOf(texts [][]byte) (size int) {
+	for _, text := range texts {
+		size += len(text)
+	}
+	return size
+}

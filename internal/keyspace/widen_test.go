@@ -1,0 +1,95 @@
+package keyspace_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+func TestWidenLetsGoWhileItWaitsForAJob(t *testing.T) {
+	f := newFixture(t)
+	job, pinned := startJob(t, f, true)
+	job.SetString(pinned, []byte("half done"), keyspace.NoExpiry)
+
+	w := f.newWorker()
+	var seen string
+	done := inBackground(func() {
+		w.begin(false, "source")
+		_, kept := w.Widen([][]byte{[]byte("pinned")})
+		assert.False(t, kept)
+		keys, kept := w.Widen([][]byte{[]byte("pinned")})
+		assert.True(t, kept)
+		text, _, _ := w.String(keys[0])
+		seen = string(text)
+		w.End()
+	})
+	await(t, w.left, "the transaction to leave its loop")
+	job.SetString(pinned, []byte("done"), keyspace.NoExpiry)
+	job.End()
+	await(t, done, "the transaction to end")
+	require.Equal(t, "done", seen)
+	job.Drain()
+	w.Drain()
+}
+
+// Writers move a token between accounts, and note in an index where it is. A reader
+// that follows the index must find it there, whether either side holds locks or pins.
+func TestWidenSeesOneInstantUnderContention(t *testing.T) {
+	const indexes, accounts, rounds = 3, 40, 400
+	f := newFixture(t)
+	account := func(index, n int) string { return fmt.Sprint("account:", index, ":", n) }
+	move := func(w *worker, random *rand.Rand, index int) {
+		names := []string{strconv.Itoa(index)}
+		for n := range accounts {
+			names = append(names, account(index, n))
+		}
+		keys, holder := w.begin(true, names...), 1+random.IntN(accounts)
+		w.SetString(keys[0], keys[holder].Name, keyspace.NoExpiry)
+		w.Spend(random.IntN(2) * keyspace.LongJob)
+		for _, k := range keys[1:] {
+			w.Delete(k)
+		}
+		w.SetString(keys[holder], []byte("token"), keyspace.NoExpiry)
+		w.End()
+	}
+	// follow widens twice: first by other transactions' own keys, then by the holder's.
+	follow := func(w *worker, random *rand.Rand, index keyspace.Key) bool {
+		holder, _, _ := w.String(index)
+		w.Spend(random.IntN(2) * keyspace.LongJob)
+		if _, kept := w.Widen([][]byte{[]byte(strconv.Itoa(random.IntN(indexes)))}); !kept {
+			return false
+		}
+		keys, kept := w.Widen([][]byte{holder})
+		if kept {
+			token, _, _ := w.String(keys[0])
+			assert.Equal(t, "token", string(token))
+		}
+		return kept
+	}
+
+	var running sync.WaitGroup
+	for id := range 2 * indexes {
+		w, random, index := f.newWorker(), rand.New(rand.NewPCG(1, uint64(id))), id%indexes
+		move(w, random, index)
+		running.Go(func() {
+			defer w.Drain()
+			for range rounds {
+				if random.IntN(2) == 0 {
+					move(w, random, index)
+					continue
+				}
+				k := w.begin(random.IntN(2) == 0, strconv.Itoa(index))[0]
+				assert.True(t, follow(w, random, k) || follow(w, random, k), "started again twice")
+				w.End()
+			}
+		})
+	}
+	await(t, inBackground(running.Wait), "the workers, which may be deadlocked")
+}
