@@ -135,3 +135,11 @@ func appendDecimal(dst []byte, digits uint64, exp int) []byte {
 	}
 	return strconv.AppendInt(dst, int64(whole-1), 10)
 }
+
+// OrderedBits returns a word that sorts as a number does. Both zeros have the same.
+func OrderedBits(f float64) uint64 {
+	if f < 0 {
+		return ^math.Float64bits(f)
+	}
+	return math.Float64bits(f) | 1<<63
+}

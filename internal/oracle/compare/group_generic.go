@@ -14,6 +14,8 @@ func genericGroup() group {
 			"keys":        {agree: unordered(1)},
 			"randomkey":   {agree: randomChoice, witness: allKeys},
 			"scan":        {agree: scanPage(1), witness: allKeys, weight: 8},
+			"sort":        sortRule(),
+			"sort_ro":     sortRule(),
 			"ttl":         {agree: timeSpan(second)},
 			"pttl":        {agree: timeSpan(millisecond)},
 			"expiretime":  {agree: deadline(second)},

@@ -1,9 +1,10 @@
 package zset
 
 import (
-	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/num"
 )
 
 // radixSort sorts records in place. It deals them into buckets by the first eight bits in which
@@ -12,14 +13,14 @@ func (b *Builder) radixSort(records []record) {
 	const digitBits, few = 8, 48
 	var differ uint64
 	for i := range records {
-		differ |= orderOf(records[i].score) ^ orderOf(records[0].score)
+		differ |= num.OrderedBits(records[i].score) ^ num.OrderedBits(records[0].score)
 	}
 	if len(records) <= few || differ == 0 {
 		slices.SortFunc(records, b.compare)
 		return
 	}
 	shift := max(0, bits.Len64(differ)-digitBits)
-	digit := func(r *record) uint8 { return uint8(orderOf(r.score) >> shift) }
+	digit := func(r *record) uint8 { return uint8(num.OrderedBits(r.score) >> shift) }
 
 	var next, end [1 << digitBits]int
 	for i := range records {
@@ -42,12 +43,4 @@ func (b *Builder) radixSort(records []record) {
 		}
 		start = end[d]
 	}
-}
-
-// orderOf returns a word that sorts as a score does.
-func orderOf(score float64) uint64 {
-	if score < 0 {
-		return ^math.Float64bits(score)
-	}
-	return math.Float64bits(score) | 1<<63
 }
