@@ -61,6 +61,12 @@ func (r Reply) Sorted(group int) Reply {
 
 func compareAll(a, b []Reply) int {
 	return slices.CompareFunc(a, b, func(a, b Reply) int {
+		switch {
+		case a.Nil && !b.Nil:
+			return -1
+		case b.Nil && !a.Nil:
+			return 1
+		}
 		return cmp.Or(cmp.Compare(a.Text, b.Text), cmp.Compare(a.Kind, b.Kind), compareAll(a.Elems, b.Elems))
 	})
 }

@@ -139,3 +139,37 @@ func (n *Needle) isOfSameSize(element []byte) bool {
 	// Similar strings tend to differ at the end.
 	return len(want) == 0 || element[n.size-1] == want[len(want)-1] && bytes.Equal(element[n.size-len(want):], want)
 }
+
+// Find returns where the needle is among elements that lie one after another, and its size, which is 0 if it is not there.
+func (n *Needle) Find(b []byte) (at, size int) {
+	tag, last := n.digits[0], byte(0)
+	switch size = n.size; {
+	case tag != 0:
+		last = n.digits[size-1]
+	case len(n.text) >= digitsTag:
+		return n.findLong(b)
+	case len(n.text) > 0:
+		tag, last = byte(len(n.text)), n.text[len(n.text)-1]
+	}
+	for at < len(b) {
+		// Elements tend to be alike, so the processor can guess this step without waiting for the tag.
+		if b[at] != tag {
+			at += Skip(b[at:])
+			continue
+		}
+		if b[at+size-1] == last && n.isOfSameSize(b[at:at+size]) {
+			return at, size
+		}
+		at += size
+	}
+	return 0, 0
+}
+
+func (n *Needle) findLong(b []byte) (at, size int) {
+	for ; at < len(b); at += size {
+		if size = Skip(b[at:]); n.Is(b[at : at+size]) {
+			return at, size
+		}
+	}
+	return 0, 0
+}

@@ -174,10 +174,17 @@ func (s Set) addMatching(source Set, others []Set, present bool) {
 		}
 		return
 	}
-	numbers := source.ints()
+	numbers, rests := source.ints(), make([]ints, 0, 8)
+	for _, other := range others {
+		rests = append(rests, other.ints())
+	}
 	s.cell.Spend(numbers.len() * (1 + len(others)) * value.ElementCost)
 	for i := range numbers.len() {
-		if n := numbers.at(i); every(others, func(other Set) bool { return other.ints().contains(n) == present }) {
+		n, matched := numbers.at(i), 0
+		for matched < len(rests) && rests[matched].skipTo(n) == present {
+			matched++
+		}
+		if matched == len(rests) {
 			s.addNumber(n)
 		}
 	}

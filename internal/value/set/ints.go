@@ -40,9 +40,16 @@ func (a ints) at(i int) int64 {
 }
 
 func (a ints) put(i int, n int64) {
-	var wide [8]byte
-	binary.LittleEndian.PutUint64(wide[:], uint64(n))
-	copy(a.b[i<<a.shift:], wide[:1<<a.shift])
+	switch a.shift {
+	case 0:
+		a.b[i] = byte(n)
+	case 1:
+		binary.LittleEndian.PutUint16(a.b[2*i:], uint16(n))
+	case 2:
+		binary.LittleEndian.PutUint32(a.b[4*i:], uint32(n))
+	default:
+		binary.LittleEndian.PutUint64(a.b[8*i:], uint64(n))
+	}
 }
 
 // search returns the index that n has, or would have.
@@ -66,6 +73,19 @@ func (a ints) contains(n int64) bool {
 	return found
 }
 
+// skipTo drops the numbers below n, and reports whether n is next. It is for asking about ascending numbers.
+func (a *ints) skipTo(n int64) bool {
+	const near = 4
+	index := 0
+	for index < a.len() && a.at(index) < n {
+		if index++; index == near {
+			index, _ = a.search(n)
+		}
+	}
+	a.b = a.b[index<<a.shift:]
+	return len(a.b) > 0 && a.at(0) == n
+}
+
 // addInt adds to a set of integers, which may then be a table.
 func (s Set) addInt(n int64) bool {
 	numbers := s.ints()
@@ -81,7 +101,9 @@ func (s Set) addInt(n int64) bool {
 	if count == 0 || shift > numbers.shift {
 		s.widen(shift)
 	}
-	s.cell.Spend((count - index) << shift)
+	if index < count {
+		s.cell.Spend((count - index) << shift)
+	}
 	ints{s.cell.Splice(intsHeader+index<<shift, 0, 1<<shift), shift}.put(0, n)
 	return true
 }

@@ -28,12 +28,8 @@ func (s Set) findString(member []byte) (at, size int) {
 	needle.Set(member)
 	p := s.strings()
 	s.cell.Spend(len(p))
-	for at = stringsHeader; at < len(p); at += size {
-		if size = packed.Skip(p[at:]); needle.Is(p[at : at+size]) {
-			return at, size
-		}
-	}
-	return 0, 0
+	at, size = needle.Find(p.elements())
+	return stringsHeader + at, size
 }
 
 // appendString adds a new member to a set of strings, which may then be a table.
