@@ -160,12 +160,13 @@ const (
 	ACLBlocking
 	ACLDangerous
 	ACLConnection
+	ACLBloom
 )
 
 // Names returns the categories' names, without an @.
 func (c Categories) Names() []string {
 	return namesOf(c, "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream "+
-		"admin fast slow blocking dangerous connection")
+		"admin fast slow blocking dangerous connection bloom")
 }
 
 func namesOf[Set ~uint32](set Set, all string) []string {

@@ -61,6 +61,18 @@ func (w *Writer) Flag(set bool) {
 	}
 }
 
+// Bool writes a truth value.
+func (w *Writer) Bool(truth bool) {
+	switch {
+	case w.Protocol == RESP2:
+		w.Flag(truth)
+	case truth:
+		w.short("#t\r\n")
+	default:
+		w.short("#f\r\n")
+	}
+}
+
 // Null writes the absence of a string.
 func (w *Writer) Null() {
 	if w.Protocol == RESP3 {

@@ -49,6 +49,7 @@ func TestWriter(t *testing.T) {
 		"long bulk":  {write: func(w *resp.Writer) { w.BulkString(long) }, resp2: fmt.Sprintf("$%d\r\n%s\r\n", len(long), long)},
 		"bulk int":   {write: func(w *resp.Writer) { w.BulkInt(math.MinInt64) }, resp2: "$20\r\n-9223372036854775808\r\n"},
 		"array":      {write: func(w *resp.Writer) { w.Array(3) }, resp2: "*3\r\n"},
+		"booleans":   {func(w *resp.Writer) { w.Bool(true); w.Bool(false) }, ":1\r\n:0\r\n", "#t\r\n#f\r\n"},
 		"null":       {(*resp.Writer).Null, "$-1\r\n", "_\r\n"},
 		"set":        {func(w *resp.Writer) { w.Set(3) }, "*3\r\n", "~3\r\n"},
 		"map":        {func(w *resp.Writer) { w.Map(3) }, "*6\r\n", "%3\r\n"},

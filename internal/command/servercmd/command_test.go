@@ -84,14 +84,16 @@ func declaration(c commandtest.Client, name string) string {
 func TestDeclarationsMatchRedis(t *testing.T) {
 	redis := commandtest.Dial(t, peertest.Start(t, peer.Redis).Addr)
 	ours := connect(t, sorrel.Options{})
+	// Bloom filters come from a module, which the reference server lacks.
+	specs := slices.DeleteFunc(everySpec(), func(spec command.Spec) bool { return spec.Group() == "bf" })
 	for _, protocol := range []string{"2", "3"} {
 		redis.Ask("HELLO", protocol)
 		ours.Ask("HELLO", protocol)
-		for _, spec := range everySpec() {
+		for _, spec := range specs {
 			assert.Equal(t, declaration(redis, spec.FullName()), declaration(ours, spec.FullName()))
 		}
 	}
-	for _, spec := range everySpec() {
+	for _, spec := range specs {
 		name := spec.FullName()
 		want, got := field(redis.Ask("COMMAND", "DOCS", name), name), field(ours.Ask("COMMAND", "DOCS", name), name)
 		for _, fact := range []string{"since", "group", "deprecated_since"} {

@@ -14,9 +14,11 @@ import (
 func groups() []group {
 	return []group{
 		bitmapGroup(),
+		bloomGroup(),
 		connectionGroup(),
 		genericGroup(),
 		hashGroup(),
+		hyperLogLogGroup(),
 		listGroup(),
 		serverGroup(),
 		setGroup(),
