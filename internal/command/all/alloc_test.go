@@ -41,7 +41,7 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"HSET H a 1 b " + strings.Repeat("long", 20) + "; HGET H a; HINCRBY H a 1; HEXPIRE H 100 FIELDS 1 a; HGETALL H; HRANDFIELD H; HDEL H a",
 		"ZADD z 1 a 2.5 b 3 42; ZINCRBY z 0.1 a; ZSCORE z a; ZMSCORE z a b; ZRANK z b; ZCARD z; ZCOUNT z (1 +inf; ZRANDMEMBER z",
 		"ZRANGE z 0 -1 WITHSCORES; ZRANGE z 5 1 BYSCORE REV LIMIT 0 2; ZLEXCOUNT z [a +; ZSCAN z 0",
-		"ZUNIONSTORE u 2 z z WEIGHTS 1 2; ZINTER 2 z u WITHSCORES; ZINTERCARD 2 z u; ZDIFF 3 z none none",
+		"ZUNIONSTORE u 2 z z WEIGHTS 1 2; ZINTER 2 z u WITHSCORES; ZINTERCARD 2 z u; ZDIFF 3 z none none; ZRANGESTORE u z 0 1",
 		"ZADD y 1 a 2 b 3 c 4 d 5 e; ZPOPMIN y; BZPOPMAX y 0; ZMPOP 1 y MIN; ZREM y c; ZREMRANGEBYSCORE y 0 9",
 		"ZADD x 0 " + strings.Repeat("m", 65) + " 1 a 2 b; ZINCRBY x 5 a; ZRANK x a; ZREVRANGE x 0 1 WITHSCORES; ZPOPMAX x; ZREM x b",
 		"PFADD p1 a b; PFADD p2 c; PFMERGE p3 p1 p2; PFCOUNT p3; PFCOUNT p3; PFCOUNT p1 p2; DEL p1 p3",

@@ -3,6 +3,7 @@ package zsetcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
 
@@ -138,11 +139,13 @@ func runZRangeStore(c *command.Call) error {
 	if err := q.parse(c.Args[3:]); err != nil {
 		return err
 	}
-	z, err := read(c, c.Keys[1])
+	cell, err := c.Tx.Read(c.Keys[1], value.SortedSet)
 	if err != nil {
 		return err
 	}
-	store(c, zset.Collect(z.Walk(q.within(z), zset.Ascending)))
+	z, combiner := zset.Of(cell), zset.CombinerOf(cell.Env)
+	defer combiner.Reset()
+	store(c, combiner.Excerpt(z, q.within(z), q.dir, q.axis == byRank))
 	return nil
 }
 

@@ -28,15 +28,6 @@ type record struct {
 	hash            uint32 // only in a union
 }
 
-// Collect returns a builder of some members, whose names are distinct.
-func Collect(members iter.Seq2[[]byte, float64]) *Builder {
-	b := new(Builder)
-	for name, score := range members {
-		b.Add(name, score)
-	}
-	return b
-}
-
 // Len returns the number of members.
 func (b *Builder) Len() int { return len(b.records) }
 

@@ -71,7 +71,7 @@ func (in input) score(name []byte) (float64, bool) {
 	return Of(in.cell).Score(name)
 }
 
-// A Combiner works out one union, intersection or difference of one or more inputs.
+// A Combiner works out one union, intersection or difference of one or more inputs, or one excerpt.
 // Each Env has one, so that combining small sets allocates nothing.
 type Combiner struct {
 	inputs []input
@@ -185,4 +185,27 @@ func (c *Combiner) Difference() *Builder {
 		}
 	}
 	return &c.result.Builder
+}
+
+// Excerpt returns the members in a span of a set, and needs no inputs.
+//
+// Redis copies them in some direction to a set that starts packed, unless it has counted
+// them first and found too many. A score of -0 turns to 0 until that set is outgrown.
+func (c *Combiner) Excerpt(z Set, span Span, dir Direction, countedFirst bool) *Builder {
+	b, limits := &c.result.Builder, z.cell.Limits
+	b.Grow(span.Len())
+	for name, score := range z.Walk(span, Ascending) {
+		b.Add(name, score)
+	}
+	if countedFirst && b.Len() > limits.SortedSetEntries {
+		return b
+	}
+	for i := range min(b.Len(), limits.SortedSetEntries) {
+		r := &b.records[Span{0, b.Len()}.Slice(i, 1, dir).Start]
+		if int64(r.size) > limits.SortedSetValue {
+			break
+		}
+		r.score = unsignedZero(r.score)
+	}
+	return b
 }

@@ -93,13 +93,18 @@ func (s small) put(old entry, name []byte, score float64) {
 }
 
 func (s small) insert(at int, name []byte, score float64) {
-	if score == 0 {
-		score = 0 // Redis's packed sets lose the sign of zero
-	}
 	var room [maxScoreSize]byte
-	encoded := appendScore(room[:0], score)
+	encoded := appendScore(room[:0], unsignedZero(score))
 	gap := s.Splice(at, 0, packed.Size(name)+len(encoded))
 	copy(gap[packed.Put(gap, name):], encoded)
+}
+
+// unsignedZero drops the sign of -0, as Redis's packed sets do.
+func unsignedZero(score float64) float64 {
+	if score == 0 {
+		return 0
+	}
+	return score
 }
 
 // cut removes the n entries from one byte up to another.

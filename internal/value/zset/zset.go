@@ -209,6 +209,9 @@ func (z Set) shrunk() {
 }
 
 func (z Set) enlarge() {
-	b := Collect(z.each)
+	var b Builder
+	for name, score := range z.each {
+		b.Add(name, score)
+	}
 	z.cell.Packed, z.cell.Root, z.cell.Changed = nil, b.buildLarge(z.cell.Env), true
 }
