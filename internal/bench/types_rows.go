@@ -27,11 +27,11 @@ func hashRows(s *sheet) {
 	s.data = holding(s.of(hashes()))
 	s.add("HGET", "HGET <key> item:<draw>", "$15 value:<same>")
 	if !s.large {
-		reply := fmt.Sprint("*", 2*smallSize)
+		reply := fmt.Append(nil, "*", 2*smallSize)
 		for i := range smallSize {
-			reply += fmt.Sprint(" $14 ", item(i), " $15 ", value(i))
+			reply = fmt.Append(reply, " $14 ", item(i), " $15 ", value(i))
 		}
-		s.add("HGETALL", "HGETALL <key>", reply)
+		s.add("HGETALL", "HGETALL <key>", string(reply))
 	}
 	s.add("HSET", "HSET <key> item:<draw> value:0{key}", ":0")
 	s.add("HEXPIRE", "HEXPIRE <key> 3600 FIELDS 1 item:<draw>", "*1 :1")
