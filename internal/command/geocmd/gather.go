@@ -1,0 +1,113 @@
+package geocmd
+
+import (
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/geo"
+	"github.com/sorrel-db/sorrel/internal/value/zset"
+)
+
+const (
+	// fewMembers is how many it is quicker to test than to narrow down by looking up scores.
+	fewMembers = 32
+	// matchCost is about what it takes to sort and measure a match, in bytes copied.
+	matchCost = 8 * value.ElementCost
+)
+
+// results are the members that a search has found. Their slices hold no pointers, so millions cost the collector nothing.
+type results struct {
+	search  geo.Search
+	matches []match
+	names   []byte
+}
+
+// A match is a member within the shape. The names of others are never read.
+type match struct {
+	geo.Hit
+	nameAt, nameEnd int
+}
+
+func (r *results) name(m match) []byte { return r.names[m.nameAt:m.nameEnd] }
+
+// gather finds a query's matches area by area, and by score within each.
+func (r *results) gather(q *query) {
+	r.search, r.matches, r.names = q.shape.Around(q.centre), r.matches[:0], r.names[:0]
+	limit := math.MaxInt
+	if q.has(optAny) {
+		limit = q.count
+	}
+	if q.set.Len() <= fewMembers {
+		r.gatherAmongFew(q.set, limit)
+		return
+	}
+	var room [geo.MaxAreas]geo.Area
+	for _, area := range r.search.AppendCover(room[:0]) {
+		if len(r.matches) < limit {
+			r.gatherArea(q.set, area, zset.Span{Start: rankOf(q.set, area, lowEnd), End: rankOf(q.set, area, highEnd)}, limit)
+		}
+	}
+}
+
+// gatherAmongFew tests every member in one pass, and then deals out the matches by area.
+func (r *results) gatherAmongFew(z zset.Set, limit int) {
+	if r.test(z, z.All(), math.MaxInt); len(r.matches) == 0 {
+		return
+	}
+	found := r.matches
+	var room [geo.MaxAreas]geo.Area
+	for _, area := range r.search.AppendCover(room[:0]) {
+		low, high := area.Scores()
+		for _, m := range found {
+			if low <= m.Score && m.Score < high {
+				r.matches = append(r.matches, m)
+			}
+		}
+	}
+	dealt := r.matches[len(found):]
+	r.matches = append(r.matches[:0], dealt[:min(limit, len(dealt))]...)
+}
+
+// gatherArea is given the ranks of the area's scores. It skips long stretches of them that lie outside it.
+func (r *results) gatherArea(z zset.Set, area geo.Area, span zset.Span, limit int) {
+	if span.Len() <= 2*fewMembers || !area.IsSparse() {
+		r.test(z, span, limit)
+		return
+	}
+	first, second := area.Split()
+	r.gatherArea(z, first, zset.Span{Start: span.Start, End: rankOf(z, first, highEnd)}, limit)
+	if len(r.matches) < limit {
+		r.gatherArea(z, second, zset.Span{Start: rankOf(z, second, lowEnd), End: span.End}, limit)
+	}
+}
+
+// An end is one of those of an area's range of scores.
+type end bool
+
+const (
+	lowEnd  end = false
+	highEnd end = true
+)
+
+// rankOf returns how many members come before one end of an area's scores.
+func rankOf(z zset.Set, area geo.Area, which end) int {
+	score, high := area.Scores()
+	if which == highEnd {
+		score = high
+	}
+	return z.ByScore(zset.ScoreBound{Score: score}, zset.ScoreBound{Score: math.Inf(1)}).Start
+}
+
+// test adds the members of a span that are within the shape, until there are limit matches.
+func (r *results) test(z zset.Set, span zset.Span, limit int) {
+	for name, score := range z.Walk(span, zset.Ascending) {
+		hit, within := r.search.Test(score)
+		if !within {
+			continue
+		}
+		r.matches = append(r.matches, match{hit, len(r.names), len(r.names) + len(name)})
+		if r.names = append(r.names, name...); len(r.matches) == limit {
+			return
+		}
+	}
+}
