@@ -46,6 +46,7 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"ZADD x 0 " + strings.Repeat("m", 65) + " 1 a 2 b; ZINCRBY x 5 a; ZRANK x a; ZREVRANGE x 0 1 WITHSCORES; ZPOPMAX x; ZREM x b",
 		"PFADD p1 a b; PFADD p2 c; PFMERGE p3 p1 p2; PFCOUNT p3; PFCOUNT p3; PFCOUNT p1 p2; DEL p1 p3",
 		"BF.ADD bf a; BF.MADD bf b c; BF.INSERT bf ERROR 0.1 ITEMS d; BF.EXISTS bf a; BF.MEXISTS bf a z; BF.CARD bf; BF.INFO bf; DEL bf",
+		"GEOADD g 13 38 a 15 37 b; GEOPOS g a; GEOHASH g a; GEODIST g a b; GEOSEARCH g FROMMEMBER a BYRADIUS 500 km COUNT 1 WITHDIST",
 		"EXISTS s; TYPE s; TOUCH s; EXPIRE s 100; TTL s; PERSIST s; OBJECT ENCODING s",
 		"LPUSH l a bc; RPUSH l d e f; LRANGE l 0 -1; LINDEX l 1; LSET l 0 xyz; LPOS l d COUNT 0; LINSERT l AFTER d g; LREM l 1 g; " +
 			"RPOPLPUSH l l; BLMOVE l l2 LEFT LEFT 0; LPOP l2; BRPOP missing l 0; LMPOP 1 l RIGHT COUNT 2; LTRIM l 1 0",

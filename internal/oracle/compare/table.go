@@ -17,6 +17,7 @@ func groups() []group {
 		bloomGroup(),
 		connectionGroup(),
 		genericGroup(),
+		geoGroup(),
 		hashGroup(),
 		hyperLogLogGroup(),
 		listGroup(),

@@ -1,0 +1,30 @@
+package geocmd
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/sorrel-db/sorrel/internal/value/geo"
+)
+
+func TestPartialSortAgreesWithAWholeOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		search := geo.Circle(1e4, 1000).Around(geo.Point{})
+		var all []match
+		for i, east := range rapid.SliceOfN(rapid.IntRange(0, 40), 45, 200).Draw(t, "places") {
+			hit, _ := search.Test(geo.Point{Longitude: float64(east)}.Score())
+			all = append(all, match{Hit: hit, nameAt: i})
+		}
+		by := ranking{&search, rapid.SampledFrom([]int{1, -1}).Draw(t, "order")}
+		count, got := rapid.IntRange(1, len(all)).Draw(t, "count"), slices.Clone(all)
+		by.sortFirst(got, count, rapid.IntRange(0, 10).Draw(t, "depth"))
+
+		want := slices.SortedFunc(slices.Values(all), by.compare)
+		require.Zero(t, slices.CompareFunc(want[:count], got[:count], by.compare))
+		slices.SortFunc(got, func(a, b match) int { return a.nameAt - b.nameAt })
+		require.Equal(t, all, got)
+	})
+}
