@@ -44,7 +44,8 @@ func (r *results) gather(q *query) {
 	var room [geo.MaxAreas]geo.Area
 	for _, area := range r.search.AppendCover(room[:0]) {
 		if len(r.matches) < limit {
-			r.gatherArea(q.set, area, zset.Span{Start: rankOf(q.set, area, lowEnd), End: rankOf(q.set, area, highEnd)}, limit)
+			low, high := area.Scores()
+			r.gatherArea(q.set, area, scoresBetween(q.set, low, high), limit)
 		}
 	}
 }
@@ -75,27 +76,17 @@ func (r *results) gatherArea(z zset.Set, area geo.Area, span zset.Span, limit in
 		return
 	}
 	first, second := area.Split()
-	r.gatherArea(z, first, zset.Span{Start: span.Start, End: rankOf(z, first, highEnd)}, limit)
+	_, gapStart := first.Scores()
+	gapEnd, _ := second.Scores()
+	gap := scoresBetween(z, gapStart, gapEnd)
+	r.gatherArea(z, first, zset.Span{Start: span.Start, End: gap.Start}, limit)
 	if len(r.matches) < limit {
-		r.gatherArea(z, second, zset.Span{Start: rankOf(z, second, lowEnd), End: span.End}, limit)
+		r.gatherArea(z, second, zset.Span{Start: gap.End, End: span.End}, limit)
 	}
 }
 
-// An end is one of those of an area's range of scores.
-type end bool
-
-const (
-	lowEnd  end = false
-	highEnd end = true
-)
-
-// rankOf returns how many members come before one end of an area's scores.
-func rankOf(z zset.Set, area geo.Area, which end) int {
-	score, high := area.Scores()
-	if which == highEnd {
-		score = high
-	}
-	return z.ByScore(zset.ScoreBound{Score: score}, zset.ScoreBound{Score: math.Inf(1)}).Start
+func scoresBetween(z zset.Set, low, high float64) zset.Span {
+	return z.ByScore(zset.ScoreBound{Score: low}, zset.ScoreBound{Score: high, Exclusive: true})
 }
 
 // test adds the members of a span that are within the shape, until there are limit matches.

@@ -2,7 +2,7 @@ package compare
 
 func serverGroup() group {
 	const ownTable = "Sorrel lists only the commands that it has"
-	keysOfRequest := rule{weight: 6, arguments: func(d *draw) []string { return d.request(oneOf(d, d.deck...)) }}
+	keysOfRequest := rule{weight: 6, avoid: storesByRadius, arguments: func(d *draw) []string { return d.request(oneOf(d, d.deck...)) }}
 	return group{
 		name:  "server",
 		pools: pools{"index1": anyDB, "index2": anyDB},
