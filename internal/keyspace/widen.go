@@ -15,7 +15,7 @@ func (tx *Tx) Widen(names [][]byte) ([]Key, bool) {
 		tx.Keys = append(tx.Keys, tx.ks.Key(name))
 	}
 	added := tx.Keys[declared:]
-	tx.lookAhead.next = declared + prefetchedKeys
+	tx.next = declared + prefetchedKeys
 
 	switch {
 	case tx.widens:

@@ -86,7 +86,9 @@ func TestWidenSeesOneInstantUnderContention(t *testing.T) {
 					continue
 				}
 				k := w.begin(random.IntN(2) == 0, strconv.Itoa(index))[0]
-				assert.True(t, follow(w, random, k) || follow(w, random, k), "started again twice")
+				if !follow(w, random, k) {
+					assert.True(t, follow(w, random, k), "started again twice")
+				}
 				w.End()
 			}
 		})

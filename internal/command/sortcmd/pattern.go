@@ -45,10 +45,8 @@ func parsePattern(text []byte) pattern {
 
 // untilNUL returns what Redis sees of text where it treats it as a C string.
 func untilNUL(text []byte) []byte {
-	if end := bytes.IndexByte(text, 0); end >= 0 {
-		return text[:end]
-	}
-	return text
+	head, _, _ := bytes.Cut(text, []byte{0})
+	return head
 }
 
 // fetch returns what each pattern names for the first element, then for the second, and so on. What is missing is nil.

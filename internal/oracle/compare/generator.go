@@ -78,6 +78,9 @@ func (g *Generator) Episode(n int) []Request {
 		for s.avoid != nil && s.avoid(request) {
 			request = d.request(s)
 		}
+		if s.prelude != nil {
+			episode = append(episode, s.prelude(request))
+		}
 		episode = append(episode, request)
 		if s.switchesProtocol {
 			episode = append(episode, hello(g.protocol))

@@ -52,6 +52,8 @@ type rule struct {
 	pools  pools
 	// arguments takes the place of the syntax, where that cannot describe a useful request. It makes its own mistakes.
 	arguments func(d *draw) []string
+	// prelude returns a request that sets the scene, and comes just before in the episode.
+	prelude func(Request) Request
 	// agree compares replies that may vary. It sees no errors.
 	agree agreement
 	// witness returns a request to send just before, whose reply agree may consult: what a random choice is among, say.
