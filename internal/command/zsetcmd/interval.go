@@ -78,11 +78,8 @@ func (in *interval) within(z zset.Set) zset.Span {
 	case byName:
 		return z.ByName(in.names[0], in.names[1])
 	default:
-		if in.ranks.Last < -int64(z.Len()) {
-			return zset.Span{}
-		}
-		start, end := in.ranks.Within(int64(z.Len()))
-		return z.All().Slice(int(start), int(end-start), in.dir)
+		start, end := in.ranks.Ranks(z.Len())
+		return z.All().Slice(start, end-start, in.dir)
 	}
 }
 

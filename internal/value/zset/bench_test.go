@@ -51,6 +51,7 @@ func BenchmarkSet(b *testing.B) {
 			release(result)
 		})
 		run("update", func() { _, _, _ = z.Add(nameOf(rand.IntN(shape.members)), float64(rand.IntN(shape.scores+1)), 0) })
+		run("increment", func() { _, _, _ = z.Add(nameOf(rand.IntN(shape.members)), 1, Increment) })
 		release(z)
 		valuetest.Close(b, env)
 	}

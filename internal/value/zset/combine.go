@@ -121,6 +121,14 @@ func (c *Combiner) sortBySize() {
 // Union returns the members that are in any input.
 func (c *Combiner) Union(how Aggregate) *Builder {
 	c.sortBySize()
+	total := 0
+	for _, in := range c.inputs {
+		total += in.len
+	}
+	// Many inputs may overlap so much that room for them all would be absurd.
+	largest := c.inputs[len(c.inputs)-1]
+	largest.cell.Spend(total * value.ElementCost)
+	c.result.reserve(min(total, 2*largest.len))
 	for _, in := range c.inputs {
 		c.result.include(in, how)
 	}

@@ -40,7 +40,7 @@ func (l large) find(name []byte, it *members.Item) (score float64, found bool) {
 
 // put gives a score to the member that find found or missed.
 func (l large) put(it *members.Item, name []byte, score float64) {
-	// The leaf that the member is going to loads while it leaves the old one.
+	// The leaf that the member is going to loads along with its own.
 	c := cut{score: score, name: name, by: byBoth}
 	to, before := l.leafOf(&c)
 	if it.Ref == 0 {
@@ -48,12 +48,19 @@ func (l large) put(it *members.Item, name []byte, score float64) {
 		l.insert(before+l.searchLeaf(to, &c), key{score, it.Ref})
 		return
 	}
-	from := l.rankOf(it)
+	from, fromBefore := l.leafOfItem(it)
+	oldRank := fromBefore + l.leaf(from).index(it.Ref)
 	rank := before + l.searchLeaf(to, &c)
-	if rank > from {
+	if rank > oldRank {
 		rank--
 	}
-	l.unlist(from, 1)
+	if from == to && min(oldRank, rank) > before {
+		// The leaf keeps its count and its first member, so no branch changes.
+		l.putItem(it, name, score)
+		l.moveInLeaf(to, oldRank-before, rank-before, key{score, it.Ref})
+		return
+	}
+	l.unlist(oldRank, 1)
 	l.putItem(it, name, score)
 	l.insert(rank, key{score, it.Ref})
 }

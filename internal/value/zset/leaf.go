@@ -84,8 +84,8 @@ func (l large) prefetchLeaf(to *link) {
 	}
 }
 
-// spliceLeaf replaces some listings by a gap, which it returns to be filled. It is the only way in
-// which a leaf changes: an empty link gets a block, and an emptied one loses it.
+// spliceLeaf replaces some listings by a gap, which it returns to be filled. An
+// empty link gets a block, and an emptied one loses it. Only this and moveInLeaf change a leaf.
 func (l large) spliceLeaf(to *link, at, remove, insert int) leaf {
 	old, oldNode, oldSize := l.leaf(to), to.node, leafSize(to.count)
 	count := to.count - remove + insert
@@ -103,6 +103,17 @@ func (l large) spliceLeaf(to *link, at, remove, insert int) leaf {
 		l.treeBytes -= mem.BlockSize(oldSize)
 	}
 	return f[at*listingSize : (at+insert)*listingSize]
+}
+
+// moveInLeaf drops the listing at old, and shifts others to make room for a key at next.
+func (l large) moveInLeaf(to *link, old, next int, k key) {
+	f := l.leaf(to)
+	if old < next {
+		copy(f[old*listingSize:next*listingSize], f[(old+1)*listingSize:])
+	} else {
+		copy(f[(next+1)*listingSize:], f[next*listingSize:old*listingSize])
+	}
+	f.set(next, k)
 }
 
 // appendToLeaf adds listings at the end of a leaf, which may be new.

@@ -20,8 +20,12 @@ func (l large) between(low, high *cut) (start, end int) {
 
 // rankOf returns the rank of a member that was found.
 func (l large) rankOf(it *members.Item) int {
-	to, before := l.leafOf(&cut{score: itemScore(it.Value()), name: it.Name(), by: byBoth, after: true})
+	to, before := l.leafOfItem(it)
 	return before + l.leaf(to).index(it.Ref)
+}
+
+func (l large) leafOfItem(it *members.Item) (to *link, before int) {
+	return l.leafOf(&cut{score: itemScore(it.Value()), name: it.Name(), by: byBoth, after: true})
 }
 
 // leafOf returns the last leaf that starts before a cut, or else the first, and how many
