@@ -51,7 +51,10 @@ func (tx *Tx) View(k Key, kind value.Kind) (*value.Cell, error) {
 		return nil, ErrWrongType
 	}
 	c := tx.view(e)
-	tx.Spend(len(c.Packed))
+	// A collection is searched from one end. A string is not, so its user charges for what it touches.
+	if kind != value.String {
+		tx.Spend(len(c.Packed))
+	}
 	return c, nil
 }
 

@@ -15,9 +15,6 @@ import (
 const (
 	errNotSketch = resp.Error("WRONGTYPE Key is not a valid HyperLogLog string value.")
 	errDamaged   = resp.Error("INVALIDOBJ Corrupted HLL object detected")
-
-	// mergeCost is about what it costs to merge a byte of a sketch, in bytes copied.
-	mergeCost = 4
 )
 
 // Family returns the HyperLogLog commands.
@@ -58,8 +55,11 @@ func includeAll(c *command.Call, union *hll.Union) error {
 		if err != nil {
 			return err
 		}
-		c.Tx.Spend(len(sketch) * mergeCost)
-		if sketch != nil && !union.Include(sketch) {
+		if sketch == nil {
+			continue
+		}
+		c.Tx.Spend(hll.ReadCost(sketch))
+		if !union.Include(sketch) {
 			return errDamaged
 		}
 	}

@@ -67,7 +67,7 @@ func Create(c *value.Cell, p Params) error {
 		return ErrTooLarge
 	}
 	var buf [headerSize + layerSize]byte
-	reshape(c, newHeader(buf[:0], p).with(&first))
+	reshape(c, newHeader(buf[:], p).with(&first))
 	return nil
 }
 

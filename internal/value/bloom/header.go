@@ -47,9 +47,9 @@ func get64(b []byte, at int) uint64    { return binary.LittleEndian.Uint64(b[at:
 func put32(b []byte, at int, n uint32) { binary.LittleEndian.PutUint32(b[at:], n) }
 func put64(b []byte, at int, n uint64) { binary.LittleEndian.PutUint64(b[at:], n) }
 
-// newHeader returns a header of no layers, in the room that buf has.
+// newHeader returns a header of no layers, at the start of a buffer of zeros.
 func newHeader(buf []byte, p Params) header {
-	h := append(buf, make([]byte, headerSize)...)
+	h := buf[:headerSize]
 	options := uint32(usualOptions)
 	if !p.Scales {
 		options |= doesNotScale

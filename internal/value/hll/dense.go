@@ -33,6 +33,12 @@ func (d *denseRegisters) raise(index int, rank uint8) bool {
 	return true
 }
 
+func (d *denseRegisters) estimate() int64 {
+	var r registers
+	r.merge(d)
+	return r.estimate()
+}
+
 // The portable kernels take eight registers at a time: six bytes packed, and a word unpacked.
 
 func (r *registers) mergePortable(d *denseRegisters) {
@@ -60,7 +66,7 @@ func (r *registers) packPortable(d *denseRegisters) {
 	}
 }
 
-func (r *registers) tallyPortable(h *histogram) {
+func (r *registers) estimatePortable() int64 {
 	// Neighbours are often equal. With counters of their own they do not wait for each other.
 	var lanes [4][256]uint16
 	for i := 0; i < numRegisters; i += 4 {
@@ -70,9 +76,11 @@ func (r *registers) tallyPortable(h *histogram) {
 		lanes[2][four[2]]++
 		lanes[3][four[3]]++
 	}
+	var h histogram
 	for rank := range h {
-		h[rank] += int32(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
+		h[rank] = int32(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
 	}
+	return h.estimate()
 }
 
 // byteMask sets all the bits of each byte whose high bit is set, and clears the others.

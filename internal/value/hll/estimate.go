@@ -2,14 +2,14 @@ package hll
 
 import "math"
 
+// The estimator's constants, by their names in the literature.
+const (
+	m     = numRegisters
+	alpha = 1 / (2 * math.Ln2)
+)
+
 // A histogram counts the registers of each rank.
 type histogram [1 << rankBits]int32
-
-func (h *histogram) addDense(d *denseRegisters) {
-	var r registers
-	r.merge(d)
-	r.tally(h)
-}
 
 // addRuns reports whether the runs cover the registers exactly.
 func (h *histogram) addRuns(runs []byte) (ok bool) {
@@ -29,10 +29,6 @@ func (h *histogram) addRuns(runs []byte) (ok bool) {
 // algorithms for HyperLogLog sketches" (2017). Each conversion to float64 keeps
 // a product from being fused with a sum, so that all processors round alike.
 func (h *histogram) estimate() int64 {
-	const (
-		m     = numRegisters
-		alpha = 1 / (2 * math.Ln2)
-	)
 	sum, top := m*tau(1-float64(h[maxRank])/m), maxRank-1
 	for sum == 0 && top > 0 && h[top] == 0 {
 		top--
@@ -40,7 +36,12 @@ func (h *histogram) estimate() int64 {
 	for rank := top; rank > 0; rank-- {
 		sum = (sum + float64(h[rank])) / 2
 	}
-	sum += float64(m * sigma(float64(h[0])/m))
+	return estimateFrom(sum, int(h[0]))
+}
+
+// estimateFrom takes the sum of 2^-rank over the registers that are not zero.
+func estimateFrom(sum float64, zeros int) int64 {
+	sum += float64(m * sigma(float64(zeros)/m))
 	if count := math.Round(alpha * m * m / sum); count < 1<<63 {
 		return int64(count)
 	}

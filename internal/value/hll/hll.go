@@ -48,6 +48,14 @@ func IsSketch(s []byte) bool {
 		(s[encodingAt] == sparse || isDense(s) && len(s) == headerSize+denseSize)
 }
 
+// ReadCost returns about what it costs to count or merge a sketch, in bytes copied.
+func ReadCost(sketch []byte) int {
+	if isDense(sketch) {
+		return denseSize / 4
+	}
+	return 2 * min(len(sketch), maxRunSize*numRegisters)
+}
+
 func isDense(sketch []byte) bool { return sketch[encodingAt] == dense }
 
 // Create makes an empty cell hold a sketch of no elements.
@@ -100,13 +108,16 @@ func Cached(sketch []byte) (count int64, fresh bool) {
 
 // Recount works out a sketch's estimate and caches it. It reports false if the sketch is damaged.
 func Recount(c *value.Cell) (count int64, ok bool) {
+	c.Spend(ReadCost(c.Packed))
 	var h histogram
-	if isDense(c.Packed) {
-		h.addDense(denseOf(c.Packed))
-	} else if !h.addRuns(c.Packed[headerSize:]) {
+	switch {
+	case isDense(c.Packed):
+		count = denseOf(c.Packed).estimate()
+	case h.addRuns(c.Packed[headerSize:]):
+		count = h.estimate()
+	default:
 		return 0, false
 	}
-	count = h.estimate()
 	binary.LittleEndian.PutUint64(c.Packed[cacheAt:], uint64(count))
 	c.Changed = true
 	return count, true

@@ -154,28 +154,25 @@ func TestMeasureAgreesWithReadRun(t *testing.T) {
 func TestKernels(t *testing.T) {
 	kernels := map[string]struct {
 		merge, pack func(*registers, *denseRegisters)
-		tally       func(*registers, *histogram)
+		estimate    func(*registers) int64
 	}{
-		"native":   {(*registers).merge, (*registers).pack, (*registers).tally},
-		"portable": {(*registers).mergePortable, (*registers).packPortable, (*registers).tallyPortable},
+		"native":   {(*registers).merge, (*registers).pack, (*registers).estimate},
+		"portable": {(*registers).mergePortable, (*registers).packPortable, (*registers).estimatePortable},
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
 	for name, k := range kernels {
-		for _, ranks := range []int{1, 5, 1 << rankBits} {
+		for _, ranks := range [][2]int{{0, 1}, {0, 5}, {0, 32}, {7, 18}, {15, 32}, {23, 32}, {30, 33}, {0, 64}} {
 			var a, b, want registers
-			var wantCounts, counts histogram
 			for i := range a {
-				a[i], b[i] = uint8(rng.IntN(ranks)), uint8(rng.IntN(ranks))
+				a[i], b[i] = uint8(ranks[0]+rng.IntN(ranks[1]-ranks[0])), uint8(rng.IntN(ranks[1]))
 				want[i] = max(a[i], b[i])
-				wantCounts[want[i]]++
 			}
 			sketch := make([]byte, headerSize+denseSize)
 			k.pack(&a, denseOf(sketch))
 			require.Equal(t, a[:], decode(sketch), name)
 			k.merge(&b, denseOf(sketch))
 			require.Equal(t, want[:], b[:], name)
-			k.tally(&b, &counts)
-			require.Equal(t, wantCounts, counts, name)
+			require.Equal(t, estimateOf(want[:]), k.estimate(&b), name)
 		}
 	}
 }

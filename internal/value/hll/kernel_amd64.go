@@ -4,9 +4,6 @@ package hll
 
 import "golang.org/x/sys/cpu"
 
-// tallyBlock is few enough registers for the byte-wide counters of a vector not to overflow.
-const tallyBlock = 4096
-
 // merge raises each register to that of a dense sketch.
 func (r *registers) merge(d *denseRegisters) {
 	if cpu.X86.HasAVX2 {
@@ -25,23 +22,15 @@ func (r *registers) pack(d *denseRegisters) {
 	}
 }
 
-// tally adds the registers to a histogram. Real ranks are low, so a few passes
-// that each look for four of them beat one pass that takes a register at a time.
-func (r *registers) tally(h *histogram) {
-	if !cpu.X86.HasAVX2 {
-		r.tallyPortable(h)
-		return
-	}
-	for at := 0; at < numRegisters; at += tallyBlock {
-		for rank, left := 0, tallyBlock; left > 0; {
-			counts := countFourAVX2((*[tallyBlock]uint8)(r[at:]), uint8(rank))
-			for range 4 {
-				n := uint16(counts)
-				h[rank] += int32(n)
-				rank, left, counts = rank+1, left-int(n), counts>>16
-			}
+// estimate needs no histogram while all ranks are below 32, as is usual below a billion
+// elements. The estimator's sum is then exact, so adding it up in integers gives the same result.
+func (r *registers) estimate() int64 {
+	if cpu.X86.HasAVX2 {
+		if weight, zeros, ok := weighAVX2(r); ok {
+			return estimateFrom(float64(weight-uint64(zeros)<<31)/(1<<31), zeros)
 		}
 	}
+	return r.estimatePortable()
 }
 
 //go:noescape
@@ -50,7 +39,7 @@ func mergeAVX2(r *registers, d *denseRegisters)
 //go:noescape
 func packAVX2(r *registers, d *denseRegisters)
 
-// countFourAVX2 returns how many registers hold a rank and each of the next three, in 16 bits each.
+// weighAVX2 returns the sum of 1<<(31-rank) and how many ranks are zero, unless one is above 31.
 //
 //go:noescape
-func countFourAVX2(block *[tallyBlock]uint8, rank uint8) uint64
+func weighAVX2(r *registers) (weight uint64, zeros int, ok bool)

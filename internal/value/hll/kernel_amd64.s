@@ -82,53 +82,66 @@ loop:
 	VZEROUPPER
 	RET
 
-// COUNT adds one to each byte of counts where Y8 holds rank.
-#define COUNT(rank, counts) \
-	VPCMPEQB rank, Y8, Y9; \
-	VPSUBB   Y9, counts, counts
+// Shuffled by a nibble, these give 128>>n for n and for 8+n, and otherwise 0.
+DATA  weights<>+0(SB)/8, $0x0102040810204080
+DATA  weights<>+8(SB)/8, $0
+DATA  weights<>+16(SB)/8, $0x0102040810204080
+GLOBL weights<>(SB), RODATA|NOPTR, $24
 
-// GATHER sums the bytes of each quadword of counts into the low 16 bits of that of Y8, shifted up to make room.
-#define GATHER(counts) \
-	VPSADBW Y9, counts, counts; \
-	VPSLLQ  $16, Y8, Y8; \
-	VPOR    counts, Y8, Y8
+// WEIGH adds to the quadwords of sum the weights that the bytes of index select. Y8 is zero.
+#define WEIGH(index, table, sum) \
+	VPSHUFB index, table, Y12; \
+	VPSADBW Y8, Y12, Y12; \
+	VPADDQ  Y12, sum, sum
 
-// func countFourAVX2(block *[tallyBlock]uint8, rank uint8) uint64
-TEXT ·countFourAVX2(SB), NOSPLIT, $0-24
-	MOVQ         block+0(FP), SI
-	LEAQ         const_tallyBlock(SI), CX
-	MOVBLZX      rank+8(FP), AX
-	VMOVD        AX, X4
-	VPBROADCASTB X4, Y4
-	VPCMPEQB     Y9, Y9, Y9
-	VPSUBB       Y9, Y4, Y5
-	VPSUBB       Y9, Y5, Y6
-	VPSUBB       Y9, Y6, Y7
-	VPXOR        X0, X0, X0
-	VPXOR        X1, X1, X1
-	VPXOR        X2, X2, X2
-	VPXOR        X3, X3, X3
+// func weighAVX2(r *registers) (weight uint64, zeros int, ok bool)
+TEXT ·weighAVX2(SB), NOSPLIT, $0-25
+	MOVQ           r+0(FP), SI
+	LEAQ           const_numRegisters(SI), CX
+	VBROADCASTI128 weights<>+0(SB), Y4
+	VBROADCASTI128 weights<>+8(SB), Y5
+	SPLAT(0x70707070, X6, Y6)
+	SPLAT(0x10101010, X7, Y7)
+	VPXOR          X8, X8, X8
+	VPXOR          X0, X0, X0          // ranks 0 to 7, and so on
+	VPXOR          X1, X1, X1
+	VPXOR          X2, X2, X2
+	VPXOR          X3, X3, X3
+	VPXOR          X9, X9, X9          // every bit that any rank has
+	XORL           DX, DX
 
 	PCALIGN $32
 loop:
-	VMOVDQU (SI), Y8
-	COUNT(Y4, Y0)
-	COUNT(Y5, Y1)
-	COUNT(Y6, Y2)
-	COUNT(Y7, Y3)
-	ADDQ    $32, SI
-	CMPQ    SI, CX
-	JNE     loop
+	VMOVDQU   (SI), Y10
+	VPOR      Y10, Y9, Y9
+	VPADDB    Y6, Y10, Y11 // negative from rank 16 up, which selects nothing
+	WEIGH(Y11, Y4, Y0)
+	WEIGH(Y11, Y5, Y1)
+	VPSUBB    Y7, Y10, Y11 // negative below rank 16
+	WEIGH(Y11, Y4, Y2)
+	WEIGH(Y11, Y5, Y3)
+	VPCMPEQB  Y8, Y10, Y10
+	VPMOVMSKB Y10, AX
+	POPCNTL   AX, AX
+	ADDQ      AX, DX
+	ADDQ      $32, SI
+	CMPQ      SI, CX
+	JNE       loop
 
-	VPXOR        X9, X9, X9
-	VPSADBW      Y9, Y3, Y8
-	GATHER(Y2)
-	GATHER(Y1)
-	GATHER(Y0)
-	VEXTRACTI128 $1, Y8, X0
-	VPADDQ       X8, X0, X0
+	VPSLLQ       $24, Y0, Y0
+	VPSLLQ       $16, Y1, Y1
+	VPSLLQ       $8, Y2, Y2
+	VPADDQ       Y1, Y0, Y0
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPADDQ       X1, X0, X0
 	VPSRLDQ      $8, X0, X1
 	VPADDQ       X1, X0, X0
-	VMOVQ        X0, ret+16(FP)
+	VMOVQ        X0, weight+8(FP)
+	MOVQ         DX, zeros+16(FP)
+	VPADDB       Y7, Y7, Y7
+	VPTEST       Y7, Y9
+	SETEQ        ok+24(FP)
 	VZEROUPPER
 	RET

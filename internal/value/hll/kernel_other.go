@@ -6,4 +6,4 @@ func (r *registers) merge(d *denseRegisters) { r.mergePortable(d) }
 
 func (r *registers) pack(d *denseRegisters) { r.packPortable(d) }
 
-func (r *registers) tally(h *histogram) { r.tallyPortable(h) }
+func (r *registers) estimate() int64 { return r.estimatePortable() }

@@ -58,9 +58,7 @@ func (e *sparseEditor) raise(index int, rank uint8) outcome {
 }
 
 func (e *sparseEditor) replace(from, to int, runs []byte) {
-	if len(runs) != to-from {
-		e.Spend(len(e.runs()) - to)
-	}
+	e.Spend(len(e.runs()) - to)
 	copy(e.Splice(headerSize+from, to-from, len(runs)), runs)
 }
 
@@ -86,6 +84,7 @@ func (e *sparseEditor) coalesce(at int) {
 
 // makeDense converts a sparse sketch, unless it is damaged.
 func makeDense(c *value.Cell) (ok bool) {
+	c.Spend(ReadCost(c.Packed))
 	var u Union
 	if ok = u.Include(c.Packed); ok {
 		u.storeDense(c)

@@ -44,13 +44,11 @@ func (u *Union) Include(sketch []byte) (ok bool) {
 
 // Count returns the estimate for the union.
 func (u *Union) Count() int64 {
-	var h histogram
 	if u.hasDense {
-		u.registers.tally(&h)
-	} else {
-		h = u.changes
-		h[0] += numRegisters
+		return u.registers.estimate()
 	}
+	h := u.changes
+	h[0] += numRegisters
 	return h.estimate()
 }
 
