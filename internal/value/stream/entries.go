@@ -1,0 +1,157 @@
+package stream
+
+import (
+	"math"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+const (
+	// MaxEntryBytes bounds the names and values of an entry together.
+	MaxEntryBytes = 1 << 30
+	// maxNodeBytes ends a page whatever the settings say.
+	maxNodeBytes = 1 << 20
+)
+
+// EntryBytes returns the length of an entry's names and values together.
+func EntryBytes(pairs [][]byte) int {
+	size := 0
+	for _, word := range pairs {
+		size += len(word)
+	}
+	return size
+}
+
+// Append adds an entry of names and values, whose ID is after the history's last.
+func (s Stream) Append(id ID, pairs [][]byte) {
+	var p page
+	r := s.root.pages.last(s)
+	if r != nil {
+		p = s.page(r)
+	}
+	if r == nil || s.isFull(&p, EntryBytes(pairs)) {
+		r = s.addPage(r, id, pairs)
+		p = s.page(r)
+	}
+	ownNames := !p.hasNames(pairs)
+	if need := p.filled() + entryRoom(pairs, ownNames); need > len(p.block) {
+		p = s.resize(r, need+p.filled()/4)
+	}
+	p.put(id, pairs, ownNames)
+	p.listpack += uint32(listpackEntry(p.base, id, pairs, ownNames))
+
+	if s.root.len++; s.root.len == 1 {
+		s.root.firstID = id
+	}
+	s.root.history.LastID = id
+	s.root.history.Added++
+	s.cell.Changed = true
+}
+
+// entryRoom bounds what an entry adds to a page.
+func entryRoom(pairs [][]byte, withNames bool) int {
+	const offsetSize = 4
+	size := maxEntryHeader + offsetSize
+	for i := 0; i < len(pairs); i += 2 {
+		if size += packed.Size(pairs[i+1]); withNames {
+			size += packed.Size(pairs[i])
+		}
+	}
+	return size
+}
+
+func (s Stream) nodeBytes() int {
+	if limit := s.cell.Limits.StreamNodeBytes; limit > 0 && limit < maxNodeBytes {
+		return int(limit)
+	}
+	return maxNodeBytes
+}
+
+// isFull reports whether an entry of so many bytes must start another page.
+func (s Stream) isFull(p *page, bytes int) bool {
+	entries := s.cell.Limits.StreamNodeEntries
+	return p.listpackBytes()+bytes >= s.nodeBytes() ||
+		entries > 0 && int(p.count) >= entries ||
+		p.offsetSize == 2 && p.used > math.MaxUint16
+}
+
+// addPage fits the last page, if there is one, to its entries, and starts another for an entry.
+func (s Stream) addPage(last record, id ID, pairs [][]byte) record {
+	size := pageHeaderSize + entryRoom(pairs, true)
+	if last != nil {
+		p := s.page(last)
+		filled := p.filled()
+		s.resize(last, filled)
+		size += min(filled, s.nodeBytes()) // it is likely to grow as long
+	}
+	size = pageSize(size)
+	ref := s.alloc(size)
+	h := mem.At[pageHeader](s.cell.Heap, ref)
+	*h = pageHeader{size: uint32(size), used: pageHeaderSize, listpack: uint32(listpackStart(pairs)), offsetSize: 2}
+	if s.nodeBytes() > math.MaxUint16/2 {
+		h.offsetSize = 4
+	}
+	r := s.root.pages.insert(s, key{id: id})
+	r.setLink(ref)
+	p := s.page(r)
+	p.putNames(pairs)
+	return r
+}
+
+// locate returns the record of an entry's page and its index there, or nil.
+func (s Stream) locate(id ID) (record, int) {
+	if r := s.root.pages.floor(s, key{id: id}); r != nil {
+		p := s.page(r)
+		if i, found := p.search(id); found && p.isLive(i) {
+			return r, i
+		}
+	}
+	return nil, 0
+}
+
+// Has reports whether there is an entry with an ID.
+func (s Stream) Has(id ID) bool {
+	r, _ := s.locate(id)
+	return r != nil
+}
+
+// Delete removes an entry, and reports whether it was there. It stays pending wherever it is.
+func (s Stream) Delete(id ID) bool {
+	r, i := s.locate(id)
+	if r == nil {
+		return false
+	}
+	if p := s.page(r); p.live == 1 {
+		s.dropPage(r)
+	} else {
+		p.erase(i)
+		s.root.len--
+	}
+	if s.root.history.MaxDeleted.Less(id) {
+		s.root.history.MaxDeleted = id
+	}
+	if id == s.root.firstID {
+		s.findFirst()
+	}
+	s.cell.Changed = true
+	return true
+}
+
+func (s Stream) findFirst() {
+	var r Reader
+	if r.Forward(s, ID{}, MaxID()); r.Next() {
+		s.root.firstID = r.ID
+	} else {
+		s.root.firstID = ID{}
+	}
+}
+
+// TopID returns the ID of the last entry, or the zero ID.
+func (s Stream) TopID() ID {
+	var r Reader
+	if r.Backward(s, ID{}, MaxID()); r.Next() {
+		return r.ID
+	}
+	return ID{}
+}

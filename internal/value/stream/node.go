@@ -1,0 +1,101 @@
+package stream
+
+import (
+	"bytes"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
+
+const (
+	wordSize = 8
+	keyWords = 2
+	// linkWords is the width of a record that is a key and the Ref of a block.
+	linkWords = keyWords + 1
+)
+
+// A record is a key and the words that go with it. It is valid until its tree gains or loses one.
+type record []uint64
+
+func (r record) id() ID        { return ID{r[0], r[1]} }
+func (r record) link() mem.Ref { return mem.Ref(r[keyWords]) }
+
+func (r record) setLink(ref mem.Ref) { r[keyWords] = uint64(ref) }
+
+// A key is a place in a tree. Most are just two words. In a tree of names the
+// words are the start of a name, which settles most comparisons, and the block that has it all.
+type key struct {
+	id   ID
+	name *[]byte
+}
+
+// compare returns the sign of the key's distance from a record's.
+func (k key) compare(s Stream, r record) int {
+	switch {
+	case k.id.Ms < r[0]:
+		return -1
+	case k.id.Ms > r[0]:
+		return +1
+	case k.name != nil:
+		return bytes.Compare(*k.name, s.nameOf(mem.Ref(r[1])))
+	case k.id.Seq < r[1]:
+		return -1
+	case k.id.Seq > r[1]:
+		return +1
+	}
+	return 0
+}
+
+// A node is a block of a tree: a count, and then that many records in order.
+type node struct {
+	words []uint64
+	width int
+}
+
+func (n node) len() int { return int(n.words[0]) }
+
+func (n node) at(i int) record { return n.words[1+i*n.width : 1+(i+1)*n.width] }
+
+// from returns the words of the records from one on.
+func (n node) from(i int) []uint64 { return n.words[1+i*n.width : 1+n.len()*n.width] }
+
+// rank returns how many records are not after a key. It tries the ends first, where a queue is used.
+func (n node) rank(s Stream, k key) int {
+	low, high := 1, n.len()-1
+	if high < 0 || k.compare(s, n.at(high)) >= 0 {
+		return high + 1
+	}
+	if order := k.compare(s, n.at(0)); order <= 0 {
+		return order + 1
+	}
+	for low < high {
+		if middle := (low + high) >> 1; k.compare(s, n.at(middle)) >= 0 {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// open makes room for a record, and returns it to be filled.
+func (n node) open(i int) record {
+	n.words[0]++
+	copy(n.from(i+1), n.from(i))
+	return n.at(i)
+}
+
+func (n node) close(i int) {
+	copy(n.from(i), n.from(i+1))
+	n.words[0]--
+}
+
+// take moves to the node's end another's records from one on.
+func (n node) take(other node, i int) {
+	end := n.len()
+	n.words[0] += uint64(other.len() - i)
+	copy(n.from(end), other.from(i))
+	other.words[0] = uint64(i)
+}
+
+// describe makes a record of the level above stand for the node.
+func (n node) describe(r record, ref mem.Ref) { r[0], r[1], r[2] = n.words[1], n.words[2], uint64(ref) }
