@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -22,6 +23,9 @@ type Wait struct {
 	// Its Call has copies of the Args and Keys. Serve must keep nothing of the original's.
 	// If it changes anything, it restates that as a command that does not block.
 	Serve func(c *Call, key int) (bool, error)
+	// ReadyAt, which may be nil, says when time alone will make c.Keys[key] ready, if it will.
+	// It is asked as the wait starts, and whenever Serve goes on waiting.
+	ReadyAt func(c *Call, key int) (clock.Time, bool)
 }
 
 // Errors in a timeout.

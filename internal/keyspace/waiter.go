@@ -53,6 +53,12 @@ func (w *Waiter) Cancel() bool {
 // NeedsRetry reports whether a write may have passed the waiter by since the last call.
 func (w *Waiter) NeedsRetry() bool { return w.state.Load() == waiting && w.poked.Swap(false) }
 
+// Poke has the waiter's owner call Retry.
+func (w *Waiter) Poke() {
+	w.poked.Store(true)
+	w.Wake()
+}
+
 // claim reports whether the caller may serve the waiter. If another is doing so, that one will wake it.
 func (w *Waiter) claim() bool {
 	if w.state.CompareAndSwap(waiting, claimed) {
@@ -181,8 +187,7 @@ func (s *shard) leave(p *place) {
 func (s *shard) pokeWaiters(pos position) {
 	for _, q := range s.waiting[pos] {
 		for p := q.first; p != nil && q.serveMissing > 0; p = p.next {
-			p.waiter.poked.Store(true)
-			p.waiter.Wake()
+			p.waiter.Poke()
 		}
 	}
 }

@@ -179,6 +179,16 @@ func (w *Writer) ArrayAt(at Mark, n int) {
 	w.insert(at, header[:putHeader(header[:], '*', int64(n))])
 }
 
+// MapAt is Map for n pairs that were written since a mark.
+func (w *Writer) MapAt(at Mark, n int) {
+	if w.Protocol != RESP3 {
+		w.ArrayAt(at, 2*n)
+		return
+	}
+	var header [maxHeader]byte
+	w.insert(at, header[:putHeader(header[:], '%', int64(n))])
+}
+
 // BulkIntAt is BulkInt at a mark.
 func (w *Writer) BulkIntAt(at Mark, n int64) {
 	var line, reply [2 * maxHeader]byte

@@ -24,6 +24,7 @@ type blocked struct {
 	call     command.Call
 	deadline time.Time
 	alarm    clock.Alarm // nil if it waits for ever
+	recheck  *recheck    // nil if only a write can make it ready
 
 	mu        sync.Mutex
 	reply     resp.Writer
@@ -53,6 +54,12 @@ func (s *session) block(wait command.Wait) {
 	w := &b.waiter
 	w.Request = keyspace.Request{DB: s.client.DB, Keys: b.call.Keys, Args: b.call.Args}
 	w.Watched, w.ServeMissing, w.Serve, w.Wake = wait.Keys, wait.ServeMissing, b.run, s.conn.Wake
+	if wait.ReadyAt != nil {
+		b.recheck = newRecheck(s.server.Clock, wait.ReadyAt, w.Poke)
+		for key := range wait.Keys {
+			b.recheck.plan(origin, key)
+		}
+	}
 	origin.Tx.Enqueue(w)
 	s.blocked, s.activity.Blocked = b, true
 
@@ -93,6 +100,8 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	ended, err := b.serve(&b.call, key)
 	if err != nil {
 		b.reply.Error(err.Error())
+	} else if !ended && b.recheck != nil {
+		b.recheck.plan(&b.call, key)
 	}
 	returned = true
 	if !ended && err == nil {
@@ -211,6 +220,9 @@ func (b *blocked) abandon() {
 		b.alarm.Stop()
 	}
 	b.mu.Unlock()
+	if b.recheck != nil {
+		b.recheck.stop()
+	}
 
 	s := b.session
 	s.server.Keyspace.Withdraw(&b.waiter)

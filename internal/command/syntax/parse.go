@@ -15,7 +15,7 @@ const (
 
 var (
 	lexeme  = regexp.MustCompile(`[\w:-]+|\.\.\.|\S`)
-	keyword = regexp.MustCompile(`^[A-Z][A-Z0-9_-]*$`)
+	keyword = regexp.MustCompile(`^([A-Z][A-Z0-9_-]*|[*$=~])$`)
 	value   = regexp.MustCompile(`^([a-z][a-z0-9_-]*)(?::([a-z]+))?$`)
 )
 

@@ -4,6 +4,7 @@
 //	name        a value: any string, or a key if the name is "key"
 //	name:type   a value of type string, key, int, float, time or pattern
 //	WORD        a keyword, which is the token of a value that directly follows it
+//	* $ = ~     keywords too
 //	[a b]       an optional group
 //	<a b>       a required group
 //	[a|b c]     alternatives, in either kind of group

@@ -35,7 +35,7 @@ const (
 
 // Config returns the settings that both servers need, in the format of redis.conf. Redis looks at timeouts hz times a second.
 func Config() string {
-	return fmt.Sprintf("databases %d\nproto-max-bulk-len %d\nhz 500\n", databases, maxString)
+	return fmt.Sprintf("databases %d\nproto-max-bulk-len %d\nhz 500\nstream-node-max-entries 5\nstream-node-max-bytes 150\n", databases, maxString)
 }
 
 // A Request is the words of one command.
@@ -70,7 +70,7 @@ func hello(protocol int) Request { return Request{"HELLO", strconv.Itoa(protocol
 
 // Episode returns n random requests. Among them, and at their end, are others that read the whole state.
 func (g *Generator) Episode(n int) []Request {
-	d := &draw{Rand: g.rand, deck: g.deck(), written: map[string]string{}}
+	d := &draw{Rand: g.rand, deck: g.deck(), written: map[string]string{}, streamTimes: map[string]int{}}
 	var episode []Request
 	for i := 1; i <= n; i++ {
 		s := oneOf(d, d.deck...)

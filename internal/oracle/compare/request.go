@@ -16,6 +16,8 @@ type draw struct {
 	deck []*subject
 	// written is the last value that was sent with each key. Often the key still holds it.
 	written map[string]string
+	// streamTimes is the latest time that was drawn for an entry of each key.
+	streamTimes map[string]int
 
 	// Of the request being made:
 	subject *subject

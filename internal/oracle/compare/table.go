@@ -24,6 +24,7 @@ func groups() []group {
 		serverGroup(),
 		setGroup(),
 		sortedSetGroup(),
+		streamGroup(),
 		stringGroup(),
 	}
 }

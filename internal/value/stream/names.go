@@ -35,7 +35,9 @@ func named(r record) mem.Ref {
 
 func (n *names[T]) len() int { return n.tree.len }
 
-func (n *names[T]) find(s Stream, name []byte) mem.Ref { return named(n.tree.get(s, nameKey(&name, 0))) }
+func (n *names[T]) find(s Stream, name []byte) mem.Ref {
+	return named(n.tree.get(s, nameKey(&name, 0)))
+}
 
 // add returns a zero T under a name that is not there.
 func (n *names[T]) add(s Stream, name []byte) (mem.Ref, *T) {

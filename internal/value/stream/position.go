@@ -18,6 +18,15 @@ func (g Group) SetPosition(at Position) {
 	g.s.cell.Changed = true
 }
 
+// Skip moves the group on to an ID without counting, and reports whether that was ahead of it.
+func (g Group) Skip(id ID) bool {
+	ahead := g.g.lastID.Less(id)
+	if ahead {
+		g.g.lastID, g.s.cell.Changed = id, true
+	}
+	return ahead
+}
+
 // Advance moves the group on to the entry that follows its last.
 func (g Group) Advance(id ID) {
 	if !g.g.lastID.Less(g.s.root.firstID) && g.keepsCount() {

@@ -78,10 +78,7 @@ func (s Stream) FirstID() ID { return s.root.firstID }
 func (s Stream) History() History { return s.root.history }
 
 // SetHistory replaces the history by one that allows for the entries that there are.
-func (s Stream) SetHistory(h History) {
-	s.root.history, s.cell.Changed = h, true
-	s.root.groups.each(s, func(_ mem.Ref, g *group) { g.read = min(g.read, h.Added) })
-}
+func (s Stream) SetHistory(h History) { s.root.history, s.cell.Changed = h, true }
 
 // Pages returns the number of pages.
 func (s Stream) Pages() int { return s.root.pages.len }
