@@ -89,7 +89,7 @@ func (s Stream) addPage(last record, id ID, pairs [][]byte) record {
 	ref := s.alloc(size)
 	h := mem.At[pageHeader](s.cell.Heap, ref)
 	*h = pageHeader{size: uint32(size), used: pageHeaderSize, listpack: uint32(listpackStart(pairs)), offsetSize: 2}
-	if s.nodeBytes() > math.MaxUint16/2 {
+	if max(size, s.nodeBytes()) > math.MaxUint16/2 {
 		h.offsetSize = 4
 	}
 	r := s.root.pages.insert(s, key{id: id})

@@ -28,7 +28,7 @@ type pageHeader struct {
 	head       uint32 // entries before it are deleted
 	fields     uint32
 	listpack   uint32 // the bytes of Redis's node, but for its two counters
-	offsetSize uint32 // 2, unless the settings allow pages too long for that
+	offsetSize uint32 // 2, or 4 if the page may be too long for that
 }
 
 const (

@@ -14,8 +14,10 @@ func (g Group) Position() Position { return Position{g.g.lastID, g.g.read} }
 
 // SetPosition moves the group, which cannot have read more than was added.
 func (g Group) SetPosition(at Position) {
-	g.g.lastID, g.g.read = at.LastID, min(at.Read, g.s.root.history.Added)
-	g.s.cell.Changed = true
+	if at.Read != Unknown {
+		at.Read = int64(min(uint64(at.Read), uint64(g.s.root.history.Added))) // the total is unsigned in Redis
+	}
+	g.g.lastID, g.g.read, g.s.cell.Changed = at.LastID, at.Read, true
 }
 
 // Skip moves the group on to an ID without counting, and reports whether that was ahead of it.
