@@ -66,7 +66,7 @@ func TestClaimWaitsUntilAnEntryIsIdle(t *testing.T) {
 var streamWrites = strings.Split("XADD K * f N|XADD K * f N|XADD K * g N|XADD K MAXLEN ~ N P * f N|XADD K IDMPAUTO p * f N|"+
 	"XTRIM K MAXLEN N P|XTRIM K MAXLEN ~ N LIMIT 4 P|XGROUP CREATE K G 0 MKSTREAM|XGROUP DELCONSUMER K G C|"+
 	"XREADGROUP GROUP G C COUNT 3 STREAMS K K > >|XREADGROUP GROUP G C COUNT 2 CLAIM N NOACK STREAMS K >|"+
-	"XREADGROUP GROUP G C COUNT 2 STREAMS K 0|XAUTOCLAIM K G C N 0 COUNT 2", "|")
+	"XREADGROUP GROUP G C COUNT 2 STREAMS K 0|XAUTOCLAIM K G C N 0 COUNT 2|XADD brief * f N|PEXPIRE brief N", "|")
 
 func TestReplayingTheJournalGivesTheSameStreams(t *testing.T) {
 	write := func(random *rand.Rand) []string {

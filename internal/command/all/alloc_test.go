@@ -52,9 +52,9 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 			"RPOPLPUSH l l; BLMOVE l l2 LEFT LEFT 0; LPOP l2; BRPOP missing l 0; LMPOP 1 l RIGHT COUNT 2; LTRIM l 1 0",
 		"RPUSH long a bc def; LPUSH long g; LPOP long; RPOP long; LRANGE long -5 -1; LLEN long",
 		"COPY s c; RENAME c d; SCAN 0 TYPE string; KEYS *; DBSIZE",
-		"XADD x MAXLEN 8 * f v g 12; XLEN x; XRANGE x - +; XREVRANGE x + - COUNT 2; XREAD COUNT 2 STREAMS x 0; XTRIM x MAXLEN ~ 4; XDEL x 1",
-		"DEL x; XGROUP CREATE x g 0 MKSTREAM; XADD x 1 f v; XADD x IDMPAUTO p * f v; XREADGROUP GROUP g c CLAIM 0 STREAMS x >; " +
-			"XPENDING x g - + 9; XNACK x g FAIL IDS 1 1; XCLAIM x g d 0 1; XAUTOCLAIM x g c 0 0; XACK x g 1; XACKDEL x g IDS 1 1",
+		"XADD log MAXLEN 8 * f v g 12; XLEN log; XRANGE log - +; XREVRANGE log + - COUNT 2; XREAD COUNT 2 STREAMS log 0; XTRIM log MAXLEN ~ 4; XDEL log 1",
+		"DEL log; XGROUP CREATE log g 0 MKSTREAM; XADD log 1 f v; XADD log IDMPAUTO p * f v; XREADGROUP GROUP g c CLAIM 0 STREAMS log >; " +
+			"XPENDING log g - + 9; XNACK log g FAIL IDS 1 1; XCLAIM log g d 0 1; XAUTOCLAIM log g c 0 0; XACK log g 1; XACKDEL log g IDS 1 1",
 	} {
 		request := []byte(strings.Repeat(encode(commands), repeats) + encode("PING"))
 		read := 0

@@ -27,8 +27,9 @@ func parseID(arg []byte) (stream.ID, error) { return parsePartialID(arg, 0) }
 func parsePartialID(arg []byte, missingSeq uint64) (stream.ID, error) {
 	text, _, _ := bytes.Cut(arg, []byte{0}) // Redis reads a C string
 	ms, seq, hasSeq := bytes.Cut(text, []byte("-"))
-	id, ok := stream.ID{Seq: missingSeq}, false
-	if id.Ms, ok = parseIDPart(ms); ok && hasSeq {
+	millis, ok := parseIDPart(ms)
+	id := stream.ID{Ms: millis, Seq: missingSeq}
+	if ok && hasSeq {
 		id.Seq, ok = parseIDPart(seq)
 	}
 	if !ok || len(arg) > maxIDLength {

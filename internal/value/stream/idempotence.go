@@ -78,17 +78,8 @@ func (s Stream) CountDuplicate() { s.root.memory.counts.Duplicates++ }
 // Remember records the entry of a message that is not remembered.
 func (s Stream) Remember(producerName, message []byte, entry ID) {
 	m := &s.root.memory
-	owner := m.producers.find(s, producerName)
-	if owner == 0 {
-		owner, _ = m.producers.add(s, producerName)
-	}
-	p := mem.At[producer](s.cell.Heap, owner)
-	p.arrivals.width = linkWords
 	m.counts.Added++
-	ref, r := p.receipts.add(s, message)
-	r.entry, r.number, r.producer = entry, uint64(m.counts.Added), owner
-	p.arrivals.insert(s, r.arrivalKey()).setLink(ref)
-	m.byAge.insert(s, r.ageKey()).setLink(ref)
+	p := s.addReceipt(producerName, message, entry, uint64(m.counts.Added))
 	if p.arrivals.len > m.window.Entries {
 		s.forget(p.arrivals.first(s).link())
 	}
@@ -97,6 +88,30 @@ func (s Stream) Remember(producerName, message []byte, entry ID) {
 		s.cell.Due = due
 	}
 	s.cell.Changed = true
+}
+
+func (s Stream) addReceipt(producerName, message []byte, entry ID, number uint64) *producer {
+	m := &s.root.memory
+	owner := m.producers.find(s, producerName)
+	if owner == 0 {
+		owner, _ = m.producers.add(s, producerName)
+	}
+	p := mem.At[producer](s.cell.Heap, owner)
+	p.arrivals.width = linkWords
+	ref, r := p.receipts.add(s, message)
+	r.entry, r.number, r.producer = entry, number, owner
+	p.arrivals.insert(s, r.arrivalKey()).setLink(ref)
+	m.byAge.insert(s, r.ageKey()).setLink(ref)
+	return p
+}
+
+func (s Stream) copyReceipts(to Stream) {
+	to.root.memory.window, to.root.memory.counts = s.root.memory.window, s.root.memory.counts
+	s.root.memory.byAge.each(s, func(link record) {
+		s.cell.Spend(pendingCost)
+		r := mem.At[receipt](s.cell.Heap, link.link())
+		to.addReceipt(s.nameOf(r.producer), s.nameOf(link.link()), r.entry, r.number)
+	})
 }
 
 func (s Stream) forget(ref mem.Ref) {

@@ -137,7 +137,8 @@ func (p *page) put(id ID, pairs [][]byte, ownNames bool) {
 	if ms == 0 {
 		seq -= p.base.Seq
 	}
-	b := append(p.block[:p.used], byte(min(seq, longSeq))<<seqShift)
+	b := p.block[:p.used]
+	b = append(b, byte(min(seq, longSeq))<<seqShift)
 	if seq >= longSeq {
 		b = binary.AppendUvarint(b, seq)
 	}

@@ -106,11 +106,10 @@ func Type() *value.Type {
 	}
 }
 
-// clone leaves out the records of idempotent adds, as Redis's COPY does.
 func clone(c *value.Cell) mem.Ref {
 	from, to := Open(c), Open(&value.Cell{Env: c.Env}).Create()
 	to.root.history, to.root.firstID, to.root.len = from.root.history, from.root.firstID, from.root.len
-	to.root.memory.window, to.root.memory.counts = from.root.memory.window, from.root.memory.counts
+	from.copyReceipts(to)
 	from.root.pages.each(from, func(r record) {
 		p := from.page(r)
 		c.Spend(len(p.block))
