@@ -22,7 +22,12 @@ const (
 )
 
 // Run implements [transport.Session].
-func (s *session) Run() {
+func (s *session) Run() int {
+	s.run()
+	return s.out.Len()
+}
+
+func (s *session) run() {
 	s.activity.LastActive = s.server.Keyspace.Tick()
 	if !s.canRun() && s.blocked == nil {
 		s.tidyInput()

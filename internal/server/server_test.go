@@ -24,7 +24,7 @@ const patience = 30 * time.Second
 // A fixture is a server with several event loops and a manual clock.
 type fixture struct {
 	*Server
-	t     *testing.T
+	t testing.TB
 	addr  net.Addr
 	clock *clock.Manual
 }
@@ -37,7 +37,7 @@ func onEachTransport(t *testing.T, test func(*testing.T, Options)) {
 	t.Run("portable", func(t *testing.T) { test(t, Options{Transport: transport.NewPortable}) })
 }
 
-func configured(t *testing.T, directives ...string) *config.Config {
+func configured(t testing.TB, directives ...string) *config.Config {
 	t.Helper()
 	cfg := config.Default()
 	require.NoError(t, cfg.Read("test", strings.NewReader(strings.Join(directives, "\n"))))
@@ -45,7 +45,7 @@ func configured(t *testing.T, directives ...string) *config.Config {
 }
 
 // start listens on the Unix socket if the directives name one, or else on a loopback port.
-func start(t *testing.T, opts Options, directives ...string) *fixture {
+func start(t testing.TB, opts Options, directives ...string) *fixture {
 	t.Helper()
 	opts.Config, opts.DefaultLoops = configured(t, directives...), 3
 	var err error
@@ -65,7 +65,7 @@ func start(t *testing.T, opts Options, directives ...string) *fixture {
 }
 
 // failOnWrite exposes the panics that a server survives.
-type failOnWrite struct{ t *testing.T }
+type failOnWrite struct{ t testing.TB }
 
 func (w failOnWrite) Write(line []byte) (int, error) {
 	w.t.Errorf("%s", line)
@@ -80,7 +80,7 @@ func (f *fixture) await(what string, condition func() bool) {
 // A testConn fails the test if its connection does. It is for the test's own goroutine.
 type testConn struct {
 	*resptest.Conn
-	t *testing.T
+	t testing.TB
 }
 
 func (f *fixture) dial() testConn {

@@ -28,7 +28,7 @@ func (*driver) Abort() {}
 
 func (*driver) HungUp() bool { return false }
 
-func (f *fixture) openSession(t *testing.T) *driver {
+func (f *fixture) openSession(t testing.TB) *driver {
 	t.Helper()
 	d := new(driver)
 	session, refusal := f.open(d, transport.Peer{})

@@ -23,7 +23,7 @@ type conn struct {
 
 	scheduled bool // it is in a round, away, or closed
 	away      bool // its Run has left the loop, which must not touch the session
-	back      bool // that Run has ended, and the rest of its turn is due
+	woken     bool // a turn was asked for since its last Run began
 
 	readable bool // there may be more to read; no event will say so again
 	hungUp   bool // the end of the input is on its way
@@ -92,7 +92,7 @@ func (c *conn) note(events uint32) {
 
 // read starts a turn. A session that has work in hand gets no more, so that TCP slows its client.
 func (c *conn) read() int {
-	if !c.readable || c.state == Runnable || c.back {
+	if !c.readable || c.state == Runnable {
 		return 0
 	}
 	space := c.session.ReadSpace()
@@ -113,32 +113,36 @@ func (c *conn) read() int {
 	return n
 }
 
-// serve finishes a turn, and reports whether this goroutine is still the loop.
-func (c *conn) serve() bool {
-	if c.aborted.Load() {
-		c.close()
-		return true
-	}
-	if !c.back {
-		c.session.Run()
+// run reports whether this goroutine is still the loop.
+func (c *conn) run() bool {
+	l, unsent := c.loop, 0
+	c.woken = false
+	if !c.aborted.Load() {
+		unsent = c.session.Run()
 	}
 	if c.away {
-		c.loop.post(message{c, rejoin})
+		l.post(message{c, rejoin})
 		return false
 	}
-	mayHaveMissedWake := c.back // it was already scheduled, but has not Run since
-	c.back = false
+	l.ran, l.unsent = append(l.ran, c), l.unsent+unsent
+	return true
+}
+
+func (c *conn) endTurn() {
+	if c.aborted.Load() {
+		c.close()
+		return
+	}
 	moreToSend := c.write()
 	c.state = c.session.EndTurn()
 	if c.state == Finished || c.state == Idle && c.ended {
 		c.close()
-		return true
+		return
 	}
 	c.scheduled = false
-	if c.state == Runnable || c.readable || moreToSend || mayHaveMissedWake {
+	if c.woken || c.state == Runnable || c.readable || moreToSend {
 		c.loop.schedule(c)
 	}
-	return true
 }
 
 // write reports whether it stopped only to give others their turn.

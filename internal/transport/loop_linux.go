@@ -13,6 +13,9 @@ const (
 	// memory that each needs arrives while the next is being read.
 	groupConns = 16
 	groupBytes = 4 << 10
+	// It sends nothing until the round is over or this much is waiting. To wake a
+	// client on the same machine costs as much as a write, and a burst wakes it once.
+	burstBytes = 256 << 10
 )
 
 // A loop serves its connections one turn at a time. One goroutine at a time is the loop, and owns all but the mailbox.
@@ -25,6 +28,8 @@ type loop struct {
 	round    []*conn // those whose turn has come
 	gathered int     // how many of them have been read from
 	served   int     // how many of them have been run
+	ran      []*conn // those that have been run, and have yet to send
+	unsent   int     // their output
 	next     []*conn // those that need a turn in the next round
 
 	parts    [][]byte
@@ -78,14 +83,18 @@ func (l *loop) watch(op, fd int, events uint32) error {
 func (l *loop) run() {
 	for {
 		switch {
+		case l.unsent >= burstBytes:
+			l.endTurns()
 		case l.served < l.gathered:
 			c := l.round[l.served]
 			l.served++
-			if !c.serve() {
+			if !c.run() {
 				return
 			}
 		case l.gathered < len(l.round):
 			l.gather()
+		case len(l.ran) > 0:
+			l.endTurns()
 		case l.stopping && len(l.conns) == 0:
 			l.stopped <- l.closeDescriptors()
 			return
@@ -104,6 +113,14 @@ func (l *loop) gather() {
 	for _, c := range l.round[l.served:l.gathered] {
 		c.session.Prefetch()
 	}
+}
+
+func (l *loop) endTurns() {
+	for _, c := range l.ran {
+		c.endTurn()
+	}
+	clear(l.ran)
+	l.ran, l.unsent = l.ran[:0], 0
 }
 
 // poll adds to the next round the connections that something has happened to. It waits if there are none.
@@ -137,6 +154,7 @@ func (l *loop) schedule(c *conn) {
 		c.scheduled = true
 		l.next = append(l.next, c)
 	}
+	c.woken = true
 }
 
 // post reports whether the loop is still there to get the message.
@@ -166,8 +184,8 @@ func (l *loop) readMail() {
 		case wake:
 			l.schedule(m.conn)
 		case rejoin:
-			m.conn.away, m.conn.back = false, true
-			l.next = append(l.next, m.conn)
+			m.conn.away = false
+			l.ran = append(l.ran, m.conn)
 		case stop:
 			l.stopping = true
 			for _, c := range l.conns {

@@ -26,8 +26,8 @@ type Session interface {
 	Received(n int)
 	// Prefetch is a chance to start loading what Run will need.
 	Prefetch()
-	// Run executes a bounded share of the input.
-	Run()
+	// Run executes a bounded share of the input, and returns how much output there is.
+	Run() int
 	// Output appends to parts up to limit bytes that may be sent. They stay valid until Sent or Run.
 	Output(parts [][]byte, limit int) [][]byte
 	// Sent drops the first n bytes of the output.
