@@ -39,6 +39,9 @@ func complete(spec Spec, prefix string, family *Family) Spec {
 	if slices.ContainsFunc(spec.Keys, func(k KeySpec) bool { return k.IsMovable() }) {
 		spec.Flags |= MovableKeys
 	}
+	if len(spec.Keys) == 1 && !spec.Keys[0].IsMovable() && spec.Keys[0].Last == 0 {
+		spec.soleKey = spec.Keys[0].Index
+	}
 	if len(spec.Subcommands) > 0 {
 		spec.Subcommands = slices.Clone(spec.Subcommands)
 		for i, sub := range spec.Subcommands {
@@ -118,50 +121,4 @@ func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
 func clip(arg []byte, limit int) []byte {
 	text, _, _ := bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
 	return text
-}
-
-// A nameTable is a hash table that ignores letter case. A Go map would need a folded copy of each name first.
-type nameTable struct {
-	slots []*Spec // a power of two, mostly empty
-}
-
-const maxNameLength = 32
-
-func newNameTable(specs []Spec) *nameTable {
-	size := 1
-	for size < 8*len(specs) {
-		size *= 2
-	}
-	t := &nameTable{make([]*Spec, size)}
-	for i := range specs {
-		name := []byte(specs[i].Name)
-		if t.find(name) != nil || len(name) > maxNameLength {
-			panic("command: cannot register " + specs[i].Name)
-		}
-		at := foldedHash(name)
-		for t.slots[at&(size-1)] != nil {
-			at++
-		}
-		t.slots[at&(size-1)] = &specs[i]
-	}
-	return t
-}
-
-func (t *nameTable) find(name []byte) *Spec {
-	if len(name) > maxNameLength {
-		return nil
-	}
-	for at := foldedHash(name); ; at++ {
-		if spec := t.slots[at&(len(t.slots)-1)]; spec == nil || Is(name, spec.Name) {
-			return spec
-		}
-	}
-}
-
-func foldedHash(name []byte) int {
-	hash := 0
-	for _, b := range name {
-		hash = hash*33 + int(b|caseBit)
-	}
-	return hash
 }

@@ -35,6 +35,7 @@ type Spec struct {
 	// Set by the registry.
 	fullName    string
 	group       Group
+	soleKey     int
 	subcommands *nameTable
 }
 
@@ -50,6 +51,9 @@ type Doc struct {
 
 // FullName returns the name as Redis prints it, such as "get" or "config|get".
 func (s *Spec) FullName() string { return s.fullName }
+
+// SoleKey returns the word of the command's key if it always has just that one, or else 0.
+func (s *Spec) SoleKey() int { return s.soleKey }
 
 // MemberOf returns the member that a request names, or nil.
 func (s *Spec) MemberOf(args [][]byte) []byte {

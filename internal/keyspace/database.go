@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -22,13 +23,15 @@ const retired = -1
 
 // A part is one cache line.
 type part struct {
-	table     table.Table
+	table table.Table
+	// version rises after each change to the table, before its shard is released.
+	version   atomic.Uint64
 	deadlines *deadline.Index // nil until a key here has a deadline
 	due       dueTime
-	volatile  int
-	// The sum of the deadlines, for their mean.
+	volatile  int32 // keys with a deadline
+	timed     int32 // keys whose value has parts with one
+	// The sum of the keys' deadlines, for their mean.
 	sumHigh, sumLow uint64
-	timed           int // keys whose value has parts with a deadline
 }
 
 // A dueTime is no later than any deadline under it, and can be read without a lock.
@@ -61,6 +64,19 @@ func (ks *Keyspace) writable(index int) *database {
 	return ks.dbs[index].Load()
 }
 
+// replace changes the table. A zero Ref on either side makes that an insertion or a removal.
+func (p *part) replace(c *mem.Cache, hash table.Hash, old, ref mem.Ref) {
+	defer p.version.Add(1)
+	switch {
+	case old == 0:
+		p.table.Insert(c, hash, ref)
+	case ref == 0:
+		p.table.Remove(c, hash, old)
+	default:
+		p.table.Replace(c.Heap(), hash, old, ref)
+	}
+}
+
 // recount notes that a key's expiry has changed.
 func (p *part) recount(old, expiry Expiry) {
 	var carry uint64
@@ -68,7 +84,7 @@ func (p *part) recount(old, expiry Expiry) {
 	p.sumHigh += carry
 	p.sumLow, carry = bits.Sub64(p.sumLow, uint64(old), 0)
 	p.sumHigh -= carry
-	p.volatile += int(min(expiry, 1) - min(old, 1))
+	p.volatile += int32(min(expiry, 1) - min(old, 1))
 }
 
 // clear frees all that a part owns.
@@ -122,8 +138,8 @@ func (ks *Keyspace) Summarize(db int) Summary {
 		ks.shards[i].mu.Lock()
 		if d.index != retired {
 			s.Keys += p.table.Len()
-			s.Volatile += p.volatile
-			s.Timed += p.timed
+			s.Volatile += int(p.volatile)
+			s.Timed += int(p.timed)
 			low, carry = bits.Add64(low, p.sumLow, 0)
 			high += p.sumHigh + carry
 		}

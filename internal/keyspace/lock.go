@@ -19,8 +19,16 @@ func (tx *Tx) lockKey() {
 		tx.lockKeys()
 		return
 	}
-	tx.shards = append(tx.shards[:0], uint16(i))
+	tx.shards = tx.shards[:1]
+	tx.shards[0] = uint8(i)
 	tx.locked = true
+}
+
+// unlockKey is release for the commonest case.
+func (tx *Tx) unlockKey() {
+	s := &tx.ks.shards[tx.shards[0]]
+	tx.locked, tx.shards = false, tx.shards[:0]
+	s.mu.Unlock()
 }
 
 // lockKeys returns holding the transaction's keys and, if it writes, all that serving their waiters may need.
@@ -41,7 +49,7 @@ func (tx *Tx) listShards() {
 	for _, k := range tx.Keys {
 		if i := k.position().shard(); !listed[i] {
 			listed[i] = true
-			tx.shards = append(tx.shards, uint16(i))
+			tx.shards = append(tx.shards, uint8(i))
 		}
 	}
 }
@@ -105,8 +113,8 @@ func (tx *Tx) startAsJob() {
 // that it would conflict with is running. It holds nothing while it waits for one.
 func (tx *Tx) lockEverything() {
 	tx.shards = tx.shards[:0]
-	for i := range uint16(numShards) {
-		tx.shards = append(tx.shards, i)
+	for i := range numShards {
+		tx.shards = append(tx.shards, uint8(i))
 	}
 	for {
 		tx.queueForShards()

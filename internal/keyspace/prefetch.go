@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
@@ -14,9 +15,10 @@ const (
 	prefetchedKeys = 32
 
 	// How many keys ahead of execution each thing starts loading. A slot starts when its key is added.
-	entryLead  = 24
-	valueLead  = 12
-	memberLead = 4
+	entryLead  = 20
+	valueLead  = 10
+	memberLead = 2
+	stride     = 4
 
 	cacheLine = 64
 	// prefetchedBytes is how much of a value is asked for. The processor streams the rest unaided.
@@ -25,18 +27,23 @@ const (
 
 // A Prefetcher overlaps the cache misses of the requests in a batch. Each key
 // leads through a chain of them: its slot, its entry, and the rest of its value
-// or a member's slot and item. It follows all the chains a link at a time. It
-// takes no lock, so all that it reads is a hint.
+// or a member's slot and item. It follows all the chains a link at a time, without a lock.
 type Prefetcher struct {
 	ks                       *Keyspace
 	chains                   []chain
 	entries, values, members int // how many chains have got that far
 }
 
+// A chain is the look-ahead for one key. If its part has the same version once
+// it is locked, nothing that the chain read was stale, and the lookup need not be repeated.
 type chain struct {
-	probe  table.Probe
-	entry  mem.Ref
-	member table.Hash // table.End if there is none
+	part    *part
+	version uint64
+	probe   table.Probe
+	entry   mem.Ref
+	head    mem.Spot
+	hash    table.Hash
+	member  table.Hash // table.End if there is none
 }
 
 // Reset starts a batch.
@@ -45,64 +52,105 @@ func (p *Prefetcher) Reset(ks *Keyspace) { *p = Prefetcher{ks: ks, chains: p.cha
 // Len returns how many keys have been added.
 func (p *Prefetcher) Len() int { return len(p.chains) }
 
-// Add takes a request's keys, and the member of the first that it names, if any.
+// Add takes a request's keys, and the member of them that it names, if any.
 func (p *Prefetcher) Add(db int, keys []Key, member []byte) {
-	hash := table.End
-	if member != nil {
-		hash = value.HashOf(p.ks.seed, member)
-	}
-	for _, k := range keys[:min(len(keys), prefetchedKeys)] {
-		p.chains = append(p.chains, chain{probe: p.ks.prefetchSlot(db, k), member: hash})
-	}
-}
-
-func (ks *Keyspace) prefetchSlot(db int, k Key) table.Probe {
-	d := ks.dbs[db].Load()
+	d := p.ks.dbs[db].Load()
 	if d == nil {
-		return table.Probe{}
+		return
 	}
-	return d.parts[k.position().shard()].table.PrefetchSlot(ks.heap, k.position().hash())
+	memberHash := table.End
+	if member != nil {
+		memberHash = value.HashOf(p.ks.seed, member)
+	}
+	for i := range min(len(keys), prefetchedKeys) {
+		if len(p.chains) == cap(p.chains) {
+			p.chains = slices.Grow(p.chains, 1)
+		}
+		p.chains = p.chains[:len(p.chains)+1]
+		c, pos := &p.chains[len(p.chains)-1], keys[i].position()
+		c.part, c.hash, c.member = &d.parts[pos.shard()], pos.hash(), memberHash
+		c.version = c.part.version.Load()
+		c.probe = c.part.table.PrefetchSlot(p.ks.heap, c.hash)
+	}
 }
 
-// Advance prepares for the use of the first n keys.
+// Advance prepares for the use of the first n keys. It moves in strides, since starting each loop has a cost.
 func (p *Prefetcher) Advance(n int) {
-	h, chains := p.ks.heap, p.chains
-	for ; p.entries < min(len(chains), n+entryLead); p.entries++ {
-		c := &chains[p.entries]
-		c.entry = c.probe.PrefetchItem(h)
+	if p.members < min(len(p.chains), n+memberLead) {
+		p.advance(n + stride)
 	}
-	for ; p.values < min(len(chains), n+valueLead); p.values++ {
-		chains[p.values].prefetchValue(h)
+}
+
+func (p *Prefetcher) advance(n int) {
+	h := p.ks.heap
+	due := func(done *int, lead int) []chain {
+		from := *done
+		*done = min(len(p.chains), n+lead)
+		return p.chains[from:*done]
 	}
-	for ; p.members < min(len(chains), n+memberLead); p.members++ {
-		if c := &chains[p.members]; c.member != table.End {
+	chains := due(&p.entries, entryLead)
+	for i := range chains {
+		c := &chains[i]
+		var known bool
+		if c.entry, known = c.probe.Item(); !known {
+			c.part = nil
+		}
+		if c.head = h.Spot(c.entry, 0); c.head != 0 {
+			c.head.Prefetch(0)
+		}
+	}
+	chains = due(&p.values, valueLead)
+	for i := range chains {
+		if c := &chains[i]; c.head != 0 && !isTiny(c.head.Bytes()) {
+			c.prefetchValue(h)
+		} else {
+			c.member = table.End
+		}
+	}
+	chains = due(&p.members, memberLead)
+	for i := range chains {
+		if c := &chains[i]; c.member != table.End {
 			c.probe.PrefetchItem(h)
 		}
 	}
 }
 
+// Hint gives a transaction what was learnt about the keys from one up to another, once Advance has passed them.
+func (p *Prefetcher) Hint(tx *Tx, from, to int) { tx.hints = p.chains[from:to] }
+
+// hinted returns the first entry with a hash in a part that is locked, or 0, if the next hint knows it.
+func (tx *Tx) hinted(p *part, hash table.Hash) (mem.Ref, bool) {
+	if len(tx.hints) == 0 || tx.hints[0].hash != hash {
+		return 0, false
+	}
+	c := &tx.hints[0]
+	tx.hints = tx.hints[1:]
+	return c.entry, c.part == p && c.version == p.version.Load()
+}
+
+// isTiny reports whether all of a key's value is in the first bytes of its entry.
+func isTiny(head *[16]byte) bool {
+	return traits(head[0])&(wide|external|rooted) == 0 && int(head[4])+int(head[5]) <= cacheLine-shortHeader-deadlineSize
+}
+
 // prefetchValue starts loading what lies beyond the entry's first bytes.
 func (c *chain) prefetchValue(h *mem.Heap) {
-	member := c.member
+	member, head := c.member, c.head.Bytes()
 	c.member = table.End
-	head := h.PeekBytes(c.entry, 0)
-	if head == nil {
-		return
-	}
 	t := traits(head[0])
 	nameAt, nameLen, payloadLen := shapeOf(head[:])
 	if t&external == 0 && !t.isCollection(rooted) {
-		prefetchRange(h, c.entry, cacheLine, nameAt+nameLen+payloadLen)
+		prefetchRange(c.head, cacheLine, nameAt+nameLen+payloadLen)
 		return
 	}
-	payload := h.PeekBytes(c.entry, nameAt+nameLen)
-	if payload == nil {
+	payload := h.Spot(c.entry, nameAt+nameLen)
+	if payload == 0 {
 		return
 	}
-	ref := mem.Ref(binary.LittleEndian.Uint64(payload[:]))
+	ref := mem.Ref(binary.LittleEndian.Uint64(payload.Bytes()[:]))
 	switch {
 	case t&external != 0:
-		prefetchRange(h, ref, 0, prefetchedBytes)
+		prefetchRange(h.Spot(ref, 0), 0, prefetchedBytes)
 	case member == table.End:
 		h.Prefetch(ref, 0)
 	default:
@@ -110,15 +158,15 @@ func (c *chain) prefetchValue(h *mem.Heap) {
 	}
 }
 
-func prefetchRange(h *mem.Heap, ref mem.Ref, from, to int) {
-	to = min(to, prefetchedBytes)
-	for ; from < to; from += cacheLine {
-		h.Prefetch(ref, min(from, to-cacheLine))
+func prefetchRange(block mem.Spot, from, to int) {
+	for to = min(to, prefetchedBytes); from < to; from += cacheLine {
+		block.Prefetch(min(from, to-cacheLine))
 	}
 }
 
 // lookAhead assumes that a transaction meets its keys in the order declared.
 type lookAhead struct {
+	hints  []chain
 	next   int
 	probes [prefetchedKeys / 2]table.Probe
 }
@@ -131,6 +179,8 @@ func (tx *Tx) prefetchNext() {
 	}
 	probe := &tx.probes[tx.next%len(tx.probes)]
 	probe.PrefetchItem(tx.heap)
-	*probe = tx.ks.prefetchSlot(tx.DB, tx.Keys[tx.next])
+	if d, pos := tx.ks.dbs[tx.DB].Load(), tx.Keys[tx.next].position(); d != nil {
+		*probe = d.parts[pos.shard()].table.PrefetchSlot(tx.heap, pos.hash())
+	}
 	tx.next++
 }

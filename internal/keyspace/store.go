@@ -22,13 +22,21 @@ func (tx *Tx) find(k Key) *entry {
 		return e
 	}
 	pos := k.position()
+	p := &d.parts[pos.shard()]
 	tx.visit(pos.shard())
-	for _, slot := range d.parts[pos.shard()].table.Find(tx.heap, pos.hash()) {
-		if e.load(tx.heap, slot.Ref()); bytes.Equal(e.name(), k.Name) {
-			break
-		}
-		e.ref = 0
+	ref, known := tx.hinted(p, pos.hash())
+	if known && ref != 0 {
+		e.load(tx.heap, ref)
+		known = bytes.Equal(e.name(), k.Name)
 	}
+	if !known {
+		tx.search(p, k, e)
+	}
+	if !e.exists() || e.traits()&(volatile|timed) == 0 {
+		tx.depart()
+		return e
+	}
+
 	if e.expiredAt(tx.now) {
 		tx.expire(d, pos, e)
 	}
@@ -37,6 +45,15 @@ func (tx *Tx) find(k Key) *entry {
 		tx.expireParts(k)
 	}
 	return e
+}
+
+func (tx *Tx) search(p *part, k Key, e *entry) {
+	for _, slot := range p.table.Find(tx.heap, k.position().hash()) {
+		if e.load(tx.heap, slot.Ref()); bytes.Equal(e.name(), k.Name) {
+			return
+		}
+	}
+	e.ref = 0
 }
 
 // use is find for a command that counts as a use of the key.
@@ -129,12 +146,8 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, wasTimed bool, e *en
 	tx.visit(pos.shard())
 	d := tx.ks.writable(tx.dbOf(k))
 	p := &d.parts[pos.shard()]
-	switch oldRef {
-	case e.ref:
-	case 0:
-		p.table.Insert(tx.cache, pos.hash(), e.ref)
-	default:
-		p.table.Replace(tx.heap, pos.hash(), oldRef, e.ref)
+	if oldRef != e.ref {
+		p.replace(tx.cache, pos.hash(), oldRef, e.ref)
 	}
 	if wasTimed {
 		p.timed--
@@ -170,6 +183,6 @@ func (tx *Tx) unlink(d *database, pos position, e *entry) {
 	}
 	tx.cache.Free(ref, len(e.b))
 	e.ref = 0
-	p.table.Remove(tx.cache, pos.hash(), ref)
+	p.replace(tx.cache, pos.hash(), ref, 0)
 	tx.fitDeadlines(p, pos.shard())
 }

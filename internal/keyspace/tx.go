@@ -37,11 +37,11 @@ type Tx struct {
 	now   clock.Time
 	usage *UsagePolicy
 
-	shards  []uint16 // those that the transaction needs
-	locked  bool     // whether it holds them
-	job     *job     // its pins, once it has let go of them
-	visited *shard   // the one that it holds for a single step
-	widens  bool     // whether it holds the right to wait while it has pins
+	shards  []uint8 // those that the transaction needs
+	locked  bool    // whether it holds them
+	job     *job    // its pins, once it has let go of them
+	visited *shard  // the one that it holds for a single step
+	widens  bool    // whether it holds the right to wait while it has pins
 	spent   int
 	retired []*database // flushed, and to be freed once the shards are released
 
@@ -64,6 +64,7 @@ func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 	env := ks.newEnv()
 	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks.journal, pool)}
 	tx.env, env.Meter = env, tx
+	tx.shards = make([]uint8, 0, numShards)
 	tx.forget()
 	return tx
 }
@@ -113,8 +114,12 @@ func (tx *Tx) End() Outcome {
 	if len(tx.queues) > 0 {
 		tx.serveWaiters()
 	}
-	tx.stirred = false
-	tx.release()
+	tx.stirred, tx.hints = false, tx.hints[:0]
+	if tx.locked && len(tx.shards) == 1 {
+		tx.unlockKey()
+	} else {
+		tx.release()
+	}
 	if len(tx.served) > 0 {
 		tx.wakeServed()
 	}

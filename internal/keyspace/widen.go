@@ -52,7 +52,7 @@ func (tx *Tx) tryLock(keys []Key) bool {
 			if !s.mu.TryLock() {
 				return false
 			}
-			held[i], tx.shards = true, append(tx.shards, uint16(i))
+			held[i], tx.shards = true, append(tx.shards, uint8(i))
 		}
 		if s.pinnerOf(k.position()) != nil {
 			return false

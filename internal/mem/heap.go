@@ -39,6 +39,8 @@ const (
 	chunkSize = 64 << 20 // arenas are made of whole chunks
 	maxChunks = granule << RefBits / chunkSize
 
+	maxBlock = maxChunks * chunkSize // slicing an array of this size takes fewer checks than unsafe.Slice
+
 	refsPerPage  = PageSize / granule
 	refsPerChunk = chunkSize / granule
 )
@@ -71,13 +73,13 @@ func (h *Heap) Close() error {
 // Bytes returns the first size bytes of a block.
 func (h *Heap) Bytes(ref Ref, size int) []byte {
 	h.checker.access(ref, size)
-	return unsafe.Slice((*byte)(h.address(ref)), size)
+	return (*[maxBlock]byte)(h.address(ref))[:size:size]
 }
 
 // Words returns the first n words of a block whose size is a multiple of eight.
 func Words[W ~uint64 | ~int64](h *Heap, ref Ref, n int) []W {
 	h.checker.access(ref, n*8)
-	return unsafe.Slice((*W)(h.address(ref)), n)
+	return (*[maxBlock / 8]W)(h.address(ref))[:n:n]
 }
 
 func (h *Heap) address(ref Ref) unsafe.Pointer {

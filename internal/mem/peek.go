@@ -2,34 +2,29 @@ package mem
 
 import "unsafe"
 
-// A Window is a run of words seen by [Heap.Peek].
-type Window = [8]uint64
+// A Spot is an address for looking ahead without a lock. Unless it is 0, the
+// kilobyte from it can be read until the heap is closed: arenas are never unmapped
+// sooner, and each is followed by its records. What is read may be stale or torn.
+type Spot uintptr
 
-// Peek returns the words that start at the given word of a block, or nil if
-// they are not mapped. It is for looking ahead without a lock: any Ref is
-// harmless, and what is read may be stale or torn, so it is a hint at best.
-func (h *Heap) Peek(ref Ref, word int) *Window {
-	ref = (ref + Ref(word)*8/granule) &^ 1
-	chunk := h.chunks[ref/refsPerChunk%maxChunks].Load()
-	offset := uintptr(ref % refsPerChunk * granule)
-	if chunk == nil || offset > chunkSize-unsafe.Sizeof(Window{}) {
-		return nil
-	}
-	return (*Window)(unsafe.Add(unsafe.Pointer(chunk), offset))
-}
-
-// PeekBytes is Peek for the 16 bytes at an offset into a block.
-func (h *Heap) PeekBytes(ref Ref, offset int) *[16]byte {
+// Spot returns the address of an offset into a block, or 0 if it is not mapped. Any Ref is harmless.
+func (h *Heap) Spot(ref Ref, offset int) Spot {
 	at := uint64(ref)*granule + uint64(offset)
 	chunk := h.chunks[at/chunkSize%maxChunks].Load()
-	if at %= chunkSize; chunk == nil || at > chunkSize-16 {
-		return nil
+	if chunk == nil {
+		return 0
 	}
-	return (*[16]byte)(chunk[at:])
+	return Spot(uintptr(unsafe.Pointer(chunk)) + uintptr(at%chunkSize))
 }
 
+// Words returns the words at a spot that is not 0.
+func (s Spot) Words() *[16]uint64 { return (*[16]uint64)(unsafe.Add(nil, s)) }
+
+// Bytes returns the bytes at a spot that is not 0.
+func (s Spot) Bytes() *[16]byte { return (*[16]byte)(unsafe.Add(nil, s)) }
+
+// Prefetch starts loading the 64 bytes at an offset from a spot, which may be 0.
+func (s Spot) Prefetch(offset int) { prefetch(uintptr(s) + uintptr(offset)) }
+
 // Prefetch starts loading the 64 bytes at an offset into a block. Any Ref is harmless.
-func (h *Heap) Prefetch(ref Ref, offset int) {
-	chunk := h.chunks[ref/refsPerChunk%maxChunks].Load()
-	prefetch(uintptr(unsafe.Pointer(chunk)) + uintptr(ref%refsPerChunk*granule) + uintptr(offset))
-}
+func (h *Heap) Prefetch(ref Ref, offset int) { prefetch(uintptr(h.address(ref)) + uintptr(offset)) }

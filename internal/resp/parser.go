@@ -5,7 +5,9 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/words"
@@ -48,25 +50,66 @@ func (p *Parser) Needs() int { return p.needs }
 // and returns its length. A blank request has a length and no arguments. If the
 // request is unfinished the length is 0, and the next call must start at the same byte.
 func (p *Parser) Next(args [][]byte, in []byte, limits Limits) ([][]byte, int, error) {
+	if p.checked == 0 && !limits.Guest {
+		if count, size := everyday(args[len(args):cap(args)], in); size > 0 {
+			return args[:len(args)+count], size, nil
+		}
+	}
 	switch {
 	case len(in) == 0:
 		return args, 0, nil
 	case in[0] != '*':
 		return p.inline(args, in)
 	}
-	if p.checked > 0 {
-		if whole, err := p.Resume(in, limits); !whole {
-			return args, 0, err
-		}
-	}
+	return p.array(args, in, limits)
+}
 
-	count, at := shortLength(in, 1)
-	if at == 0 || limits.Guest {
-		var err error
-		if count, at, err = arrayHeader(in, limits); at == 0 {
-			return args, 0, err
-		}
+// everyday parses a request that is whole, well formed, within every limit and no
+// longer than args. It returns 0 for any other. Having no call, it keeps all in registers.
+func everyday(args [][]byte, in []byte) (count, size int) {
+	length, at := shortHeader(in, 0, '*')
+	if at == 0 || length > uint(len(args)) {
+		return 0, 0
 	}
+	args = args[:length]
+	for i := range args {
+		length, at = shortHeader(in, at, '$')
+		end := at + length
+		if at == 0 || end+2 > uint(len(in)) {
+			return 0, 0
+		}
+		args[i], at = in[at:end:end], end+2
+	}
+	return len(args), int(at)
+}
+
+// shortHeader reads a line with a length of one or two digits, and returns the offset after it, or 0 for any other line.
+func shortHeader(in []byte, at uint, kind byte) (length, next uint) {
+	if at+5 > uint(len(in)) {
+		return 0, 0
+	}
+	// Digits become their values, and the kind becomes zero.
+	line := uint(binary.LittleEndian.Uint32(in[at:at+4]) ^ 0x303000 ^ uint32(kind))
+	first, second := line>>8&0xFF, line>>16&0xFF
+	if line&0xFF00FF == ('\r'^'0')<<16 && first <= 9 {
+		return first, at + 4
+	}
+	if line&0xFF0000FF == '\r'<<24 && first-1 <= 8 && second <= 9 {
+		return 10*first + second, at + 5
+	}
+	return 0, 0
+}
+
+func (p *Parser) array(args [][]byte, in []byte, limits Limits) ([][]byte, int, error) {
+	if whole, err := p.Resume(in, limits); !whole {
+		return args, 0, err
+	}
+	count, at, err := arrayHeader(in, limits)
+	if at == 0 {
+		return args, 0, err
+	}
+	// Having checked every argument, it knows that they are there.
+	args = slices.Grow(args, p.arrived)
 	before := len(args)
 	for i := range count {
 		start, end, err := bulk(in, at, limits)
@@ -93,30 +136,6 @@ func (p *Parser) Resume(in []byte, limits Limits) (bool, error) {
 		p.arrived++
 	}
 	return true, nil
-}
-
-// shortLength reads a well-formed length of up to four digits and its line end.
-// It returns a zero offset for anything else, which is left to the slow path.
-func shortLength(in []byte, at int) (length, next int) {
-	if at+6 > len(in) {
-		return 0, 0
-	}
-	line := (*[6]byte)(in[at:])
-	if line[0]-'1' > 8 {
-		return 0, 0
-	}
-	length = int(line[0] - '0')
-	for i := 1; i < 5; i++ {
-		digit := line[i] - '0'
-		if digit > 9 {
-			if line[i] == '\r' {
-				return length, at + i + 2
-			}
-			break
-		}
-		length = length*10 + int(digit)
-	}
-	return 0, 0
 }
 
 // headerLine returns the line at an offset, less its type byte, and the offset
@@ -150,10 +169,6 @@ func arrayHeader(in []byte, limits Limits) (count, next int, err error) {
 
 // bulk returns the bounds of the argument whose header is at an offset, or zeros if the header is unfinished.
 func bulk(in []byte, at int, limits Limits) (start, end int, err error) {
-	// No limit is ever below four digits.
-	if length, start := shortLength(in, at+1); start > 0 && in[at] == '$' {
-		return start, start + length, nil
-	}
 	line, start, err := headerLine(in, at, "too big bulk count string")
 	if start == 0 {
 		return 0, 0, err

@@ -31,7 +31,8 @@ func read(stream string, limits resp.Limits, next func() int) reading {
 	for start, end := 0, 0; end < len(bytes); r.Pending = end - start {
 		end = min(len(bytes), end+next())
 		for {
-			args, size, err := p.Next(nil, bytes[start:end:end], limits)
+			// A request that arrives whole takes the quick path, and one in pieces the general one.
+			args, size, err := p.Next(make([][]byte, 0, 8), bytes[start:end:end], limits)
 			if err != nil {
 				return reading{Requests: r.Requests, Fault: strings.TrimPrefix(err.Error(), "ERR Protocol error: ")}
 			}

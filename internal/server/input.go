@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxRead bounds one read, so that other connections get their turn.
-	maxRead = 256 << 10
+	maxRead = 320 << 10
 	// A buffer that a request has filled grows towards the declared length, within these factors.
 	minGrowth, maxGrowth = 2, 8
 	// argCost is the memory that a parsed argument takes beyond its bytes.
@@ -22,6 +22,8 @@ type input struct {
 	parsed  int // how much of current has been made into requests
 	parser  resp.Parser
 	backlog buffer.Queue
+	// bulky is set while reads are large. Each costs an acknowledgement, so such a client gets a larger buffer.
+	bulky bool
 }
 
 func (in *input) unparsed() []byte { return in.current.Bytes[in.parsed:] }
@@ -35,6 +37,13 @@ func (in *input) isFull() bool { return len(in.current.Bytes) > 0 && len(in.curr
 
 func (in *input) usesBacklog() bool { return in.backlog.Len() > 0 || in.isFull() }
 
+func (in *input) readSize() int {
+	if in.bulky {
+		return maxRead
+	}
+	return buffer.ChunkSize
+}
+
 func (in *input) space() []byte {
 	if in.usesBacklog() {
 		if len(in.backlog.Space()) == 0 {
@@ -43,7 +52,7 @@ func (in *input) space() []byte {
 		return in.backlog.Space()
 	}
 	if in.current.Bytes == nil {
-		in.current = in.pool.Get(buffer.ChunkSize)
+		in.current = in.pool.Get(in.readSize())
 	}
 	space := in.current.Space()
 	return space[:min(len(space), maxRead)]
@@ -51,6 +60,9 @@ func (in *input) space() []byte {
 
 // commit takes the first n bytes of the last space.
 func (in *input) commit(n int) {
+	if n > 0 {
+		in.bulky = n >= buffer.ChunkSize/2
+	}
 	if in.usesBacklog() {
 		in.backlog.Commit(n)
 	} else {
@@ -65,8 +77,8 @@ func (in *input) compact() {
 	case len(rest) == 0:
 		in.pool.Put(&in.current)
 	case in.parsed == 0:
-	case cap(in.current.Bytes) > buffer.ChunkSize:
-		in.move(2 * len(rest))
+	case cap(in.current.Bytes) != in.readSize():
+		in.move(max(2*len(rest), in.readSize()))
 	default:
 		in.current.Bytes = append(in.current.Bytes[:0], rest...)
 	}

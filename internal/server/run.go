@@ -14,7 +14,7 @@ import (
 
 const (
 	// turnBudget is the work, in bytes moved, after which a session lets others run.
-	turnBudget = 256 << 10
+	turnBudget = 384 << 10
 	// requestCost is about what the simplest command costs, in those bytes.
 	requestCost = 64
 
@@ -85,7 +85,7 @@ func (s *session) tidyInput() {
 // Leave implements [keyspace.Host].
 func (s *session) Leave() {
 	if !s.activity.Busy {
-		s.activity.Busy = true
+		s.activity.Busy, s.activity.LastCommand = true, s.lastCommand()
 		s.client.Publish(&s.activity)
 		s.conn.Leave()
 	}
@@ -137,47 +137,47 @@ func (s *session) parse() error {
 	}
 	b, in, limits := s.batch, &s.in, s.requestLimits()
 	b.reset(s.server.Keyspace)
+	rest, db := in.unparsed(), s.client.DB
+	var err error
 	for !b.isFull() {
-		args, size, err := in.parser.Next(b.args, in.unparsed(), limits)
-		if size == 0 {
-			s.starved = len(in.unparsed()) == 0 && in.backlog.Len() == 0
-			return err
+		before, size := len(b.args), 0
+		if b.args, size, err = in.parser.Next(b.args, rest, limits); size == 0 {
+			break
 		}
-		b.args = args
-		b.add(s.server, s.client.DB, size)
-		in.parsed += size
+		if rest = rest[size:]; len(b.args) > before {
+			b.add(s.server, db, b.args[before:], size)
+		}
 	}
-	return nil
+	in.parsed = len(in.current.Bytes) - len(rest)
+	s.starved = len(rest) == 0 && in.backlog.Len() == 0
+	return err
 }
 
 // execute runs the batch's next request, and returns its cost.
 func (s *session) execute(call *command.Call) int {
-	s.batch.prefetch()
-	size := s.batch.pop(call)
-	spec, c, replyAt := call.Spec, s.client, s.out.Len()
-	cost := requestCost + size
-
+	r, replyAt, cost := s.batch.pop(), s.out.Len(), requestCost
+	s.lastSpec = r.spec
 	switch {
-	case spec == nil:
-		s.refuseUnknown(call.Args)
-	case !c.Authenticated && spec.Flags&command.NoAuth == 0 && s.isGuest():
-		s.activity.LastCommand = spec.FullName()
+	case r.spec == nil:
+		s.refuseUnknown(r.Args)
+	case !s.client.Authenticated && r.spec.Flags&command.NoAuth == 0 && s.isGuest():
 		s.refuse(errNoAuth)
 	default:
-		s.activity.LastCommand = spec.FullName()
 		tx := call.Tx
-		tx.DB, tx.Keys, tx.Args, tx.Writes = c.DB, call.Keys, call.Args, spec.Flags&command.Write != 0
+		r.DB = s.client.DB
+		call.Spec, call.Args, call.Keys, tx.Request = r.spec, r.Args, r.Keys, r.Request
+		s.batch.ahead.Hint(tx, r.aheadAt, r.aheadEnd)
 		tx.Begin()
-		tx.Spend(size)
-		if err := spec.Run(call); err != nil {
+		tx.Spend(r.size)
+		if err := call.Spec.Run(call); err != nil {
 			s.refuse(err)
 		}
 		outcome := tx.End()
 		s.holdReply(replyAt, outcome.Needs)
 		s.activity.Commands++
-		cost = requestCost + outcome.Spent
+		cost += outcome.Spent
 	}
-	if c.Replies != client.ReplyOn && s.blocked == nil {
+	if s.client.Replies != client.ReplyOn && s.blocked == nil {
 		s.withhold(replyAt)
 	}
 	return cost
@@ -207,7 +207,6 @@ func (s *session) refuse(err error) {
 }
 
 func (s *session) refuseUnknown(args [][]byte) {
-	s.activity.LastCommand = ""
 	// A web page can make a browser post to this port, and the lines of the body would run as commands.
 	if command.Is(args[0], "POST") || command.Is(args[0], "HOST:") {
 		s.server.Log.Warn("Closing a client that sent an HTTP request", "client", s.client.Addr)
@@ -233,5 +232,5 @@ func (s *session) survive() {
 		return
 	}
 	s.server.Log.Error("Closing a client after an internal error", "client", s.client.Addr,
-		"command", s.activity.LastCommand, "error", cause, "stack", string(debug.Stack()))
+		"command", s.lastCommand(), "error", cause, "stack", string(debug.Stack()))
 }

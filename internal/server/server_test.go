@@ -24,7 +24,7 @@ const patience = 30 * time.Second
 // A fixture is a server with several event loops and a manual clock.
 type fixture struct {
 	*Server
-	t testing.TB
+	t     testing.TB
 	addr  net.Addr
 	clock *clock.Manual
 }

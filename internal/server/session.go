@@ -28,6 +28,7 @@ type session struct {
 
 	activity  client.Activity
 	published client.Activity // as the lane's counters know it
+	lastSpec  *command.Spec
 	errors    int64
 	publishFn func()
 	blockFn   func(command.Wait)
@@ -134,10 +135,17 @@ func (s *session) dropBatch() {
 	}
 }
 
+func (s *session) lastCommand() string {
+	if s.lastSpec == nil {
+		return ""
+	}
+	return s.lastSpec.FullName()
+}
+
 // publish shows the session's progress to the rest of the server.
 func (s *session) publish() {
 	a, counters := &s.activity, s.lane.stats
-	a.DB, a.Protocol = s.client.DB, s.out.Protocol
+	a.DB, a.Protocol, a.LastCommand = s.client.DB, s.out.Protocol, s.lastCommand()
 	a.Input, a.InputFree, a.Output = len(s.in.unparsed())+s.in.backlog.Len(), len(s.in.current.Space()), s.out.Len()
 	s.client.Publish(a)
 

@@ -2,55 +2,57 @@ package table
 
 import "github.com/sorrel-db/sorrel/internal/mem"
 
-// A Probe remembers where a look-ahead expects an item's slot.
+// A Probe remembers where a look-ahead expects an item's slot. It may be used
+// while another goroutine changes the table, and then leads nowhere, harmlessly.
 type Probe struct {
-	segment mem.Ref
-	home    int32
-	hash    Hash
+	slots mem.Spot
+	hash  Hash
 }
 
-// PrefetchSlot starts loading the slots that Find will read. Like
-// [Probe.PrefetchItem], it may run while another goroutine changes the table.
+// PrefetchSlot starts loading the slots that Find will read.
 func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
 	return t.directory().prefetchSlot(h, hash)
 }
 
 // PrefetchSlotAt is PrefetchSlot for the table that starts a block. Any Ref is harmless.
 func PrefetchSlotAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
-	if words := h.Peek(block, 0); words != nil {
-		return directory(words[0]).prefetchSlot(h, hash)
+	if root := h.Spot(block&^1, 0); root != 0 {
+		return directory(root.Words()[0]).prefetchSlot(h, hash)
 	}
 	return Probe{}
 }
 
 func (d directory) prefetchSlot(h *mem.Heap, hash Hash) Probe {
-	words := h.Peek(d.ref(), d.index(hash)*linkWords)
-	if words == nil {
+	link := h.Spot(d.ref(), d.index(hash)*linkWords*8)
+	if link == 0 {
 		return Probe{}
 	}
-	seg := segment(words[0])
-	home := seg.home(hash)
-	h.Prefetch(seg.ref(), home*slotSize)
-	return Probe{seg.ref(), int32(home), hash}
+	seg := segment(link.Words()[0])
+	slots := h.Spot(seg.ref(), seg.home(hash)*slotSize)
+	slots.Prefetch(0)
+	return Probe{slots, hash}
 }
 
-// PrefetchItem starts loading the item, if it seems to be there. Call it once the slots
-// have had time to arrive. What it returns may be 0 or stale, and can only be peeked at.
-func (p Probe) PrefetchItem(h *mem.Heap) mem.Ref {
-	words := h.Peek(p.segment, int(p.home))
-	if words == nil {
-		return 0
+// Item returns the first item with the hash, or 0 if there is none, and whether
+// it could tell. Call it once the slots have had time to arrive.
+func (p Probe) Item() (mem.Ref, bool) {
+	if p.slots == 0 {
+		return 0, false
 	}
-	before := countBefore(words, p.hash)
-	if before == window {
-		if words = h.Peek(p.segment, int(p.home)+window); words == nil {
-			return 0
-		}
-		before = countBefore(words, p.hash)
+	words := p.slots.Words()
+	at := countBefore((*[window]uint64)(words[:]), p.hash)
+	if at == window-1 {
+		at += countBefore((*[window]uint64)(words[window-1:]), p.hash)
 	}
-	if slot := Slot(words[before%window]); slot.Hash() == p.hash {
-		h.Prefetch(slot.Ref(), 0)
-		return slot.Ref()
+	if slot := Slot(words[at%uint(len(words))]); slot.Hash() == p.hash {
+		return slot.Ref(), true
 	}
-	return 0
+	return 0, at < 2*(window-1)
+}
+
+// PrefetchItem starts loading the Item.
+func (p Probe) PrefetchItem(h *mem.Heap) {
+	if ref, _ := p.Item(); ref != 0 {
+		h.Prefetch(ref, 0)
+	}
 }

@@ -90,22 +90,23 @@ func nextSize(size int) int { return roundSize(size + max(size/8, min(size/2, me
 func seek(slots []Slot, home int, hash Hash) int {
 	for {
 		before := countBefore((*[window]Slot)(slots[home:]), hash)
-		home += before
-		if before < window {
+		if home += int(before); before < window-1 {
 			return home
 		}
 	}
 }
 
-// countBefore returns how many items in a window have a smaller hash. It has no
-// branch to mispredict: from a hash's home on, all such items come first.
-func countBefore[W ~uint64](w *[window]W, hash Hash) int {
+// countBefore returns how many items in a window have a smaller hash, up to all but one. From
+// a hash's home on, such items come first, so it can bisect, with no branch to mispredict.
+func countBefore[W ~uint64](w *[window]W, hash Hash) uint {
 	limit := uint64(makeSlot(hash, 0))
-	below := func(slot W) uint64 {
-		_, borrow := bits.Sub64(uint64(slot)-1, limit, 0) // a gap wraps around, and does not count
-		return borrow
-	}
-	return int(below(w[0]) + below(w[1]) + below(w[2]) + below(w[3]) + below(w[4]) + below(w[5]) + below(w[6]) + below(w[7]))
+	// A gap wraps around when one is taken off, and does not count.
+	_, four := bits.Sub64(uint64(w[3])-1, limit, 0)
+	at := four & 1 * 4
+	_, two := bits.Sub64(uint64(w[at+1])-1, limit, 0)
+	at += two & 1 * 2
+	_, one := bits.Sub64(uint64(w[at])-1, limit, 0)
+	return uint(at + one)
 }
 
 func indexOf(slots []Slot, s segment, item Slot) int {
