@@ -77,6 +77,17 @@ func (l large) remove(it *members.Item) {
 	l.members.Remove(l.env, it)
 }
 
+// removeAt is removeSpan for one member, which has nothing to overlap its loads with.
+func (l large) removeAt(rank int) {
+	var it members.Item
+	to, at := l.leafAt(rank)
+	name := members.Name(l.env.Heap, l.leaf(to).at(at))
+	l.env.Spend(len(name))
+	l.members.Find(l.env, name, &it)
+	l.unlist(rank, 1)
+	l.members.Remove(l.env, &it)
+}
+
 func (l large) removeSpan(span Span) {
 	var (
 		room  [prefetchBatch]place

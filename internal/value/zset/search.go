@@ -104,16 +104,21 @@ func (l large) searchItems(f leaf, first, step, n int, c *cut) int {
 	return low
 }
 
+// leafAt returns the leaf that has a rank, and the rank within it.
+func (l large) leafAt(rank int) (to *link, within int) {
+	to = &l.top
+	for range l.height {
+		b := l.branch(to)
+		i, within := b.locate(rank, to.count)
+		to, rank = &b.links[i], within
+	}
+	return to, rank
+}
+
 // appendPlaces appends the items of a span, and starts to load them.
 func (l large) appendPlaces(places []place, span Span) []place {
 	for span.Len() > 0 {
-		to, at := &l.top, span.Start
-		for range l.height {
-			b := l.branch(to)
-			var i int
-			i, at = b.locate(at, to.count)
-			to = &b.links[i]
-		}
+		to, at := l.leafAt(span.Start)
 		f := l.leaf(to)
 		for end := min(to.count, at+span.Len()); at < end; at++ {
 			item := f.at(at)

@@ -131,7 +131,7 @@ func (s small) appendPlaces(places []place, span Span) []place {
 	return places
 }
 
-func (s small) member(at int, buf *packed.Buffer) (name []byte, score float64) {
-	name, size := packed.Text(s.Packed[at:], buf)
+func (s small) member(at int) (name []byte, score float64) {
+	name, size := packed.Text(s.Packed[at:], &s.Text)
 	return name, readScore(s.Packed[at+size:])
 }

@@ -113,8 +113,9 @@ func (l large) split(b *branch, i, height int) {
 	var right link
 	left := &b.links[i]
 	if height == 0 {
-		l.appendToLeaf(&right, l.leaf(left)[maxLeaf/2*listingSize:])
-		l.spliceLeaf(left, maxLeaf/2, right.count, 0)
+		const kept = (maxLeaf - leafStep) / 2 // so that neither block is about to be resized
+		l.appendToLeaf(&right, l.leaf(left)[kept*listingSize:])
+		l.spliceLeaf(left, kept, right.count, 0)
 	} else {
 		lower := l.branch(left)
 		right = l.newBranch(lower.used()[maxLinks/2:]...)

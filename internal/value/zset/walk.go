@@ -8,7 +8,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
-	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
 
 // A place is where a member is: an offset into a small set, or the Ref of a large one's item.
@@ -22,14 +21,13 @@ const (
 )
 
 // Walk yields the names and scores in a span, and charges for the work. A name is
-// valid until the next is yielded. The set must not change meanwhile.
+// valid until the set yields another. The set must not change meanwhile.
 func (z Set) Walk(span Span, dir Direction) iter.Seq2[[]byte, float64] {
 	return func(yield func([]byte, float64) bool) {
 		var room [walkRoom]place
-		var buf packed.Buffer
 		for left := span; left.Len() > 0; {
 			for _, at := range z.nextPlaces(room[:0], &left, dir) {
-				if !yield(z.member(at, &buf)) {
+				if !yield(z.member(at)) {
 					return
 				}
 			}
@@ -52,11 +50,11 @@ func (z Set) nextPlaces(places []place, left *Span, dir Direction) []place {
 	return places
 }
 
-func (z Set) member(at place, buf *packed.Buffer) (name []byte, score float64) {
+func (z Set) member(at place) (name []byte, score float64) {
 	if z.isLarge() {
 		return loadMember(z.cell.Heap, mem.Ref(at))
 	}
-	return z.small().member(int(at), buf)
+	return z.small().member(int(at))
 }
 
 // each yields all the members in the order that is best for combining sets: large ones
@@ -71,7 +69,7 @@ func (z Set) each(yield func(name []byte, score float64) bool) {
 		return
 	}
 	s := z.small()
-	for at := countSize; at < len(s.Packed) && yield(s.member(at, &s.Text)); {
+	for at := countSize; at < len(s.Packed) && yield(s.member(at)); {
 		at = s.skip(at, 1)
 	}
 }
@@ -97,5 +95,5 @@ func (z Set) Sample(s value.Sample, visit func(name []byte, score float64)) {
 	}
 	var room [walkRoom]place
 	places := z.small().appendPlaces(room[:0], z.All())
-	s.Indexes(len(places), func(i int) { visit(z.member(places[len(places)-1-i], &z.cell.Text)) })
+	s.Indexes(len(places), func(i int) { visit(z.member(places[len(places)-1-i])) })
 }

@@ -192,6 +192,9 @@ func (z Set) Remove(name []byte) bool {
 func (z Set) RemoveSpan(span Span) {
 	switch {
 	case span.Len() == 0:
+	case z.isLarge() && span.Len() == 1:
+		z.large().removeAt(span.Start)
+		z.shrunk()
 	case z.isLarge():
 		z.cell.Spend(2 * span.Len() * value.ElementCost)
 		z.large().removeSpan(span)
