@@ -7,6 +7,9 @@ const (
 	maxLockedKeys = 2048
 	// maxLosses is how often a transaction backs off before it queues for its shards instead.
 	maxLosses = 4
+	// maxWaiterKeys is the most keys of its waiters that a write lists. It is quicker to take every shard
+	// than to list more, as when each of a queue's workers moves jobs to a list of its own.
+	maxWaiterKeys = 16
 )
 
 // lockKey is lockKeys for the commonest case.
@@ -33,13 +36,40 @@ func (tx *Tx) unlockKey() {
 
 // lockKeys returns holding the transaction's keys and, if it writes, all that serving their waiters may need.
 func (tx *Tx) lockKeys() {
+	declared, mayTakeAll := len(tx.Keys), true
 	for tx.acquire(); tx.Writes; tx.acquire() {
-		more := tx.findQueues()
-		if len(more) == 0 {
+		others := tx.findQueues()
+		if mayTakeAll && tx.locked && len(tx.Keys)-declared+others > maxWaiterKeys {
+			if mayTakeAll = false; tx.takeAll() {
+				return
+			}
+			continue
+		}
+		if others == 0 || !tx.addWaiterKeys() {
 			return
 		}
 		tx.letGo()
-		tx.Keys = slices.Concat(tx.Keys, more)
+	}
+}
+
+// takeAll trades the transaction's shards for all of them. If a job is running, it reports false and holds none.
+func (tx *Tx) takeAll() bool {
+	tx.letGo()
+	tx.listAllShards()
+	tx.queueForShards()
+	if tx.findJob(func(*job) bool { return true }) != nil {
+		tx.letGo()
+		return false
+	}
+	tx.findQueues()
+	tx.Keys, tx.holdsAll = slices.Clip(tx.Keys), true
+	return true
+}
+
+func (tx *Tx) listAllShards() {
+	tx.shards = tx.shards[:0]
+	for i := range numShards {
+		tx.shards = append(tx.shards, uint8(i))
 	}
 }
 
@@ -112,10 +142,7 @@ func (tx *Tx) startAsJob() {
 // lockEverything takes all shards for a transaction without keys, once no job
 // that it would conflict with is running. It holds nothing while it waits for one.
 func (tx *Tx) lockEverything() {
-	tx.shards = tx.shards[:0]
-	for i := range numShards {
-		tx.shards = append(tx.shards, uint8(i))
-	}
+	tx.listAllShards()
 	for {
 		tx.queueForShards()
 		blocker := tx.findJob(func(j *job) bool { return j.writes || tx.Writes })
@@ -191,7 +218,7 @@ func (tx *Tx) letGo() {
 		tx.unpin(tx.job)
 		tx.job = nil
 	}
-	tx.shards = tx.shards[:0]
+	tx.shards, tx.holdsAll = tx.shards[:0], false
 }
 
 // visit takes a shard for one step, unless the transaction holds it anyway. Depart ends the step.

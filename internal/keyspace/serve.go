@@ -1,5 +1,7 @@
 package keyspace
 
+import "slices"
+
 // waiterCost is about what it costs to try a waiter and wake it, in bytes copied: a system call or two.
 const waiterCost = 2 << 10
 
@@ -8,39 +10,58 @@ type serving struct {
 	queues  []*queue
 	stirred bool // a key has come, gone or changed in a way that a waiter may want
 	served  []*Waiter
+	// holdsAll says that every shard is held, and a waiter's other keys join the transaction's only once it is served.
+	holdsAll bool
 }
 
 // Stir says that a change within a value may be what a waiter wants. A key's coming or going needs no such word.
 func (tx *Tx) Stir() { tx.stirred = true }
 
-// findQueues lists the queues on the transaction's keys, which it holds, and
-// returns the keys that their waiters may use and that it does not hold.
-func (tx *Tx) findQueues() (more []Key) {
+// findQueues lists the queues on the transaction's keys, which it holds, and counts the other keys that their waiters may use.
+func (tx *Tx) findQueues() (others int) {
 	tx.queues = tx.queues[:0]
-	var wanted map[position]bool
 	for _, k := range tx.Keys {
-		tx.visit(k.position().shard())
-		for _, q := range tx.ks.shards[k.position().shard()].waiting[k.position()] {
-			tx.queues = append(tx.queues, q)
-			for pos := range q.others {
-				if wanted == nil {
-					wanted = map[position]bool{}
-				}
-				wanted[pos] = true
-			}
+		others += tx.addQueues(k)
+	}
+	return others
+}
+
+func (tx *Tx) addQueues(k Key) (others int) {
+	tx.visit(k.position().shard())
+	for _, q := range tx.ks.shards[k.position().shard()].waiting[k.position()] {
+		tx.queues = append(tx.queues, q)
+		others += len(q.others)
+	}
+	tx.depart()
+	return others
+}
+
+// addWaiterKeys adds to the transaction's keys those that the waiters in its queues may use, and reports whether any were new.
+func (tx *Tx) addWaiterKeys() bool {
+	wanted := map[position]bool{}
+	for _, q := range tx.queues {
+		tx.visit(q.key.position().shard())
+		for pos := range q.others {
+			wanted[pos] = true
 		}
 		tx.depart()
 	}
-	if wanted == nil {
-		return nil
+	for i := 0; i < len(tx.Keys) && len(wanted) > 0; i++ {
+		delete(wanted, tx.Keys[i].position())
 	}
-	for _, k := range tx.Keys {
-		delete(wanted, k.position())
-	}
+	tx.Keys = slices.Clip(tx.Keys)
 	for pos := range wanted {
-		more = append(more, Key{id: uint64(pos)}) // locks and pins need no name
+		tx.Keys = append(tx.Keys, Key{id: uint64(pos)}) // locks and pins need no name
 	}
-	return more
+	return len(wanted) > 0
+}
+
+// listAllWaiterKeys is for a transaction that holdsAll, and is about to hold no more than its keys.
+func (tx *Tx) listAllWaiterKeys() {
+	for tx.findQueues(); tx.addWaiterKeys(); {
+		tx.findQueues()
+	}
+	tx.holdsAll, tx.stirred = false, true // the queues may have moved under serveWaiters
 }
 
 // stirAll is for a transaction that holds every shard and has changed whole databases.
@@ -57,8 +78,8 @@ func (tx *Tx) stirAll() {
 func (tx *Tx) serveWaiters() {
 	for tx.stirred {
 		tx.stirred = false
-		for _, q := range tx.queues {
-			tx.serveQueue(q)
+		for i := 0; i < len(tx.queues); i++ {
+			tx.serveQueue(tx.queues[i]) // which may add queues
 		}
 	}
 	clear(tx.queues)
@@ -98,6 +119,12 @@ func (tx *Tx) serve(w *Waiter, key int) bool {
 	if !ended {
 		w.unclaim()
 		return false
+	}
+	if tx.holdsAll {
+		for _, k := range w.Keys[w.Watched:] {
+			tx.Keys = append(tx.Keys, k)
+			tx.addQueues(k)
+		}
 	}
 	w.Needs = tx.effects.needs
 	w.state.Store(served)

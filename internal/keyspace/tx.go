@@ -181,6 +181,9 @@ func (tx *Tx) Spend(bytes int) {
 }
 
 func (tx *Tx) stepAside() {
+	if tx.holdsAll {
+		tx.listAllWaiterKeys()
+	}
 	if tx.locked && len(tx.Keys) > 0 {
 		tx.pin(newJob(tx.Keys, tx.Writes))
 	}

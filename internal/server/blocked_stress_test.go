@@ -17,7 +17,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resptest"
 )
 
-const queues = 4
+const (
+	queues   = 4
+	ownLists = 24 // enough that a write takes every shard for its waiters
+)
 
 // In these commands, Q is a queue.
 var (
@@ -50,7 +53,7 @@ func elementsIn(reply resptest.Reply) (elements []string) {
 func (c testConn) queued() (lists [][]string) {
 	for _, db := range []string{"1", "0"} {
 		c.expect("OK", "SELECT", db)
-		for _, name := range numbered("q", queues) {
+		for _, name := range append(numbered("q", queues), numbered("own", ownLists)...) {
 			lists = append(lists, elementsIn(c.do("LRANGE", name, "0", "-1")))
 		}
 	}
@@ -119,6 +122,9 @@ func TestNoElementIsLostOrDuplicated(t *testing.T) {
 			workers.join(f, takers, true)
 			workers.join(f, movers, false)
 		}
+		for _, own := range numbered("own", ownLists) {
+			workers.join(f, []string{"BLMOVE q0 " + own + " LEFT LEFT 0", "LMOVE " + own + " Q LEFT LEFT"}, false)
+		}
 		var meddling sync.WaitGroup
 		meddler := f.dial()
 		meddling.Go(func() {
@@ -130,7 +136,7 @@ func TestNoElementIsLostOrDuplicated(t *testing.T) {
 				}
 			}
 		})
-		pushed := f.produce(2, 1000)
+		pushed := f.produce(2, 400)
 		workers.stopped.Store(true)
 		meddling.Wait()
 

@@ -329,6 +329,28 @@ func TestJobServesWaiters(t *testing.T) {
 	})
 }
 
+// With so many targets a write takes every shard, and lists the targets only if it becomes a job.
+func TestWorkersWithListsOfTheirOwn(t *testing.T) {
+	withServer(t, func(f *fixture, c testConn) {
+		const workers = 40
+		for _, size := range []int{1, keyspace.LongJob / workers / 2, keyspace.LongJob} {
+			var movers, poppers []waiter
+			for _, own := range numbered("own", workers) {
+				movers, poppers = append(movers, f.block("BLMOVE q "+own+" LEFT LEFT 0")), append(poppers, f.block("BLPOP "+own+" 0"))
+			}
+			jobs := numbered("job", workers)
+			for i := range min(workers, keyspace.LongJob/size) {
+				jobs[i] += strings.Repeat("x", size)
+			}
+			c.expect(strconv.Itoa(workers), append([]string{"RPUSH", "q"}, jobs...)...)
+			c.runs("DBSIZE => 0")
+			for i, job := range jobs {
+				require.True(f.t, movers[i].receive().Text == job && poppers[i].receive().Elems[1].Text == job, "job %d", i)
+			}
+		}
+	})
+}
+
 // A command with so many keys leaves its loop before it blocks, and may be served before it is back.
 func TestWaiterIsWokenWhileAwayFromItsLoop(t *testing.T) {
 	withServer(t, func(f *fixture, c testConn) {
