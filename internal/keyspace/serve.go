@@ -78,8 +78,8 @@ func (tx *Tx) stirAll() {
 func (tx *Tx) serveWaiters() {
 	for tx.stirred {
 		tx.stirred = false
-		for i := 0; i < len(tx.queues); i++ {
-			tx.serveQueue(tx.queues[i]) // which may add queues
+		for i := 0; i < len(tx.queues); i++ { //nolint:intrange // serving may add queues
+			tx.serveQueue(tx.queues[i])
 		}
 	}
 	clear(tx.queues)

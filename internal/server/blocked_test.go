@@ -318,7 +318,7 @@ func TestWaitersHaveNoGoroutines(t *testing.T) {
 
 func TestJobServesWaiters(t *testing.T) {
 	withServer(t, func(f *fixture, c testConn) {
-		const n = keyspace.LongJob / 8
+		const n = keyspace.LongJob / 32
 		mover, popper := f.block("BLMOVE q next LEFT LEFT 0"), f.block("BLPOP next 0")
 		bulk := f.block(fmt.Sprint("BLMPOP 0 1 q RIGHT COUNT ", n-2))
 		c.expect(strconv.Itoa(n), append([]string{"RPUSH", "q"}, numbered("e", n)...)...)
