@@ -1,22 +1,48 @@
 package sortcmd
 
-// An arena keeps many short strings in few objects.
-type arena struct{ chunk []byte }
+// An arena hands out many slices from few objects.
+type arena[T any] struct{ chunk []T }
 
-const minChunk, maxChunk = 256, 1 << 20
+// maxChunk is the length beyond which a slice gets an object of its own, which is not kept.
+const maxChunk = 16 << 10
 
-// join returns a copy of the parts, one after another. It is never nil.
-func (a *arena) join(parts ...[]byte) []byte {
-	size := 0
-	for _, part := range parts {
-		size += len(part)
+// take returns an empty slice, which is never nil, with a capacity of n.
+func (a *arena[T]) take(n int) []T {
+	if n > maxChunk {
+		return make([]T, 0, n)
 	}
-	if size >= cap(a.chunk)-len(a.chunk) {
-		a.chunk = make([]byte, 0, max(size, minChunk, min(2*cap(a.chunk), maxChunk)))
+	if n >= cap(a.chunk)-len(a.chunk) {
+		a.chunk = make([]T, 0, max(n, min(2*cap(a.chunk)+32, maxChunk)))
 	}
 	start := len(a.chunk)
+	a.chunk = a.chunk[:start+n]
+	return a.chunk[start : start : start+n]
+}
+
+// reset makes the last chunk ready to be used again.
+func (a *arena[T]) reset() {
+	clear(a.chunk)
+	a.chunk = a.chunk[:0]
+}
+
+// scratch is a sort's memory. A small sort allocates none, once another has run.
+type scratch struct {
+	bytes   arena[byte]
+	texts   arena[[]byte]
+	entries arena[entry]
+}
+
+func (s *scratch) reset() {
+	s.bytes.reset()
+	s.texts.reset()
+	s.entries.reset()
+}
+
+// join returns a copy of the parts, one after another. It is never nil.
+func (s *scratch) join(parts ...[]byte) []byte {
+	joined := s.bytes.take(sizeOf(parts))
 	for _, part := range parts {
-		a.chunk = append(a.chunk, part...)
+		joined = append(joined, part...)
 	}
-	return a.chunk[start:]
+	return joined
 }

@@ -12,10 +12,14 @@ import "github.com/sorrel-db/sorrel/internal/command"
 
 // Family returns the commands.
 func Family() command.Family {
+	specs := []command.Spec{sort, sortRO}
+	for i := range specs {
+		specs[i].Run = newHandler()
+	}
 	return command.Family{
 		Group: "generic",
 		ACL:   command.ACLSet | command.ACLSortedSet | command.ACLList | command.ACLDangerous,
-		Specs: []command.Spec{sort, sortRO},
+		Specs: specs,
 	}
 }
 
@@ -46,7 +50,6 @@ var sort = command.Spec{
 		Complexity: complexity,
 		Since:      "1.0.0",
 	},
-	Run: run,
 }
 
 var sortRO = command.Spec{
@@ -60,5 +63,4 @@ var sortRO = command.Spec{
 		Complexity: complexity,
 		Since:      "7.0.0",
 	},
-	Run: run,
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -16,12 +15,6 @@ const errNotNumber = resp.Error("ERR One or more scores can't be converted into 
 
 // compareCost is what one comparison costs, in bytes copied, beyond the text that it reads.
 const compareCost = 16
-
-// An entry stands for an element while it is sorted. Most comparisons need only its rank.
-type entry struct {
-	rank  uint64
-	index int
-}
 
 // order returns the elements that LIMIT leaves, in the order of their weights. Equal
 // numbers go by their elements, and whatever is still equal stays as it was.
@@ -45,15 +38,15 @@ func (s *sorter) order(elements, weights [][]byte) ([][]byte, error) {
 		}
 		return cmp.Or(s.compareText(tieBreakers[a.index], tieBreakers[b.index]), a.index-b.index)
 	})
-	sorted := make([][]byte, end-start)
-	for i, e := range entries[start:end] {
-		sorted[i] = elements[e.index]
+	sorted := s.texts.take(end - start)
+	for _, e := range entries[start:end] {
+		sorted = append(sorted, elements[e.index])
 	}
 	return sorted, nil
 }
 
 func (s *sorter) rankAll(weights [][]byte) ([]entry, error) {
-	entries, shared := make([]entry, len(weights)), 0
+	entries, shared := s.entries.take(len(weights)), 0
 	if s.alpha {
 		shared = s.sharedPrefix(weights)
 	}
@@ -77,7 +70,7 @@ func (s *sorter) rankAll(weights [][]byte) ([]entry, error) {
 		if s.descending {
 			rank = math.MaxUint64 - rank
 		}
-		entries[i] = entry{rank, i}
+		entries = append(entries, entry{rank, i})
 	}
 	return entries, nil
 }
@@ -121,25 +114,4 @@ func (s *sorter) compareText(a, b []byte) int {
 		return 1
 	}
 	return bytes.Compare(s.collated(a), s.collated(b))
-}
-
-// sortFirst puts the n least entries in order at the start, and may lose the rest. For a small n it
-// keeps a shortlist of at most 2n, which turns most entries away with one comparison.
-func sortFirst(entries []entry, n int, compare func(a, b entry) int) {
-	if n > len(entries)/4 {
-		slices.SortFunc(entries, compare)
-		return
-	}
-	shortlist := entries[:n]
-	slices.SortFunc(shortlist, compare)
-	for _, e := range entries[n:] {
-		if compare(e, shortlist[n-1]) > 0 {
-			continue
-		}
-		if shortlist = append(shortlist, e); len(shortlist) == 2*n {
-			slices.SortFunc(shortlist, compare)
-			shortlist = shortlist[:n]
-		}
-	}
-	slices.SortFunc(shortlist, compare)
 }

@@ -59,7 +59,7 @@ func (s *sorter) fetch(patterns []pattern, elements [][]byte) ([][]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	values := make([][]byte, 0, len(patterns)*len(elements))
+	values := s.texts.take(len(patterns) * len(elements))
 	for _, element := range elements {
 		for i := range patterns {
 			var found []byte
@@ -90,11 +90,11 @@ func (s *sorter) takeKeys(patterns []pattern, elements [][]byte) ([]keyspace.Key
 		return nil, errTooLarge
 	}
 	s.tx.Spend(size)
-	names := make([][]byte, 0, count)
+	names := s.texts.take(count)
 	for _, element := range elements {
 		for i := range patterns {
 			if p := &patterns[i]; p.namesKey {
-				names = append(names, s.arena.join(p.prefix, element, p.suffix))
+				names = append(names, s.join(p.prefix, element, p.suffix))
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func (s *sorter) lookUp(k keyspace.Key, field []byte) []byte {
 		return text
 	}
 	// A short value may have been decoded into the field.
-	return s.arena.join(s.field.Value())
+	return s.join(s.field.Value())
 }
 
 func sizeOf(texts [][]byte) (size int) {

@@ -2,6 +2,7 @@ package sortcmd
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -10,35 +11,46 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/list"
 )
 
-// A sorter is one attempt at a sort.
+// A sorter runs one sort at a time.
 type sorter struct {
 	options
+	scratch
 	tx    *keyspace.Tx
-	arena arena
 	field hash.Field // room for one lookup after another
 }
 
-func run(c *command.Call) error {
-	o, err := parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0)
-	if err != nil {
+// newHandler returns a handler that reuses its sorters.
+func newHandler() command.Handler {
+	sorters := sync.Pool{New: func() any { return new(sorter) }}
+	return func(c *command.Call) error {
+		s := sorters.Get().(*sorter) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+		defer sorters.Put(s)
+		for {
+			err := s.attempt(c)
+			s.reset()
+			if *s = (sorter{scratch: s.scratch}); !errors.Is(err, errStale) {
+				return err
+			}
+		}
+	}
+}
+
+func (s *sorter) attempt(c *command.Call) (err error) {
+	s.tx = c.Tx
+	if s.options, err = parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0); err != nil {
 		return err
 	}
-	for {
-		s := sorter{options: o, tx: c.Tx}
-		result, err := s.result(c.Keys[0])
-		switch {
-		case errors.Is(err, errStale):
-			continue
-		case err != nil:
-			return err
-		case s.stores:
-			s.store(c.Keys[1], result)
-			c.Out.Int(int64(len(result)))
-		default:
-			reply(c, result)
-		}
-		return nil
+	result, err := s.result(c.Keys[0])
+	switch {
+	case err != nil:
+		return err
+	case s.stores:
+		s.store(c.Keys[1], result)
+		c.Out.Int(int64(len(result)))
+	default:
+		reply(c, result)
 	}
+	return nil
 }
 
 // result returns what is to be replied or stored, some of it borrowed from the keyspace.

@@ -36,12 +36,12 @@ func (s *sorter) wanted(n int) (start, end int, reversed bool, elements [][]byte
 		start, end = s.window(n)
 	}
 	s.tx.Spend((end - start) * value.ElementCost)
-	return start, end, s.unsorted && s.descending, make([][]byte, 0, end-start)
+	return start, end, s.unsorted && s.descending, s.texts.take(end - start)
 }
 
 func (s *sorter) copyOf(element []byte) []byte {
 	s.tx.Spend(len(element))
-	return s.arena.join(element)
+	return s.join(element)
 }
 
 func (s *sorter) readList(l list.List) [][]byte {

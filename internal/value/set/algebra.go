@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
 )
 
@@ -149,52 +148,14 @@ func sortByLen(sets []Set) {
 
 func (s Set) addAll(source Set) {
 	switch {
+	case s.isInts() && source.isInts() && s.mergeInts(source.ints()):
 	case s.cell.IsEmpty():
 		s.addMatching(source, nil, true)
-	case source.isInts():
-		numbers := source.ints()
-		s.cell.Spend(numbers.len() * value.ElementCost)
-		for i := range numbers.len() {
-			s.addNumber(numbers.at(i))
-		}
+	case s.isIndexable() && source.isIndexable():
+		s.addMatchingStrings(source, []Set{s}, false)
 	default:
 		for member := range source.All() {
 			s.add(member)
 		}
 	}
-}
-
-// addMatching fills an empty set with the members of source that all of the others have, or that none has.
-func (s Set) addMatching(source Set, others []Set, present bool) {
-	if !source.isInts() || !every(others, Set.isInts) {
-		for member := range source.All() {
-			if matches(member, others, present) {
-				s.addNew(member)
-			}
-		}
-		return
-	}
-	numbers, rests := source.ints(), make([]ints, 0, 8)
-	for _, other := range others {
-		rests = append(rests, other.ints())
-	}
-	s.cell.Spend(numbers.len() * (1 + len(others)) * value.ElementCost)
-	for i := range numbers.len() {
-		n, matched := numbers.at(i), 0
-		for matched < len(rests) && rests[matched].skipTo(n) == present {
-			matched++
-		}
-		if matched == len(rests) {
-			s.addNumber(n)
-		}
-	}
-}
-
-func matches(member []byte, sets []Set, present bool) bool {
-	for _, s := range sets {
-		if s.cell.Spend(value.ElementCost + len(member)); s.Contains(member) != present {
-			return false
-		}
-	}
-	return true
 }

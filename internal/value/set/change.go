@@ -125,7 +125,7 @@ func (s Set) Pop(visit func(member []byte)) {
 	case asStrings:
 		p := s.strings()
 		s.cell.Spend(len(p))
-		at := p.offsetOf(rand.IntN(p.len()))
+		at := p.randomOffset()
 		text, size := packed.Text(p[at:], &s.cell.Text)
 		visit(text)
 		s.removeStringAt(at, size)

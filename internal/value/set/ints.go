@@ -2,6 +2,7 @@ package set
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -94,7 +95,7 @@ func (s Set) addInt(n int64) bool {
 		return false
 	}
 	count, shift := numbers.len(), max(numbers.shift, shiftFor(n))
-	if count >= s.cell.Limits.IntSetEntries || intsHeader+(count+1)<<shift > value.MaxPacked {
+	if !s.holdsInts(count+1, shift) {
 		s.becomeTable()
 		return s.addToTable(s.format(n))
 	}
@@ -105,6 +106,43 @@ func (s Set) addInt(n int64) bool {
 		s.cell.Spend((count - index) << shift)
 	}
 	ints{s.cell.Splice(intsHeader+index<<shift, 0, 1<<shift), shift}.put(0, n)
+	return true
+}
+
+func (s Set) holdsInts(count int, shift uint8) bool {
+	return count <= s.cell.Limits.IntSetEntries && intsHeader+count<<shift <= value.MaxPacked
+}
+
+// mergeInts adds sorted numbers to a set of integers, unless the result might not be one.
+func (s Set) mergeInts(added ints) bool {
+	count, shift := s.ints().len(), max(s.ints().shift, added.shift)
+	total := count + added.len()
+	if total == count || !s.holdsInts(total, shift) {
+		return total == count
+	}
+	if count == 0 || shift > s.ints().shift {
+		s.widen(shift)
+	}
+	s.cell.Spend(total * value.ElementCost)
+	// The old numbers move up, and the merged ones follow them from the start.
+	s.cell.Splice(intsHeader, 0, added.len()<<shift)
+	numbers, old, merged := s.ints(), added.len(), 0
+	for next := 0; old < total || next < added.len(); merged++ {
+		a, b := int64(math.MaxInt64), int64(math.MaxInt64)
+		if old < total {
+			a = numbers.at(old)
+		}
+		if next < added.len() {
+			b = added.at(next)
+		}
+		if numbers.put(merged, min(a, b)); a <= b {
+			old++
+		}
+		if b <= a {
+			next++
+		}
+	}
+	s.cell.Splice(intsHeader+merged<<shift, (total-merged)<<shift, 0)
 	return true
 }
 

@@ -157,10 +157,7 @@ func (s Set) Sample(sample value.Sample, visit func(member []byte)) {
 	case asTable:
 		s.table().Sample(s.cell.Env, sample, func(it members.Item) { visit(it.Name()) })
 	case asStrings:
-		sample.Records(s.strings().elements(), packed.Skip, func(element []byte) {
-			text, _ := packed.Text(element, &s.cell.Text)
-			visit(text)
-		})
+		s.sampleStrings(sample, visit)
 	default:
 		numbers := s.ints()
 		sample.Indexes(numbers.len(), func(i int) { visit(s.format(numbers.at(i))) })

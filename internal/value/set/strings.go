@@ -2,6 +2,7 @@ package set
 
 import (
 	"encoding/binary"
+	"math/rand/v2"
 
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/packed"
@@ -49,11 +50,23 @@ func (s Set) removeStringAt(at, size int) {
 	s.cell.Splice(at, size, 0)
 }
 
-// offsetOf returns where the element with an index is.
-func (p strings) offsetOf(index int) int {
+// randomOffset returns where a random element is.
+func (p strings) randomOffset() int {
 	at := stringsHeader
-	for range index {
+	for range rand.IntN(p.len()) {
 		at += packed.Skip(p[at:])
 	}
 	return at
+}
+
+func (s Set) sampleStrings(sample value.Sample, visit func(member []byte)) {
+	lend := func(element []byte) {
+		text, _ := packed.Text(element, &s.cell.Text)
+		visit(text)
+	}
+	if p := s.strings(); sample.Count == 1 {
+		lend(p[p.randomOffset():])
+	} else {
+		sample.Records(p.elements(), packed.Skip, lend)
+	}
 }
