@@ -1,6 +1,10 @@
 package keyspace
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/radix"
+)
 
 // A job is a transaction that holds its keys by pins instead of locks. Nobody
 // else reads or changes a pinned entry, so the job needs a shard's lock only to
@@ -17,7 +21,11 @@ func newJob(keys []Key, writes bool) *job {
 	for i, k := range keys {
 		j.positions[i] = k.position()
 	}
-	slices.Sort(j.positions)
+	if len(keys) < radix.MinItems {
+		slices.Sort(j.positions)
+	} else {
+		radix.Sort(j.positions, func(p position) uint64 { return uint64(p) })
+	}
 	return j
 }
 

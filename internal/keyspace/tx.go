@@ -42,6 +42,7 @@ type Tx struct {
 	job     *job    // its pins, once it has let go of them
 	visited *shard  // the one that it holds for a single step
 	widens  bool    // whether it holds the right to wait while it has pins
+	widened [32]Key // room for Keys after a small Widen
 	spent   int
 	retired []*database // flushed, and to be freed once the shards are released
 

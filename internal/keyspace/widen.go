@@ -10,7 +10,7 @@ import "slices"
 func (tx *Tx) Widen(names [][]byte) ([]Key, bool) {
 	tx.Spend(len(names) * keyCost)
 	declared := len(tx.Keys)
-	tx.Keys = slices.Grow(slices.Clip(tx.Keys), len(names))
+	tx.Keys = append(slices.Grow(tx.widened[:0], declared+len(names)), tx.Keys...)
 	for _, name := range names {
 		tx.Keys = append(tx.Keys, tx.ks.Key(name))
 	}

@@ -3,7 +3,7 @@ package sortcmd
 import "github.com/sorrel-db/sorrel/internal/command"
 
 type options struct {
-	by            *pattern // nil if elements are their own weights
+	by            pattern // names no key if elements are their own weights
 	gets          []pattern
 	offset, count int64 // a negative count takes all
 	unsorted      bool
@@ -26,7 +26,7 @@ func parseOptions(args [][]byte, mayStore bool) (o options, err error) {
 		case command.Is(word, "ALPHA"):
 			o.alpha = true
 		case command.Is(word, "BY"):
-			o.by = new(parsePattern(args[1]))
+			o.by = parsePattern(args[1])
 			o.unsorted = o.unsorted || !o.by.namesKey
 		case command.Is(word, "GET"):
 			o.gets = append(o.gets, parsePattern(args[1]))

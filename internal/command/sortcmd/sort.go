@@ -23,7 +23,7 @@ type sorter struct {
 func newHandler() command.Handler {
 	sorters := sync.Pool{New: func() any { return new(sorter) }}
 	return func(c *command.Call) error {
-		s := sorters.Get().(*sorter) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+		s := sorters.Get().(*sorter) //nolint:forcetypeassert // the pool holds nothing else
 		defer sorters.Put(s)
 		for {
 			err := s.attempt(c)
@@ -70,10 +70,10 @@ func (s *sorter) result(source keyspace.Key) ([][]byte, error) {
 }
 
 func (s *sorter) sort(elements [][]byte) ([][]byte, error) {
-	if s.by == nil {
+	if !s.by.namesKey {
 		return s.order(elements, elements)
 	}
-	weights, err := s.fetch([]pattern{*s.by}, elements)
+	weights, err := s.fetch([]pattern{s.by}, elements)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (s *sorter) store(destination keyspace.Key, result [][]byte) {
 	for _, text := range result {
 		stored.Push(list.Right, text)
 	}
-	if s.alpha && s.by != nil && len(result) > 0 {
+	if s.alpha && s.by.namesKey && len(result) > 0 {
 		s.restate(destination, result)
 	}
 }

@@ -75,7 +75,7 @@ func (s *sorter) readSortedSet(z zset.Set) [][]byte {
 func (s *sorter) readSet(members set.Set) [][]byte {
 	if s.unsorted && s.stores {
 		// A set has no order of its own that a replica would share.
-		s.unsorted, s.alpha, s.by = false, true, nil
+		s.unsorted, s.alpha, s.by = false, true, pattern{}
 	}
 	start, end, _, elements := s.wanted(members.Len())
 	place := 0

@@ -66,7 +66,7 @@ func keysAreFromPool(s *subject, request Request) bool {
 	for _, spec := range s.spec.Keys {
 		first, end, ok := spec.Locate(asBytes(request))
 		for i := first; i < end; i += spec.Step {
-			ok = ok && slices.Contains(keys(), request[i])
+			ok = ok && slices.Contains(keys(), strings.TrimPrefix(request[i], copyPrefix))
 		}
 		if !ok {
 			return false
