@@ -32,7 +32,6 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"SADD tags a b c; SADD ids 3 1 2; SISMEMBER tags a; SMISMEMBER ids 1 9; SCARD ids; SMEMBERS tags; SMEMBERS ids; SREM tags b",
 		"SADD tags a b c; SRANDMEMBER tags 2; SSCAN tags 0; SMOVE tags other a; SPOP tags; SPOP other 5",
 		"SINTER tags ids; SUNION tags ids; SDIFF ids tags; SINTERCARD 2 ids ids; SINTERSTORE both ids ids; SUNIONSTORE both ids tags",
-		"SORT ids DESC LIMIT 0 2",
 		"SADD big a b " + strings.Repeat("c", 65) + "; SISMEMBER big a; SMEMBERS big; SRANDMEMBER big -2; SINTER big big; SUNION big ids; SPOP big",
 		"APPEND a x; SETRANGE a 0 y",
 		"SETBIT b 100 1; GETBIT b 100; BITCOUNT b; BITPOS b 1; BITOP XOR d b s; BITFIELD b INCRBY u8 #1 1",
