@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
-	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
 
 const (
@@ -30,14 +29,16 @@ func (s Stream) Append(id ID, pairs [][]byte) {
 	if r != nil {
 		p = s.page(r)
 	}
-	if r == nil || s.isFull(&p, EntryBytes(pairs)) {
-		r = s.addPage(r, id, pairs)
+	bytes := EntryBytes(pairs)
+	room := maxEntryHeader + bytes + len(pairs)*maxStringHeader
+	if r == nil || s.isFull(&p, bytes) {
+		r = s.addPage(r, id, pairs, room)
 		p = s.page(r)
 	}
-	ownNames := !p.hasNames(pairs)
-	if need := p.filled() + entryRoom(pairs, ownNames); need > len(p.block) {
+	if need := p.filled() + room; need > len(p.block) && p.count > 0 {
 		p = s.resize(r, need+p.filled()/4)
 	}
+	ownNames := !p.hasNames(pairs)
 	p.put(id, pairs, ownNames)
 	p.listpack += uint32(listpackEntry(p.base, id, pairs, ownNames))
 
@@ -47,18 +48,6 @@ func (s Stream) Append(id ID, pairs [][]byte) {
 	s.root.history.LastID = id
 	s.root.history.Added++
 	s.cell.Changed = true
-}
-
-// entryRoom bounds what an entry adds to a page.
-func entryRoom(pairs [][]byte, withNames bool) int {
-	const offsetSize = 4
-	size := maxEntryHeader + offsetSize
-	for i := 0; i < len(pairs); i += 2 {
-		if size += packed.Size(pairs[i+1]); withNames {
-			size += packed.Size(pairs[i])
-		}
-	}
-	return size
 }
 
 func (s Stream) nodeBytes() int {
@@ -76,9 +65,9 @@ func (s Stream) isFull(p *page, bytes int) bool {
 		p.offsetSize == 2 && p.used > math.MaxUint16
 }
 
-// addPage fits the last page, if there is one, to its entries, and starts another for an entry.
-func (s Stream) addPage(last record, id ID, pairs [][]byte) record {
-	size := pageHeaderSize + entryRoom(pairs, true)
+// addPage fits the last page, if there is one, to its entries, and starts another with room for an entry.
+func (s Stream) addPage(last record, id ID, pairs [][]byte, room int) record {
+	size := pageHeaderSize + room
 	if last != nil {
 		p := s.page(last)
 		filled := p.filled()

@@ -53,7 +53,7 @@ type node struct {
 
 func (n node) len() int { return int(n.words[0]) }
 
-func (n node) at(i int) record { return n.words[1+i*n.width : 1+(i+1)*n.width] }
+func (n node) at(i int) record { return n.words[1+i*n.width:][:n.width] }
 
 // from returns the words of the records from one on.
 func (n node) from(i int) []uint64 { return n.words[1+i*n.width : 1+n.len()*n.width] }

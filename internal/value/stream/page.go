@@ -39,8 +39,10 @@ const (
 	seqShift    = 2
 	longSeq     = 0xFF >> seqShift
 
-	// maxEntryHeader bounds what comes before an entry's strings.
-	maxEntryHeader = 1 + 3*binary.MaxVarintLen64
+	// maxEntryHeader bounds an entry's offset and what comes before its strings.
+	maxEntryHeader = 4 + 1 + 3*binary.MaxVarintLen64
+	// maxStringHeader bounds what packing adds to a string.
+	maxStringHeader = 5
 )
 
 func (s Stream) page(r record) page {
