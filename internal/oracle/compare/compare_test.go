@@ -49,11 +49,14 @@ func TestUnknownGroupIsRefused(t *testing.T) {
 // A syntax that disagrees with a command's arity or keys would leave it barely tested.
 func TestSyntaxFitsArityAndKeys(t *testing.T) {
 	const tries = 200
-	d := &draw{Rand: rand.New(rand.NewPCG(1, 1)), written: map[string]string{}}
+	d := &draw{Rand: rand.New(rand.NewPCG(1, 1)), written: map[string]string{}, streamTimes: map[string]int{}}
 	for _, s := range newTable(t).subjects {
 		fits := 0
 		for range tries {
 			request := slices.Concat(s.name, d.bySyntax(s))
+			if s.arguments != nil {
+				request = slices.Concat(s.name, s.arguments(d))
+			}
 			if s.spec.Arity.Allows(len(request)) && keysAreFromPool(s, request) {
 				fits++
 			}
