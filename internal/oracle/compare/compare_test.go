@@ -50,11 +50,13 @@ func TestUnknownGroupIsRefused(t *testing.T) {
 func TestSyntaxFitsArityAndKeys(t *testing.T) {
 	const tries = 200
 	d := &draw{Rand: rand.New(rand.NewPCG(1, 1)), written: map[string]string{}, streamTimes: map[string]int{}}
-	for _, s := range newTable(t).subjects {
+	d.deck = newTable(t).subjects
+	for _, s := range d.deck {
 		fits := 0
 		for range tries {
 			request := slices.Concat(s.name, d.bySyntax(s))
-			if s.arguments != nil {
+			// A syntax cannot tie the number of keys to that of other arguments, as XREAD needs.
+			if s.arguments != nil && !keysAreFromPool(s, request) {
 				request = slices.Concat(s.name, s.arguments(d))
 			}
 			if s.spec.Arity.Allows(len(request)) && keysAreFromPool(s, request) {
