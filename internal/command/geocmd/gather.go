@@ -58,6 +58,9 @@ func (r *results) gatherAmongFew(z zset.Set, limit int) {
 	found := r.matches
 	var room [geo.MaxAreas]geo.Area
 	for _, area := range r.search.AppendCover(room[:0]) {
+		if len(r.matches) == 2*len(found) {
+			break
+		}
 		low, high := area.Scores()
 		for _, m := range found {
 			if low <= m.Score && m.Score < high {

@@ -42,8 +42,8 @@ func (a Area) intersect(b Area) (Area, bool) {
 // are what matters of the centre's cell and those around it, in the order of Redis's replies.
 func (s *Search) AppendCover(areas []Area) []Area {
 	west, east, south, north := s.roughBounds()
-	centre := s.centre.square()
-	x, y := strip{centre.x, s.cellBits(), maxLongitude}, strip{centre.y, s.cellBits(), maxLatitude}
+	centre, size := s.centre.square(), s.cellBits()
+	x, y := strip{centre.x, uint(size), maxLongitude}, strip{centre.y, uint(size), maxLatitude}
 	if x.bits < gridBits-1 && (x.fallsShort(west, east) || y.fallsShort(south, north)) {
 		x.bits, y.bits = x.bits+1, y.bits+1
 	}
@@ -67,13 +67,11 @@ func (s *Search) AppendCover(areas []Area) []Area {
 // shape, and take in more columns towards the poles, where those are narrow.
 func (s *Search) cellBits() int {
 	const halfEquator = 20037726.37 // in metres
-	if s.reach == 0 {
-		return 0
-	}
-	size := gridBits + 1
-	for reach := s.reach; reach < halfEquator; reach *= 2 {
-		size--
-	}
+	// Positive floats order as their bits do, and doubling one adds to its exponent.
+	const fractionBits = 52
+	shortfall := int64(math.Float64bits(halfEquator)) - int64(math.Float64bits(math.Abs(s.reach)))
+	doublings := int((shortfall + 1<<fractionBits - 1) >> fractionBits) // that would take it round half the equator
+	size := gridBits + 1 - doublings
 	for _, latitude := range [...]float64{66, 80} {
 		if math.Abs(s.centre.Latitude) > latitude {
 			size++
@@ -98,13 +96,13 @@ func (s *Search) roughBounds() (west, east, south, north float64) {
 // window returns an area that is sure to hold the whole shape.
 func (s *Search) window() Area {
 	const slack = 1e-5 // degrees: a few squares
-	rise := s.halfHeight / earthRadius
 	var w Area
-	w.low.y, w.high.y = linesBetween(s.centre.Latitude-degrees(rise)-slack, s.centre.Latitude+degrees(rise)+slack, maxLatitude)
+	rise := degrees(s.rise) + slack
+	w.low.y, w.high.y = linesBetween(s.centre.Latitude-rise, s.centre.Latitude+rise, maxLatitude)
 	w.high.x = math.MaxUint32
 	// No parallel through the shape is shorter than the one at its poleward edge, and asin(v) < v+v³.
-	if leastCos := s.cosLatitude - rise; leastCos > 0 {
-		v := math.Sqrt(s.limit) / leastCos
+	if leastCos := s.cosLatitude - s.rise; leastCos > 0 {
+		v := math.Sqrt(s.widthLimit) / leastCos
 		if run := degrees(2*(v+v*v*v)) + slack; math.Abs(s.centre.Longitude)+run < maxLongitude {
 			w.low.x, w.high.x = linesBetween(s.centre.Longitude-run, s.centre.Longitude+run, maxLongitude)
 		}
@@ -113,7 +111,10 @@ func (s *Search) window() Area {
 }
 
 func linesBetween(low, high, limit float64) (first, last uint32) {
-	if first = line(max(low, -limit), limit); high >= limit {
+	if low > -limit {
+		first = line(low, limit)
+	}
+	if high >= limit {
 		return first, math.MaxUint32 // places beyond the grid count as on its edge
 	}
 	return first, line(high, limit)
@@ -122,7 +123,7 @@ func linesBetween(low, high, limit float64) (first, last uint32) {
 // A strip is one axis of a cell: the 2^bits columns or rows around one of them.
 type strip struct {
 	line  uint32
-	bits  int
+	bits  uint
 	limit float64
 }
 

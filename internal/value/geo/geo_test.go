@@ -28,15 +28,6 @@ func TestEveryScoreIsOnTheMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { require.True(t, At(rapid.Float64().Draw(t, "score")).IsOnMap()) })
 }
 
-// within is the definition of a shape.
-func within(shape Shape, centre, p Point) bool {
-	if !shape.isBox {
-		return Distance(centre, p) <= shape.halfWidth
-	}
-	corner := Point{centre.Longitude, p.Latitude}
-	return Distance(centre, corner) <= shape.halfHeight && Distance(corner, p) <= shape.halfWidth
-}
-
 func covers(a Area, s square) bool {
 	_, overlaps := a.intersect(Area{s, s})
 	return overlaps
@@ -52,17 +43,17 @@ func TestShortcutsAgreeWithExactDistances(t *testing.T) {
 				max(-85, min(85, centre.Latitude+spread*random.NormFloat64())),
 			}.Score()
 		}
-		// The first place is exactly on the circle, or on a side of the box.
+		// The first place is exactly on the circle, or at a corner of the box.
 		score := nearby()
 		shape := Circle(Distance(centre, At(score)), 1)
-		if rapid.Bool().Draw(t, "box") {
-			shape = Box(2*Distance(Point{centre.Longitude, At(score).Latitude}, At(score)), 2*shape.reach, 1)
+		if corner := (Point{centre.Longitude, At(score).Latitude}); rapid.Bool().Draw(t, "box") {
+			shape = Box(2*Distance(corner, At(score)), 2*Distance(centre, corner), 1)
 		}
 		s := shape.Around(centre)
 		var hits []Hit
 		for range 50 {
 			hit, found := s.Test(score)
-			require.Equal(t, within(shape, centre, At(score)), found)
+			require.Equal(t, s.holds(At(score)), found)
 			if found {
 				require.True(t, covers(s.window(), At(score).square()))
 				hits = append(hits, hit)

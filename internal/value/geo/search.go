@@ -23,27 +23,48 @@ func Box(width, height, unit float64) Shape {
 	return Shape{halfWidth: x * unit, halfHeight: y * unit, reach: math.Sqrt(float64(x*x)+float64(y*y)) * unit, isBox: true}
 }
 
-// tolerance is far more than the relative error of an estimated haversine.
-const tolerance = 1e-10
-
 // A Search is a shape at a place on the map.
 type Search struct {
 	Shape
 	centre                   Point
-	longitude, latitude      float64 // the centre's, in radians
-	sinLatitude, cosLatitude float64
-	limit                    float64 // the haversine of halfWidth
+	sinLatitude, cosLatitude float64 // the centre's
+	firstEast, firstNorth    float64 // radians from the centre to the middle of the grid's first square
+	rise                     float64 // halfHeight in radians, rounded up
+	widthLimit, heightLimit  float64 // the haversines of halfWidth and halfHeight
 }
+
+// The sides of a square, in radians.
+const (
+	squareWidth  = 2 * maxLongitude * radiansPerDegree / (1 << gridBits)
+	squareHeight = 2 * maxLatitude * radiansPerDegree / (1 << gridBits)
+)
 
 // Around returns the search for what lies in the shape around a point on the map.
 func (shape Shape) Around(centre Point) Search {
-	s := Search{Shape: shape, centre: centre, longitude: radians(centre.Longitude), latitude: radians(centre.Latitude), limit: math.Inf(1)}
-	s.sinLatitude, s.cosLatitude = math.Sincos(s.latitude)
-	if angle := shape.halfWidth / earthRadius; angle < math.Pi {
-		v := quickSin(angle / 2)
-		s.limit = v * v
+	const slack = 1e-12 // radians: more than any error of rounding
+	s := Search{
+		Shape: shape, centre: centre,
+		firstEast:  squareWidth/2 - radians(maxLongitude+centre.Longitude),
+		firstNorth: squareHeight/2 - radians(maxLatitude+centre.Latitude),
+		rise:       shape.halfHeight*(1/earthRadius) + slack,
+		widthLimit: haversineOf(shape.halfWidth), heightLimit: haversineOf(shape.halfHeight),
 	}
+	s.sinLatitude, s.cosLatitude = math.Sincos(radians(centre.Latitude))
 	return s
+}
+
+// haversineOf is infinite for a distance that takes in the whole globe.
+func haversineOf(metres float64) float64 {
+	half := metres * (0.5 / earthRadius)
+	switch {
+	case half < smallAngle:
+		half = smallSin(half)
+	case half < math.Pi/2:
+		half = math.Sin(half)
+	default:
+		return math.Inf(1)
+	}
+	return half * half
 }
 
 // A Hit is a place within a search's shape.
@@ -54,23 +75,41 @@ type Hit struct {
 
 // Test reports whether the place with a score is within the shape.
 func (s *Search) Test(score float64) (Hit, bool) {
-	p := At(score)
-	north := radians(p.Latitude) - s.latitude
-	if aside := earthRadius * math.Abs(north); aside > s.halfHeight && (s.isBox || aside > s.halfHeight*(1+tolerance)) {
+	var east, north float64
+	if 0 <= score && score < 1<<(2*gridBits) {
+		bits := uint64(int64(score))
+		east, north = s.firstEast+squareWidth*float64(everyOther(bits>>1)), s.firstNorth+squareHeight*float64(everyOther(bits))
+	} else {
+		p := At(score)
+		east, north = radians(p.Longitude-s.centre.Longitude), radians(p.Latitude-s.centre.Latitude)
+	}
+	if math.Abs(north) > s.rise {
 		return Hit{}, false
 	}
-	u, v := quickSin(north/2), quickSin((radians(p.Longitude)-s.longitude)/2)
-	cosLatitude := s.cosLatitude*(1-2*u*u) - s.sinLatitude*quickSin(north)
-	hit := Hit{score, u*u + s.cosLatitude*cosLatitude*v*v}
 
-	from, haversine := s.centre, hit.haversine
+	u, v, sinNorth := smallSin(north/2), smallSin(east/2), smallSin(north)
+	if east*east+north*north > smallAngle*smallAngle {
+		u, v, sinNorth = math.Sin(north/2), math.Sin(east/2), math.Sin(north)
+	}
+	cosLatitude := s.cosLatitude*(1-2*u*u) - s.sinLatitude*sinNorth
+	hit := Hit{score, u*u + s.cosLatitude*cosLatitude*v*v}
+	across := hit.haversine
 	if s.isBox {
-		from.Latitude, haversine = p.Latitude, cosLatitude*cosLatitude*v*v
+		across = cosLatitude * cosLatitude * v * v
 	}
-	if tooClose(haversine, s.limit) {
-		return hit, Distance(from, p) <= s.halfWidth
+	if tooClose(across, s.widthLimit) || s.isBox && tooClose(u*u, s.heightLimit) {
+		return hit, s.holds(At(score))
 	}
-	return hit, haversine < s.limit
+	return hit, across < s.widthLimit && u*u < s.heightLimit
+}
+
+// holds is the definition that Test takes a short cut to.
+func (s *Search) holds(p Point) bool {
+	if !s.isBox {
+		return Distance(s.centre, p) <= s.halfWidth
+	}
+	corner := Point{s.centre.Longitude, p.Latitude}
+	return Distance(s.centre, corner) <= s.halfHeight && Distance(corner, p) <= s.halfWidth
 }
 
 // Distance returns the metres from the centre to a hit.
@@ -78,24 +117,31 @@ func (s *Search) Distance(h Hit) float64 { return Distance(s.centre, At(h.Score)
 
 // Compare orders two hits as their distances do.
 func (s *Search) Compare(a, b Hit) int {
-	switch {
-	case a.haversine < b.haversine*(1-tolerance):
+	if tooClose(a.haversine, b.haversine) {
+		return s.compareExactly(a, b)
+	}
+	if a.haversine < b.haversine {
 		return -1
-	case b.haversine < a.haversine*(1-tolerance):
-		return 1
-	case a.Score == b.Score:
+	}
+	return 1
+}
+
+func (s *Search) compareExactly(a, b Hit) int {
+	if a.Score == b.Score {
 		return 0
 	}
 	return cmp.Compare(s.Distance(a), s.Distance(b))
 }
 
-func tooClose(estimate, limit float64) bool { return math.Abs(estimate-limit) <= estimate*tolerance }
+// tooClose reports whether an estimated haversine could be on either side of another. The
+// margin allows for sines that are right to twelve digits, and angles to 1e-14 radians.
+func tooClose(estimate, other float64) bool { return math.Abs(estimate-other) <= estimate*1e-9+1e-18 }
 
-// quickSin is right to twelve digits, and is a few multiplications for angles of up to 800 km.
-func quickSin(x float64) float64 {
+// smallAngle is 800 km on the ground.
+const smallAngle = 0.125
+
+// smallSin is right to twelve digits up to smallAngle.
+func smallSin(x float64) float64 {
 	z := x * x
-	if z > 1.0/64 {
-		return math.Sin(x)
-	}
 	return x + x*z*(-1.0/6+z*(1.0/120-z*(1.0/5040)))
 }
