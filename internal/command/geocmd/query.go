@@ -45,7 +45,7 @@ type query struct {
 	destination []byte // of storeKey
 }
 
-func (q *query) has(any options) bool { return q.given&any != 0 }
+func (q *query) has(oneOf options) bool { return q.given&oneOf != 0 }
 
 // parse reads those options that a command allows.
 func (q *query) parse(args [][]byte, allowed options) error {

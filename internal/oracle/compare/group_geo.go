@@ -7,7 +7,7 @@ import (
 )
 
 // distancesKey takes what STOREDIST stores, and is never read. Redis's C library
-// rounds about one distance in 700 the wrong way, which shows in a stored score.
+// rounds about one distance in a thousand the wrong way, which shows in a stored score.
 const distancesKey = "distances"
 
 // geoGroup has no readers, since those of sorted sets show its keys.

@@ -1,6 +1,9 @@
 package geo
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Package math is often a bit or two from the true value, and differs between
 // processors. STOREDIST shows every bit of a distance, and Redis's C library nearly
@@ -44,8 +47,8 @@ func sine(x float64, quarters int) wide {
 
 // horner evaluates a polynomial, given from its constant term up.
 func horner(x float64, coefficients ...float64) (y float64) {
-	for i := len(coefficients) - 1; i >= 0; i-- {
-		y = math.FMA(y, x, coefficients[i])
+	for _, c := range slices.Backward(coefficients) {
+		y = math.FMA(y, x, c)
 	}
 	return y
 }
