@@ -12,6 +12,7 @@ import (
 // other name with the same hash.
 type job struct {
 	positions []position // sorted
+	shards    []uint8    // those that list it, which may be more than its keys are in
 	writes    bool
 	done      chan struct{}
 }
@@ -53,7 +54,7 @@ func (s *shard) pinnerOf(p position) *job {
 
 // pin trades the transaction's locks for pins.
 func (tx *Tx) pin(j *job) {
-	tx.job = j
+	tx.job, j.shards = j, slices.Clone(tx.shards)
 	for _, i := range tx.shards {
 		s := &tx.ks.shards[i]
 		s.jobs = append(s.jobs, j)
@@ -63,7 +64,7 @@ func (tx *Tx) pin(j *job) {
 }
 
 func (tx *Tx) unpin(ended *job) {
-	for _, i := range tx.shards {
+	for _, i := range ended.shards {
 		s := &tx.ks.shards[i]
 		s.mu.Lock()
 		s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j == ended })

@@ -95,3 +95,21 @@ func TestWidenSeesOneInstantUnderContention(t *testing.T) {
 	}
 	await(t, inBackground(running.Wait), "the workers, which may be deadlocked")
 }
+
+// A write with many waiters takes every shard, and so pins in more of them than its keys are in.
+func TestWidenLeavesNoPinBehind(t *testing.T) {
+	f := newFixture(t)
+	w := f.newWorker()
+	sleepers := make([]sleeper, 40)
+	for i := range sleepers {
+		sleepers[i].Serve = func(*keyspace.Tx, int) bool { return false }
+		w.enqueue(&sleepers[i], 1, "queue", fmt.Sprint("target", i))
+	}
+	w.begin(true, "queue")
+	w.Spend(2 * keyspace.LongJob)
+	_, kept := w.Widen([][]byte{[]byte("other")})
+	require.True(t, kept)
+	w.End()
+	await(t, inBackground(func() { w.size() }), "a transaction that waits for all jobs")
+	w.Drain()
+}
