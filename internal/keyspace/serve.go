@@ -20,8 +20,13 @@ func (tx *Tx) Stir() { tx.stirred = true }
 // findQueues lists the queues on the transaction's keys, which it holds, and counts the other keys that their waiters may use.
 func (tx *Tx) findQueues() (others int) {
 	tx.queues = tx.queues[:0]
+	listed := map[position]bool{} // a request may repeat a key any number of times
 	for _, k := range tx.Keys {
-		others += tx.addQueues(k)
+		if before := len(tx.queues); before == 0 || !listed[k.position()] {
+			if others += tx.addQueues(k); len(tx.queues) > before {
+				listed[k.position()] = true
+			}
+		}
 	}
 	return others
 }

@@ -2,6 +2,7 @@ package keyspace_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -98,4 +99,32 @@ func TestWriteWaitsForAJobOnAWaitersTarget(t *testing.T) {
 		job.Drain()
 		w.Drain()
 	}
+}
+
+func TestWriteThatRepeatsAKeyTriesItsWaitersOnce(t *testing.T) {
+	f := newFixture(t)
+	w := f.newWorker()
+	defer w.Drain()
+	var s sleeper
+	tries := 0
+	s.Serve = func(*keyspace.Tx, int) bool { tries++; return false }
+	w.enqueue(&s, 1, "k")
+	w.set("v", keyspace.NoExpiry, slices.Repeat([]string{"k", "other"}, 100)...)
+	require.Equal(t, 1, tries)
+	f.Withdraw(&s.Waiter)
+}
+
+func TestWithdrawalFromManyKeysDoesNotHoldUpItsCaller(t *testing.T) {
+	f := newFixture(t)
+	w := f.newWorker()
+	defer w.Drain()
+	var s sleeper
+	names := numbered("key", 5000)
+	w.enqueue(&s, len(names), names...)
+	require.True(t, s.Cancel())
+
+	w.begin(false)
+	w.Size() // holds every shard
+	defer w.End()
+	await(t, inBackground(func() { f.Withdraw(&s.Waiter) }), "Withdraw to return")
 }

@@ -100,8 +100,17 @@ func (tx *Tx) Enqueue(w *Waiter) {
 	}
 }
 
-// Withdraw takes a waiter out of its queues. Its owner calls it once, outside any transaction.
+// Withdraw takes a waiter whose wait has ended out of its queues, in the
+// background if they are many. Its owner calls it once, outside any transaction.
 func (ks *Keyspace) Withdraw(w *Waiter) {
+	if len(w.places) > maxLockedKeys {
+		ks.background.Go(func() { ks.leaveQueues(w) })
+	} else {
+		ks.leaveQueues(w)
+	}
+}
+
+func (ks *Keyspace) leaveQueues(w *Waiter) {
 	for i := range w.places {
 		s := &ks.shards[w.Keys[i].position().shard()]
 		s.mu.Lock()
