@@ -26,14 +26,15 @@ type blocked struct {
 	alarm    clock.Alarm // nil if it waits for ever
 	recheck  *recheck    // nil if only a write can make it ready
 
-	mu        sync.Mutex
-	reply     resp.Writer
-	ended     bool
-	failed    bool  // the reply is an error
-	cancelled bool  // by a timeout or CLIENT UNBLOCK
-	cause     error // the reply if so, or nil for a null
-	running   bool  // a transaction is writing the reply
-	abandoned bool  // the connection has closed
+	mu          sync.Mutex
+	reply       resp.Writer
+	brokenLimit int64 // the output limit, if the reply passed it and is not whole
+	ended       bool
+	failed      bool  // the reply is an error
+	cancelled   bool  // by a timeout or CLIENT UNBLOCK
+	cause       error // the reply if so, or nil for a null
+	running     bool  // a transaction is writing the reply
+	abandoned   bool  // the connection has closed
 }
 
 // block implements [command.Call.Block].
@@ -127,8 +128,12 @@ func (b *blocked) finishRun(returned *bool) {
 	}
 }
 
-// Admit implements [resp.Meter]. The session applies its limit when it collects the reply.
+// Admit implements [resp.Meter]. One write may serve thousands of waiters before any is closed, so the limit cannot wait.
 func (b *blocked) Admit(size int) bool {
+	if limit := b.session.outputLimit(); int64(b.reply.Len()+size) > limit {
+		b.brokenLimit = limit
+		return false
+	}
 	b.call.Tx.Spend(size)
 	return true
 }
@@ -191,6 +196,9 @@ func (b *blocked) resume(tx *keyspace.Tx) bool {
 	case cancelled:
 		s.out.NullArray()
 	case b.waiter.Served():
+		if b.brokenLimit != 0 {
+			s.doomForOutput(b.brokenLimit)
+		}
 		s.out.Splice(&b.reply.Queue)
 		s.holdReply(replyAt, b.waiter.Needs)
 		if b.failed {

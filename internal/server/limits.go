@@ -1,6 +1,8 @@
 package server
 
 import (
+	"cmp"
+
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
 )
@@ -60,14 +62,19 @@ func (s *session) enforceOutputLimit() { s.allowsOutput(s.out.Len()) }
 
 // allowsOutput dooms the session if it does not.
 func (s *session) allowsOutput(size int) bool {
-	limit := s.server.Config.Current().ClientOutputBufferLimit.Normal.Hard
-	if limit == 0 {
-		limit = outputAllowance + int64(s.server.MaxStringLength())
-	}
-	if int64(size) > limit {
-		s.doom(stats.OutputLimitDisconnections, "client-output-buffer-limit", limit)
+	if limit := s.outputLimit(); int64(size) > limit {
+		s.doomForOutput(limit)
 	}
 	return !s.doomed
+}
+
+// outputLimit returns the most output that may be unsent. Any goroutine may call it.
+func (s *session) outputLimit() int64 {
+	return cmp.Or(s.server.Config.Current().ClientOutputBufferLimit.Normal.Hard, outputAllowance+int64(s.server.MaxStringLength()))
+}
+
+func (s *session) doomForOutput(limit int64) {
+	s.doom(stats.OutputLimitDisconnections, "client-output-buffer-limit", limit)
 }
 
 func (s *session) doom(counter stats.Counter, setting string, limit int64) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resptest"
 	"github.com/sorrel-db/sorrel/internal/stats"
 )
@@ -152,4 +153,27 @@ func TestFastWriterIsSlowedAndNotClosed(t *testing.T) {
 		start(t, opts, "client-query-buffer-limit 1mb", "requirepass secret").expectStream(
 			"AUTH secret\r\nCLIENT REPLY OFF\r\nSETBIT k 100000 1\r\n"+commands+"CLIENT REPLY ON\r\n", "+OK\r\n+OK\r\n")
 	})
+}
+
+func TestHardOutputLimitBoundsAWaitersReply(t *testing.T) {
+	withServer(t, func(f *fixture, c testConn) {
+		const waiters, size = 16, 4 * mb
+		for range waiters {
+			f.block("XREAD BLOCK 0 STREAMS s $")
+		}
+		// The last waiter is served while the replies of the others are all held.
+		last, used := &keyspace.Waiter{Watched: 1, Wake: func() {}}, make(chan int64, 1)
+		last.Keys = []keyspace.Key{f.shared.Keyspace.Key([]byte("s"))}
+		last.Serve = func(*keyspace.Tx, int) bool { used <- f.shared.Heap.Used(); return true }
+		tx := f.shared.Keyspace.NewTx(f.lanes[0].buffers)
+		tx.Request = last.Request
+		tx.Begin()
+		tx.Enqueue(last)
+		tx.End()
+
+		c.expect(`"1-1"`, "XADD", "s", "1-1", "f", strings.Repeat("v", size))
+		require.Less(t, <-used, int64(waiters*size/2))
+		f.await("the waiters to be closed", func() bool { return f.shared.Clients.Len() == 1 })
+		require.EqualValues(t, waiters, f.shared.Stats.Sum(stats.OutputLimitDisconnections))
+	}, "client-output-buffer-limit normal 1mb 0 0")
 }
