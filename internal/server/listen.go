@@ -8,7 +8,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 )
@@ -21,7 +20,7 @@ func Listen(cfg *config.Config) ([]net.Listener, error) {
 		l, err := listenTCP(host, cfg.Port)
 		if err == nil {
 			listeners = append(listeners, l)
-		} else if !isUnsupported(err) && (!optional || !errors.Is(err, syscall.EADDRNOTAVAIL)) {
+		} else if !isUnsupported(err) && (!optional || !errors.Is(err, errNoSuchAddress)) {
 			return nil, errors.Join(err, closeAll(listeners))
 		}
 	}
@@ -46,7 +45,7 @@ func listenTCP(host string, port int) (net.Listener, error) {
 
 // isUnsupported reports whether the machine lacks a whole protocol, such as IPv6.
 func isUnsupported(err error) bool {
-	return errors.Is(err, syscall.EAFNOSUPPORT) || errors.Is(err, syscall.EPROTONOSUPPORT)
+	return errors.Is(err, errNoSuchFamily) || errors.Is(err, errNoSuchProtocol)
 }
 
 // ListenUnix appends the Unix listener, if the settings ask for one. If it fails, it closes the others.
@@ -74,10 +73,9 @@ func removeStaleSocket(path string) {
 	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
 		return
 	}
-	const refusedOnWindows = syscall.Errno(10061) // WSAECONNREFUSED
 	if conn, err := net.Dial("unix", path); err == nil {
 		_ = conn.Close() // it was only a probe
-	} else if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, refusedOnWindows) {
+	} else if errors.Is(err, errRefused) {
 		_ = os.Remove(path) // if it stays, listening fails and says why
 	}
 }
