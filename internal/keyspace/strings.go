@@ -33,6 +33,7 @@ func (tx *Tx) stringOf(e *entry) ([]byte, bool, error) {
 func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 	if tx.passed(expiry) {
 		tx.Delete(k)
+		tx.ks.expired.Add(1)
 		return
 	}
 	tx.Spend(len(s))

@@ -63,6 +63,14 @@ func TestInfoFigures(t *testing.T) {
 	require.Regexp(t, `used_memory_peak_human:[3-9]\.\d\dM\r`, after)
 }
 
+func TestStringThatIsSetTooLateCountsAsExpired(t *testing.T) {
+	c := connect(t, sorrel.Options{})
+	c.Ask("SET", "late", "v", "PXAT", "1")
+	c.Ask("SET", "deleted", "v")
+	c.Ask("PEXPIREAT", "deleted", "1") // which Redis counts as a deletion
+	require.Contains(t, c.Ask("INFO", "stats").Text, "\nexpired_keys:1\r")
+}
+
 func TestShutdown(t *testing.T) {
 	server := commandtest.Start(t, sorrel.Options{})
 	c, other := commandtest.Dial(t, server.Addr()), commandtest.Dial(t, server.Addr())
