@@ -95,7 +95,7 @@ func (r *Registry) Refusal(args [][]byte) error {
 		return spec.ErrArity()
 	}
 	if container := r.Find(args[0]); container != nil {
-		return resp.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", clip(args[1], maxQuoted), container.Name)
+		return container.ErrSubcommand(args[1])
 	}
 	if len(args) == 1 {
 		return resp.Errorf("ERR unknown command '%s'", clip(args[0], maxQuoted))
@@ -110,9 +110,17 @@ func (r *Registry) Refusal(args [][]byte) error {
 	return resp.Errorf("ERR unknown command '%s', with args beginning with: %s", clip(args[0], maxQuoted), quoted)
 }
 
+// ErrSubcommand returns the error for a request that names none of a container's subcommands.
+func (s *Spec) ErrSubcommand(name []byte) error {
+	return resp.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", clip(name, maxQuoted), s.Name)
+}
+
 // ErrArity returns the error for a request with the wrong number of words.
-func (s *Spec) ErrArity() error {
-	return resp.Errorf("ERR wrong number of arguments for '%s' command", s.fullName)
+func (s *Spec) ErrArity() error { return ErrArityOf(s.fullName) }
+
+// ErrArityOf is ErrArity for the command with a full name.
+func ErrArityOf(fullName string) error {
+	return resp.Errorf("ERR wrong number of arguments for '%s' command", fullName)
 }
 
 // Quote returns an argument as an error message shows it: up to its first NUL, as in Redis, and at most 64 kB.

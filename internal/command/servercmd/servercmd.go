@@ -133,16 +133,3 @@ func runMemoryUsage(c *command.Call) error {
 	}
 	return nil
 }
-
-// Clients tell a lone server from a cluster by the word "cluster" in this error.
-const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
-
-var cluster = command.Spec{
-	Name:  "CLUSTER",
-	Arity: command.AtLeast(2),
-	Doc: command.Doc{
-		Summary: "Answers that this server is not part of a cluster.",
-		Syntax:  "subcommand [arg...]", Complexity: "O(1)", Since: "3.0.0",
-	},
-	Run: func(*command.Call) error { return errNoCluster },
-}

@@ -13,7 +13,7 @@ func serverGroup() group {
 			"dbsize":       {agree: countsLiveKeys, witness: allKeys},
 			"memory|usage": {agree: anyPositive(), witness: reapKey},
 			"shutdown":     {excluded: "it stops the server"},
-			"cluster":      {excluded: "it has no subcommands, and refuses every request alike"},
+			"cluster":      {excluded: "it declares no subcommands, and refuses every request"},
 			"info":         {excluded: "its figures are each server's own"},
 			"config|get":   {excluded: "Sorrel has settings and defaults of its own"},
 			"config|set":   {excluded: "its effect would outlast the episode"},
