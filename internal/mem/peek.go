@@ -27,4 +27,8 @@ func (s Spot) Bytes() *[16]byte { return (*[16]byte)(unsafe.Add(nil, s)) }
 func (s Spot) Prefetch(offset int) { prefetch(uintptr(s) + uintptr(offset)) }
 
 // Prefetch starts loading the 64 bytes at an offset into a block. Any Ref is harmless.
-func (h *Heap) Prefetch(ref Ref, offset int) { prefetch(uintptr(h.address(ref)) + uintptr(offset)) }
+func (h *Heap) Prefetch(ref Ref, offset int) {
+	// The sum stays an integer: the runtime ends a process in which it finds a pointer into the first page.
+	chunk := h.chunks[ref/refsPerChunk%maxChunks].Load()
+	prefetch(uintptr(unsafe.Pointer(chunk)) + uintptr(ref%refsPerChunk*granule) + uintptr(offset))
+}
