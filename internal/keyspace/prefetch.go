@@ -21,8 +21,6 @@ const (
 	stride     = 4
 
 	cacheLine = 64
-	// prefetchedBytes is how much of a value is asked for. The processor streams the rest unaided.
-	prefetchedBytes = 5 * cacheLine
 )
 
 // A Prefetcher overlaps the cache misses of the requests in a batch. Each key
@@ -140,7 +138,7 @@ func (c *chain) prefetchValue(h *mem.Heap) {
 	t := traits(head[0])
 	nameAt, nameLen, payloadLen := shapeOf(head[:])
 	if t&external == 0 && !t.isCollection(rooted) {
-		prefetchRange(c.head, cacheLine, nameAt+nameLen+payloadLen)
+		c.head.PrefetchRange(cacheLine, nameAt+nameLen+payloadLen)
 		return
 	}
 	payload := h.Spot(c.entry, nameAt+nameLen)
@@ -150,17 +148,11 @@ func (c *chain) prefetchValue(h *mem.Heap) {
 	ref := mem.Ref(binary.LittleEndian.Uint64(payload.Bytes()[:]))
 	switch {
 	case t&external != 0:
-		prefetchRange(h.Spot(ref, 0), 0, prefetchedBytes)
+		h.Spot(ref, 0).PrefetchRange(0, int(binary.LittleEndian.Uint32(payload.Bytes()[refSize:])))
 	case member == table.End:
 		h.Prefetch(ref, 0)
 	default:
 		c.probe, c.member = table.PrefetchSlotAt(h, ref, member), member
-	}
-}
-
-func prefetchRange(block mem.Spot, from, to int) {
-	for to = min(to, prefetchedBytes); from < to; from += cacheLine {
-		block.Prefetch(min(from, to-cacheLine))
 	}
 }
 

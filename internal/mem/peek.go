@@ -26,6 +26,19 @@ func (s Spot) Bytes() *[16]byte { return (*[16]byte)(unsafe.Add(nil, s)) }
 // Prefetch starts loading the 64 bytes at an offset from a spot, which may be 0.
 func (s Spot) Prefetch(offset int) { prefetch(uintptr(s) + uintptr(offset)) }
 
+// PrefetchRange starts loading the bytes from one offset up to a greater one, or as
+// much as pays. The processor streams a long range unaided, except that it stops
+// at each page to look up its address, so beyond the start only that is done ahead.
+func (s Spot) PrefetchRange(from, to int) {
+	const cacheLine, wholly, byPage = 64, 2 << 10, 32 << 10
+	start := (uintptr(s) + uintptr(from)) &^ (cacheLine - 1)
+	if to <= wholly {
+		prefetchEvery(start, uintptr(s)+uintptr(to), cacheLine)
+	} else {
+		prefetchEvery(start, uintptr(s)+uintptr(min(to, byPage)), PageSize/4)
+	}
+}
+
 // Prefetch starts loading the 64 bytes at an offset into a block. Any Ref is harmless.
 func (h *Heap) Prefetch(ref Ref, offset int) {
 	// The sum stays an integer: the runtime ends a process in which it finds a pointer into the first page.

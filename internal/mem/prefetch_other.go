@@ -3,3 +3,5 @@
 package mem
 
 func prefetch(uintptr) {}
+
+func prefetchEvery(_, _, _ uintptr) {}
