@@ -2,6 +2,7 @@ package transport
 
 import (
 	"sync/atomic"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -203,13 +204,13 @@ func (c *conn) sendVector(parts [][]byte) (int, unix.Errno) {
 	}
 	header := unix.Msghdr{Iov: &l.iovecs[0]}
 	header.SetIovlen(len(l.iovecs))
-	n, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(c.fd), uintptr(unsafe.Pointer(&header)), unix.MSG_NOSIGNAL)
+	n, _, errno := syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(c.fd), uintptr(unsafe.Pointer(&header)), unix.MSG_NOSIGNAL)
 	return max(0, int(n)), errno
 }
 
 // socketCall is recvfrom or sendto, which skip the file layer that read and write go through.
 // The socket never blocks, so the call is never interrupted, and Go's scheduler need not hear of it.
 func socketCall(call uintptr, fd int, b []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), flags, 0, 0)
+	n, _, errno := syscall.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)), flags, 0, 0)
 	return max(0, int(n)), errno
 }
