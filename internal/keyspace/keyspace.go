@@ -10,7 +10,7 @@
 // becomes a job: it pins its keys, lets go of its shards and leaves its event
 // loop. Only those who need a pinned key wait for it, and they too leave their loop.
 //
-// A small key costs a 6-byte header, up to 3 bytes of rounding and about 10 in
+// A small key costs a 6-byte header, up to a byte of rounding and under 10 in
 // its table. A deadline adds 8, and one byte in the index of deadlines.
 package keyspace
 

@@ -4,13 +4,13 @@ import "math/bits"
 
 const (
 	minBlock     = 8 // room for the link of a free block
-	maxFineBlock = 256
+	maxFineBlock = 128
 	maxSlabBlock = 32 << 10
 
 	// Sizes step by one granule up to maxFineBlock, then in 32 steps to each doubling.
 	fineClasses = maxFineBlock / granule
 	stepBits    = 5
-	numClasses  = 1 + fineClasses + 7<<stepBits
+	numClasses  = 1 + fineClasses + 8<<stepBits
 
 	minSlabPages = 16
 )
@@ -25,7 +25,7 @@ func classOf(size int) class {
 	}
 	last := uint(size - 1)
 	shift := bits.Len(last) - 1 - stepBits
-	return class((shift-2)<<stepBits + int(last>>shift) + 1)
+	return class((shift-1)<<stepBits + int(last>>shift) + 1)
 }
 
 func (c class) size() int {
@@ -33,7 +33,7 @@ func (c class) size() int {
 		return int(c) * granule
 	}
 	step := int(c-1) % (1 << stepBits)
-	return (1<<stepBits + step + 1) << ((c-1)>>stepBits + 1)
+	return (1<<stepBits + step + 1) << ((c - 1) >> stepBits)
 }
 
 // slabPages returns the length of the class's slabs: the shortest whose unusable tail is slight.

@@ -5,7 +5,7 @@
 // allocates through its own [Cache], so the common path takes no lock.
 //
 // Blocks have no header: the owner passes the size back to Free. The cost of a
-// block is its rounding (at most 3 bytes up to 256, then at most 3%) and 24
+// block is its rounding (at most a byte up to 128, then at most 3%) and 24
 // bytes of bookkeeping for each 4 kB page.
 //
 // A block is named by a [Ref], not by its address. A Ref is small enough to
@@ -35,7 +35,7 @@ const (
 	// PageSize is the unit of large blocks. A multiple of it is never rounded.
 	PageSize = 4096
 
-	granule   = 4        // bytes between one Ref and the next
+	granule   = 2        // bytes between one Ref and the next
 	chunkSize = 64 << 20 // arenas are made of whole chunks
 	maxChunks = granule << RefBits / chunkSize
 

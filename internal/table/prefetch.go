@@ -16,7 +16,7 @@ func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
 
 // PrefetchSlotAt is PrefetchSlot for the table that starts a block. Any Ref is harmless.
 func PrefetchSlotAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
-	if root := h.Spot(block&^1, 0); root != 0 {
+	if root := h.Spot(block, 0); root != 0 {
 		return directory(root.Words()[0]).prefetchSlot(h, hash)
 	}
 	return Probe{}

@@ -72,8 +72,8 @@ func (s segment) shouldShrink(count int64) bool {
 	return count&(every-1) == 0 && 2*sizeFor(count) <= s.size() || count == 0
 }
 
-// sizeFor returns a size that holds count items with an eighth to spare.
-func sizeFor(count int64) int { return roundSize(int(count+count>>2+count>>5) + window + 2) }
+// sizeFor returns a size that holds count items with about a sixteenth to spare.
+func sizeFor(count int64) int { return roundSize(int(count+count>>2-count>>5) + window + 2) }
 
 func roundSize(size int) int {
 	const slotsPerPage = mem.PageSize / slotSize
@@ -84,7 +84,7 @@ func roundSize(size int) int {
 }
 
 // nextSize returns a size that is surely larger.
-func nextSize(size int) int { return roundSize(size + max(size/8, min(size/2, mem.PageSize/slotSize))) }
+func nextSize(size int) int { return roundSize(size + max(size/16, min(size/2, mem.PageSize/slotSize))) }
 
 // seek returns the index of the first slot from home on that is a gap or has at least the given hash.
 func seek(slots []Slot, home int, hash Hash) int {

@@ -6,7 +6,7 @@
 // sorted array with gaps, in which each item sits at or soon after the place
 // that its hash is proportional to. A slot is one word, hash above Ref, so
 // resizing is a sequential copy that never visits an item. That makes it cheap
-// enough to grow a segment by an eighth at a time, which keeps the table near
+// enough to grow a segment by a sixteenth at a time, which keeps the table under
 // 10 bytes an item at every size; a table that doubles swings between 9 and 18.
 // No step touches more than two segments of 128 kB and the directory.
 //

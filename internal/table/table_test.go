@@ -108,7 +108,7 @@ func TestStaysDenseWhileGrowingAndShrinking(t *testing.T) {
 	for f.Len() < 300_000 {
 		f.add(Hash(random.IntN(int(End))))
 		if f.Len()%10_000 == 0 {
-			require.Less(t, bytesPerItem(), 10.8, "at %d items", f.Len())
+			require.Less(t, bytesPerItem(), 10.3, "at %d items", f.Len())
 		}
 	}
 	f.check(t)
