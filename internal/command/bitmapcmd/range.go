@@ -6,6 +6,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/bitmap"
 )
 
+// bitsPerUnit is how many bits can be read for the cost of copying a byte into fresh memory.
+const bitsPerUnit = 8 * 8
+
 const errSoughtBit = resp.Error("ERR The bit argument must be 1 or 0.")
 
 // A bitRange is the part of a string that a command looks at.
@@ -60,7 +63,7 @@ func runBitCount(c *command.Call) error {
 		value = nil
 	}
 	start, end := r.bitsOf(value)
-	c.Tx.Spend(int(end-start) / 8)
+	c.Tx.Spend(int(end-start) / bitsPerUnit)
 	c.Out.Int(int64(bitmap.Count(value, start, end)))
 	return nil
 }
@@ -109,7 +112,7 @@ func runBitPos(c *command.Call) error {
 		return err
 	}
 	start, end := r.bitsOf(value)
-	c.Tx.Spend(int(end-start) / 8)
+	c.Tx.Spend(int(end-start) / bitsPerUnit)
 	offset, found := bitmap.First(value, bit == 1, start, end)
 	openEnded := len(c.Args) < 5
 	switch {
