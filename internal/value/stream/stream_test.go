@@ -85,6 +85,8 @@ func (m *model) trim(t *rapid.T) {
 		ByID: rapid.Bool().Draw(t, "by ID"), MinID: m.anyID(t), MaxLen: rapid.Int64Range(0, 300).Draw(t, "length"),
 		Policy: rapid.SampledFrom([]stream.Policy{stream.KeepRefs, stream.DeleteRefs, stream.OnlyAcked}).Draw(t, "policy"),
 	}
+	// Where OnlyAcked stops short of a length depends on the pages, so recordings cover that.
+	trim.ByID = trim.ByID || trim.Policy == stream.OnlyAcked
 	var removed int64
 	length := int64(len(m.entries))
 	m.entries = slices.DeleteFunc(m.entries, func(e entry) bool {
