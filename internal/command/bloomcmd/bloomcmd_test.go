@@ -48,7 +48,7 @@ func TestReplies(t *testing.T) {
 		BF.ADD fixed c => (error) ERR non scaling filter is full
 		BF.INFO fixed EXPANSION => [(nil)]
 		BF.RESERVE flat 0.9 1000 EXPANSION 0 => OK
-		BF.INFO flat SIZE => [464]`)
+		BF.INFO flat SIZE => [536]`)
 	c.Ask("HELLO", "3")
 	converse(t, c, `
 		BF.ADD f c => (boolean) t
@@ -56,7 +56,7 @@ func TestReplies(t *testing.T) {
 		BF.EXISTS f z => (boolean) f
 		BF.MEXISTS f d => [(boolean) t]
 		BF.INFO f CAPACITY => {Capacity: 100}
-		BF.INFO flat => {Capacity: 1000, Size: 464, +"Number of filters": 1, +"Number of items inserted": 0, +"Expansion rate": (null)}`)
+		BF.INFO flat => {Capacity: 1000, Size: 536, +"Number of filters": 1, +"Number of items inserted": 0, +"Expansion rate": (null)}`)
 }
 
 func TestRefusals(t *testing.T) {
@@ -171,7 +171,7 @@ func TestGoRedis(t *testing.T) {
 
 			options := &redis.BFInsertOptions{Capacity: 2000, Error: 0.001, NonScaling: true}
 			require.Equal(t, []bool{true, false}, result(t, r.BFInsert(ctx, "fixed", options, "a", "a")))
-			require.Equal(t, redis.BFInfo{Capacity: 2000, Size: 3696, Filters: 1, ItemsInserted: 1}, result(t, r.BFInfo(ctx, "fixed")))
+			require.Equal(t, redis.BFInfo{Capacity: 2000, Size: 3768, Filters: 1, ItemsInserted: 1}, result(t, r.BFInfo(ctx, "fixed")))
 		})
 	}
 }

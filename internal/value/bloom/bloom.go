@@ -1,10 +1,11 @@
-// Package bloom is a scalable Bloom filter with RedisBloom's hashes, sizes and
-// bit layout, so that each can load the other's dumps.
+// Package bloom is a scalable Bloom filter with RedisBloom's hashes and bit
+// layout, so that each can load the other's dumps.
 //
 // A filter is a stack of layers. Items go into the top one. When that is full
 // another is added, with more capacity and half the error rate, so that the
 // rates of all the layers add up to less than the one asked for. A layer at
 // rate p takes -1.44·log2(p) bits for each item of capacity, and 53 bytes.
+// It gets more bits where those would miss the filter's rate.
 //
 // A filter is kept as it is dumped: a header, and the layers' bits end to end.
 // A small one is just those bytes, packed. In a large one the bits are in pages,
@@ -62,12 +63,13 @@ func Create(c *value.Cell, p Params) error {
 	if p.Scales {
 		p.ErrorRate *= tightening
 	}
-	first, ok := planLayer(float64(p.Capacity), p.ErrorRate)
+	var buf [headerSize + layerSize]byte
+	h := newHeader(buf[:], p)
+	first, ok := h.planLayer(float64(p.Capacity), p.ErrorRate)
 	if !ok {
 		return ErrTooLarge
 	}
-	var buf [headerSize + layerSize]byte
-	reshape(c, newHeader(buf[:], p).with(&first))
+	reshape(c, h.with(&first))
 	return nil
 }
 
@@ -101,7 +103,7 @@ func (f *Filter) grow() error {
 		return ErrFull
 	}
 	top := f.header.top()
-	next, ok := planLayer(float64(top.capacity())*float64(f.header.expansion()), top.errorRate()*tightening)
+	next, ok := f.header.planLayer(float64(top.capacity())*float64(f.header.expansion()), top.errorRate()*tightening)
 	if !ok || f.header.layers() == MaxLayers || f.bits.size+next.bytes() > MaxBytes {
 		return ErrTooLarge
 	}

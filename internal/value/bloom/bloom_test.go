@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -59,9 +60,11 @@ type modelLayer struct {
 	items, capacity uint64
 }
 
-func (m *model) addLayer() {
+// addLayer takes the size from the filter, which must have the layer already.
+func (m *model) addLayer(t *rapid.T, f *Filter) {
 	perItem := -math.Log(m.ErrorRate) / ln2Squared
-	size := int(math.Ceil(math.Floor(float64(m.Capacity)*perItem)/64)) * 8
+	size := f.header.layer(len(m.layers)).bytes()
+	require.GreaterOrEqual(t, float64(8*size), math.Floor(float64(m.Capacity)*perItem))
 	m.layers = append(m.layers, modelLayer{bits: make([]byte, size), hashes: int(math.Ceil(perItem * ln2)), capacity: m.Capacity})
 	m.ErrorRate, m.Capacity = m.ErrorRate/2, m.Capacity*uint64(m.Expansion)
 }
@@ -79,7 +82,7 @@ func (l modelLayer) visit(item []byte, set bool) bool {
 	return all
 }
 
-func (m *model) add(item []byte) (bool, error) {
+func (m *model) add(t *rapid.T, f *Filter, item []byte) (bool, error) {
 	if slices.ContainsFunc(m.layers, func(l modelLayer) bool { return l.visit(item, false) }) {
 		return false, nil
 	}
@@ -87,7 +90,7 @@ func (m *model) add(item []byte) (bool, error) {
 		if !m.Scales {
 			return false, ErrFull
 		}
-		m.addLayer()
+		m.addLayer(t, f)
 	}
 	top := &m.layers[len(m.layers)-1]
 	top.visit(item, true)
@@ -128,13 +131,14 @@ func TestAgainstModel(t *testing.T) {
 		if p.Scales {
 			m.ErrorRate /= 2
 		}
-		m.addLayer()
+		created := Open(c)
+		m.addLayer(t, &created)
 		for range 4 {
 			f, from := Open(c), rapid.IntRange(0, 1<<20).Draw(t, "from")
 			for i := range rapid.SampledFrom([]int{0, 1, 30, 800}).Draw(t, "count") {
 				c.Changed = false
-				want, wantErr := m.add(item(from + i))
-				if added, err := f.Add(item(from + i)); added != want || c.Changed != want || (err == nil) != (wantErr == nil) {
+				added, err := f.Add(item(from + i))
+				if want, wantErr := m.add(t, &f, item(from+i)); added != want || c.Changed != want || (err == nil) != (wantErr == nil) {
 					t.Fatalf("item %d: added %t, changed %t, error %v", from+i, added, c.Changed, err)
 				}
 			}
@@ -161,43 +165,56 @@ func TestAgainstModel(t *testing.T) {
 }
 
 func TestErrorRate(t *testing.T) {
-	const items, trials = 100_000, 300_000
+	// Small filters differ by chance, so the rate is that of several.
 	for _, c := range []struct {
 		Params
-		bound float64
+		items, filters, trials int
 	}{
-		{Params{0.01, items, 2, false}, 0.01},
-		{Params{0.001, items, 2, false}, 0.001},
-		{Params{0.01, items, 2, true}, 0.01},
-		{Params{0.1, items / 15, 2, true}, 0.1},
-		{Params{0.01, items / 15, 2, true}, 0.01},
-		{Params{0.001, items / 15, 2, true}, 0.001},
-		{Params{0.1, 100, 2, true}, 0.1},
-		{Params{0.01, 100, 2, true}, 0.01},
-
-		// The format misses the rate in two cases. It rounds 3.3 hashes up to 4 without adding bits.
-		{Params{0.1, items, 2, false}, 0.103},
-		// And in a layer of few bits, an item's progression too often repeats itself or follows another's.
-		{Params{0.001, 100, 2, true}, 0.002},
+		{Params{0.25, 1000, 2, false}, 1000, 10, 10_000},
+		{Params{0.1, 100_000, 2, false}, 100_000, 1, 300_000},
+		{Params{0.01, 100_000, 2, false}, 100_000, 1, 300_000},
+		{Params{0.001, 100_000, 2, false}, 100_000, 1, 1_000_000},
+		{Params{0.01, 1, 2, false}, 1, 100, 1000},
+		{Params{0.001, 10, 2, false}, 10, 100, 5000},
+		{Params{1e-5, 100, 2, false}, 100, 20, 200_000},
+		{Params{1e-7, 1000, 2, false}, 1000, 1, 3_000_000},
+		{Params{0.1, 6000, 2, true}, 90_000, 1, 100_000},
+		{Params{0.01, 6000, 2, true}, 90_000, 1, 300_000},
+		{Params{0.001, 6000, 2, true}, 90_000, 4, 600_000},
+		{Params{0.1, 10, 2, true}, 10_000, 10, 10_000},
+		{Params{0.01, 100, 2, true}, 10_000, 10, 30_000},
+		{Params{0.001, 100, 2, true}, 10_000, 20, 50_000},
+		{Params{0.01, 10, 1, true}, 400, 20, 10_000},
 	} {
-		f := create(t, c.Params)
-		for i := range items {
-			if _, err := f.Add(item(i)); err != nil {
-				t.Fatal(err)
+		wrong, next := 0, 0
+		for range c.filters {
+			f, first := create(t, c.Params), next
+			for ; f.header.items() < uint64(c.items); next++ {
+				if _, err := f.Add(item(next)); err != nil {
+					t.Fatal(err)
+				}
 			}
-		}
-		wrong := 0
-		for i := range items + trials {
-			switch found := f.MayContain(item(i)); {
-			case i < items && !found:
-				t.Fatalf("%+v: item %d is lost", c.Params, i)
-			case i >= items && found:
-				wrong++
+			for i := first; i < next+c.trials; i++ {
+				switch found := f.MayContain(item(i)); {
+				case i < next && !found:
+					t.Fatalf("%+v: item %d is lost", c.Params, i)
+				case i >= next && found:
+					wrong++
+				}
 			}
+			next += c.trials
 		}
-		measured := float64(wrong) / trials
-		t.Logf("%+v: %.6f in %d layers", c.Params, measured, f.Info().Layers)
-		require.LessOrEqual(t, measured, c.bound, "%+v", c.Params)
+		measured := float64(wrong) / float64(c.filters*c.trials)
+		t.Logf("%+v: %.3g", c.Params, measured)
+		assert.LessOrEqual(t, measured, c.ErrorRate, "%+v", c.Params)
+	}
+}
+
+func TestSizesAreRedisBloomsWhereTheyMeetTheRate(t *testing.T) {
+	for p, bytes := range map[Params]int{
+		{0.1, 10, 2, true}: 8, {0.01, 100, 2, true}: 144, {0.001, 100, 2, true}: 200, {0.001, 1_000_000, 2, true}: 1_977_536,
+	} {
+		assert.Equal(t, bytes, create(t, p).Info().Bytes, "%+v", p)
 	}
 }
 

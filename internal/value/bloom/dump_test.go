@@ -18,7 +18,7 @@ func TestHeadersAreChecked(t *testing.T) {
 	}
 	layers := func(n int, capacity float64) func(header) header {
 		return func(h header) header {
-			for l, _ := planLayer(capacity, 0.01); h.layers() < n; {
+			for l, _ := header(sound).planLayer(capacity, 0.01); h.layers() < n; {
 				h = h.with(&l)
 			}
 			return h

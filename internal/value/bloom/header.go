@@ -96,27 +96,7 @@ func (l *layer) bitsPerItem() float64 { return math.Float64frombits(get64(l[:], 
 func (l *layer) hashes() int          { return int(get32(l[:], hashesAt)) }
 func (l *layer) capacity() uint64     { return get64(l[:], capacityAt) }
 
-// The format is defined by these roundings, which decide the hashes of a rate that is a power of two.
-const (
-	ln2        = 0.693147180559945
-	ln2Squared = 0.480453013918201
-)
-
-// planLayer returns an empty layer of the optimal size, unless that is beyond any filter.
-func planLayer(capacity, errorRate float64) (l layer, ok bool) {
-	bitsPerItem := -math.Log(errorRate) / ln2Squared
-	wanted := capacity * bitsPerItem
-	if wanted > 8*MaxBytes {
-		return l, false
-	}
-	words := (uint64(wanted) + 63) / 64
-	put64(l[:], bytesAt, 8*words)
-	put64(l[:], bitsAt, 64*words)
-	put64(l[:], errorRateAt, math.Float64bits(errorRate))
-	put64(l[:], bitsPerItemAt, math.Float64bits(bitsPerItem))
-	put32(l[:], hashesAt, uint32(hashesFor(bitsPerItem)))
-	put64(l[:], capacityAt, uint64(capacity))
-	return l, true
+func (l *layer) setWords(n uint64) {
+	put64(l[:], bytesAt, 8*n)
+	put64(l[:], bitsAt, 64*n)
 }
-
-func hashesFor(bitsPerItem float64) float64 { return math.Ceil(ln2 * bitsPerItem) }
