@@ -58,7 +58,7 @@ func writeKeys(c *command.Call, write func(name []byte, flags []string)) error {
 	total := 0
 	for _, keys := range spec.Keys {
 		first, end, ok := keys.Locate(request)
-		if !ok {
+		if !ok || keys.Counted && end <= first {
 			return errInvalidArguments
 		}
 		total += (end - first + keys.Step - 1) / keys.Step

@@ -18,7 +18,7 @@ func streamKeys(index int) []command.KeySpec {
 func findStreams(args [][]byte) (first, end int, ok bool) {
 	for i := 1; i < len(args); i += optionLength(args[i]) {
 		if left := len(args) - i - 1; command.Is(args[i], "STREAMS") {
-			return i + 1, i + 1 + left/2, left > 0 && left%2 == 0
+			return i + 1, i + 1 + left/2, left >= 2
 		}
 	}
 	return 0, 0, false
@@ -28,10 +28,10 @@ func optionLength(keyword []byte) int {
 	switch {
 	case command.Is(keyword, "GROUP"):
 		return 3
-	case command.Is(keyword, "NOACK"):
-		return 1
+	case command.Is(keyword, "COUNT"), command.Is(keyword, "BLOCK"), command.Is(keyword, "CLAIM"), command.Is(keyword, "STREAMS"):
+		return 2
 	}
-	return 2
+	return 1
 }
 
 // readOptions are those of XREAD and XREADGROUP. They borrow nothing, so a wait may keep them.

@@ -43,7 +43,7 @@ func radiusShowsDistances(request Request) bool {
 }
 
 func searchShowsDistances(request Request) bool {
-	return keyOf(request) != distancesKey && slices.ContainsFunc(request, func(word string) bool { return strings.EqualFold(word, "STOREDIST") })
+	return keyOf(request) != distancesKey && hasWord(request, "STOREDIST")
 }
 
 func placeName(d *draw) string { return mostly(either(between(0, 5), between(0, 400)), anyString)(d) }

@@ -68,15 +68,8 @@ func fieldTime(u unit) pool {
 	return mostly(far, either(anyTime, among("0", "1")))
 }
 
-func ofKey(request Request) string {
-	if len(request) < 2 {
-		return ""
-	}
-	return request[1]
-}
-
-func encodingOfKey(request Request) Request { return Request{"OBJECT", "ENCODING", ofKey(request)} }
-func allFields(request Request) Request     { return Request{"HGETALL", ofKey(request)} }
+func encodingOfKey(request Request) Request { return Request{"OBJECT", "ENCODING", keyOf(request)} }
+func allFields(request Request) Request     { return Request{"HGETALL", keyOf(request)} }
 
 // orderedIfPacked lets only a table's elements come in any order.
 func orderedIfPacked(size int) agreement {

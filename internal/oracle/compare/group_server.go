@@ -1,8 +1,19 @@
 package compare
 
+import (
+	"regexp"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/num"
+)
+
 func serverGroup() group {
 	const ownTable = "Sorrel lists only the commands that it has"
-	keysOfRequest := rule{weight: 6, avoid: storesByRadius, arguments: func(d *draw) []string { return d.request(oneOf(d, d.deck...)) }}
+	keysOfRequest := rule{
+		weight:    6,
+		avoid:     func(r Request) bool { return storesByRadius(r) || hasLooseCount(r) },
+		arguments: func(d *draw) []string { return d.request(oneOf(d, d.deck...)) },
+	}
 	return group{
 		name:  "server",
 		pools: pools{"index1": anyDB, "index2": anyDB},
@@ -28,6 +39,17 @@ func serverGroup() group {
 		},
 	}
 }
+
+// hasLooseCount finds what may be a bad count of keys. Redis then reads its
+// first digits, cuts them to 32 bits, and lists keys that it would never use.
+func hasLooseCount(request Request) bool {
+	return slices.ContainsFunc(request[min(3, len(request)):min(5, len(request))], func(word string) bool {
+		n, ok := num.ParseInt([]byte(word))
+		return n != int64(int32(n)) || !ok && startsWithNumber.MatchString(word)
+	})
+}
+
+var startsWithNumber = regexp.MustCompile(`^\s*[-+]?\d`)
 
 // countsLiveKeys allows for keys that have expired, which Redis counts until it comes across them.
 func countsLiveKeys(x exchange) bool {

@@ -10,7 +10,7 @@ func setGroup() group {
 		pools: pools{"member": setMember},
 		rules: map[string]rule{
 			// The order of a small set is defined, but not if it was made from a large one. The recordings check it.
-			"smembers":    {agree: unordered(1)},
+			"smembers":    {agree: orderedIfIntegers, witness: encodingOfKey},
 			"sinter":      {agree: unordered(1)},
 			"sunion":      {agree: unordered(1)},
 			"sdiff":       {agree: unordered(1)},
@@ -23,9 +23,9 @@ func setGroup() group {
 	}
 }
 
-func allMembers(request Request) Request {
-	return append(Request{"SMEMBERS"}, request[1:min(2, len(request))]...)
-}
+func orderedIfIntegers(x exchange) bool { return x.witness.Text != "intset" && unordered(1)(x) }
+
+func allMembers(request Request) Request { return Request{"SMEMBERS", keyOf(request)} }
 
 func setMember(d *draw) string {
 	return mostly(either(between(-3, 12), between(0, 700), among("x", "y", "z", "007")), anyString)(d)

@@ -39,8 +39,9 @@ func sortedAlike(x exchange) bool {
 		return !strings.Contains(head, "*")
 	})
 	// Text is collated up to a NUL, so different elements can tie, and only a list has an order to keep.
-	mayTie := x.witness.Text != "list" && hasWord(x.request, "ALPHA") &&
-		slices.ContainsFunc(slices.Concat(x.want.Elems, x.got.Elems), func(r resptest.Reply) bool { return strings.Contains(r.Text, "\x00") })
+	// GET hides the elements that do.
+	hasNUL := slices.ContainsFunc(slices.Concat(x.want.Elems, x.got.Elems), func(r resptest.Reply) bool { return strings.Contains(r.Text, "\x00") })
+	mayTie := x.witness.Text != "list" && hasWord(x.request, "ALPHA") && (hasNUL || hasWord(x.request, "GET"))
 	switch {
 	case x.want.Kind != resptest.Array || !leavesTies(x.request) && !unsortedSet && !mayTie:
 		return false
