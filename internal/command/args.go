@@ -12,6 +12,7 @@ const (
 	ErrSyntax  = resp.Error("ERR syntax error")
 	ErrNotInt  = resp.Error("ERR value is not an integer or out of range")
 	ErrDBRange = resp.Error("ERR DB index is out of range")
+	ErrNoKey   = resp.Error("ERR no such key")
 
 	ErrNotFloat  = resp.Error("ERR value is not a valid float")
 	ErrOverflow  = resp.Error("ERR increment or decrement would overflow")
@@ -41,6 +42,25 @@ func Int(arg []byte) (int64, error) {
 		return 0, ErrNotInt
 	}
 	return n, nil
+}
+
+// CountOr parses a count that has a lower bound, and gives one refusal for any other argument.
+func CountOr(arg []byte, least int64, refusal error) (int, error) {
+	n, ok := num.ParseInt(arg)
+	if !ok || n < least {
+		return 0, refusal
+	}
+	return int(n), nil
+}
+
+// NumKeys parses the count of the keys that follow it.
+func NumKeys(arg []byte) (int, error) {
+	return CountOr(arg, 1, resp.Error("ERR numkeys should be greater than 0"))
+}
+
+// CountLimit parses the LIMIT at which a command stops counting. It may be 0, for none.
+func CountLimit(arg []byte) (int, error) {
+	return CountOr(arg, 0, resp.Error("ERR LIMIT can't be negative"))
 }
 
 // OneLine returns text, such as a path, as it can stand in a reply that is made of lines.

@@ -1,10 +1,7 @@
 package command
 
 import (
-	"math"
-
 	"github.com/sorrel-db/sorrel/internal/keyspace"
-	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -20,12 +17,12 @@ type Pop struct {
 }
 
 // Parse sets Back and Count from "numkeys key... front|back [COUNT count]", where front and back are keywords.
-func (p *Pop) Parse(args [][]byte, front, back string) (err error) {
-	keys, ok := num.ParseInt(args[0])
-	if !ok || keys < 1 {
-		return resp.Error("ERR numkeys should be greater than 0")
+func (p *Pop) Parse(args [][]byte, front, back string) error {
+	keys, err := NumKeys(args[0])
+	if err != nil {
+		return err
 	}
-	if keys >= int64(len(args)-1) {
+	if keys >= len(args)-1 {
 		return ErrSyntax
 	}
 	if p.Back, err = IsSecond(args[1+keys], front, back); err != nil {
@@ -33,11 +30,10 @@ func (p *Pop) Parse(args [][]byte, front, back string) (err error) {
 	}
 	options := args[2+keys:]
 	if p.Count = 1; len(options) >= 2 && Is(options[0], "COUNT") {
-		count, ok := num.ParseInt(options[1])
-		if !ok || count < 1 {
-			return resp.Error("ERR count should be greater than 0")
+		if p.Count, err = CountOr(options[1], 1, resp.Error("ERR count should be greater than 0")); err != nil {
+			return err
 		}
-		p.Count, options = int(min(count, math.MaxInt)), options[2:]
+		options = options[2:]
 	}
 	if len(options) > 0 {
 		return ErrSyntax
@@ -58,11 +54,7 @@ func IsSecond(arg []byte, first, second string) (bool, error) {
 
 // PopCount parses the count of a command such as LPOP, which may be 0.
 func PopCount(arg []byte) (int, error) {
-	count, ok := num.ParseInt(arg)
-	if !ok || count < 0 {
-		return 0, resp.Error("ERR value is out of range, must be positive")
-	}
-	return int(min(count, math.MaxInt)), nil
+	return CountOr(arg, 0, resp.Error("ERR value is out of range, must be positive"))
 }
 
 // PopOrNull pops from the first of the call's keys that exists, or else replies with a null array.

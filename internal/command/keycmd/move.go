@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	errNoKey   = resp.Error("ERR no such key")
 	errSameKey = resp.Error("ERR source and destination objects are the same")
 )
 
@@ -33,7 +32,7 @@ var rename = command.Spec{
 func runRename(c *command.Call) error {
 	from, to := c.Keys[0], c.Keys[1]
 	if !c.Tx.Exists(from) {
-		return errNoKey
+		return command.ErrNoKey
 	}
 	if !bytes.Equal(from.Name, to.Name) {
 		c.Tx.Rename(from, to)
@@ -61,7 +60,7 @@ var renameNX = command.Spec{
 
 func runRenameNX(c *command.Call) error {
 	if !c.Tx.Exists(c.Keys[0]) {
-		return errNoKey
+		return command.ErrNoKey
 	}
 	c.Out.Flag(renameIfFree(c.Tx, c.Keys[0], c.Keys[1]))
 	return nil

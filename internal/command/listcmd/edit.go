@@ -28,7 +28,7 @@ func runLSet(c *command.Call) error {
 		return err
 	}
 	if l.Len() == 0 {
-		return resp.Error("ERR no such key")
+		return command.ErrNoKey
 	}
 	index, exists, err := parseIndex(c.Args[2], l)
 	if err != nil {

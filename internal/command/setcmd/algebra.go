@@ -6,16 +6,13 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
-	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/set"
 )
 
 const (
-	errNumKeys     = resp.Error("ERR numkeys should be greater than 0")
 	errTooManyKeys = resp.Error("ERR Number of keys can't be greater than number of args")
-	errLimit       = resp.Error("ERR LIMIT can't be negative")
 
 	interComplexity = "O(N*K) for K sets, of which the smallest has N members"
 	totalComplexity = "O(N) for N members in all of the sets"
@@ -111,8 +108,8 @@ var sInterCard = command.Spec{
 }
 
 func runSInterCard(c *command.Call) error {
-	if numKeys, ok := num.ParseInt(c.Args[1]); !ok || numKeys < 1 {
-		return errNumKeys
+	if _, err := command.NumKeys(c.Args[1]); err != nil {
+		return err
 	}
 	if len(c.Keys) == 0 {
 		return errTooManyKeys
@@ -129,16 +126,14 @@ func runSInterCard(c *command.Call) error {
 	return nil
 }
 
-func parseLimit(args [][]byte) (int, error) {
-	var limit int64
+func parseLimit(args [][]byte) (limit int, err error) {
 	for ; len(args) > 0; args = args[2:] {
 		if len(args) < 2 || !command.Is(args[0], "LIMIT") {
 			return 0, command.ErrSyntax
 		}
-		var ok bool
-		if limit, ok = num.ParseInt(args[1]); !ok || limit < 0 {
-			return 0, errLimit
+		if limit, err = command.CountLimit(args[1]); err != nil {
+			return 0, err
 		}
 	}
-	return int(cmp.Or(limit, math.MaxInt)), nil
+	return cmp.Or(limit, math.MaxInt), nil
 }

@@ -33,8 +33,6 @@ func inStreamCategory(specs ...command.Spec) []command.Spec {
 	return specs
 }
 
-const errNoKey = resp.Error("ERR no such key")
-
 func read(c *command.Call, key int) (stream.Stream, error) {
 	return opened(c.Tx.Read(c.Keys[key], value.Stream))
 }
@@ -53,7 +51,7 @@ func opened(cell *value.Cell, err error) (stream.Stream, error) {
 // existing turns a stream that is missing into an error.
 func existing(s stream.Stream, err error) (stream.Stream, error) {
 	if err == nil && !s.Exists() {
-		err = errNoKey
+		err = command.ErrNoKey
 	}
 	return s, err
 }

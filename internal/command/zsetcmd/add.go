@@ -10,10 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
 
-const (
-	errNotFloat = resp.Error("ERR value is not a valid float")
-	errNaN      = resp.Error("ERR resulting score is not a number (NaN)")
-)
+const errNaN = resp.Error("ERR resulting score is not a number (NaN)")
 
 var zAdd = command.Spec{
 	Name:   "ZADD",
@@ -102,7 +99,7 @@ func add(c *command.Call, mode zset.Mode) error {
 	for i := 0; i < len(a.pairs); i += 2 {
 		score, ok := num.ParseFloat(a.pairs[i])
 		if !ok {
-			return errNotFloat
+			return command.ErrNotFloat
 		}
 		scores = append(scores, score)
 	}

@@ -36,7 +36,7 @@ type combination struct {
 	inputs     int
 	aggregate  zset.Aggregate
 	withScores bool
-	limit      int64 // 0 is none
+	limit      int // 0 is none
 }
 
 // open reads "numkeys key... options", and the keys. A wrong type comes before a wrong option.
@@ -99,11 +99,8 @@ func (comb *combination) takeOption(option []byte, args [][]byte) (taken int, er
 		comb.withScores = true
 		return 0, nil
 	case comb.use == counted && len(args) > 0 && command.Is(option, "LIMIT"):
-		var ok bool
-		if comb.limit, ok = num.ParseInt(args[0]); !ok || comb.limit < 0 {
-			return 0, resp.Error("ERR LIMIT can't be negative")
-		}
-		return 1, nil
+		comb.limit, err = command.CountLimit(args[0])
+		return 1, err
 	}
 	return 0, command.ErrSyntax
 }

@@ -141,6 +141,6 @@ func runZInterCard(c *command.Call) error {
 	if err := comb.open(c, c.Args[1:], c.Keys); err != nil {
 		return err
 	}
-	c.Out.Int(int64(comb.sets.IntersectionLen(int(comb.limit))))
+	c.Out.Int(int64(comb.sets.IntersectionLen(comb.limit)))
 	return nil
 }
