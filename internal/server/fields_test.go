@@ -150,28 +150,10 @@ func randomFieldWrite(random *rand.Rand) []string {
 	return words
 }
 
-// dumpHashes describes every key. Only a small hash has an order.
-func (c testConn) dumpHashes() map[string]string {
-	c.t.Helper()
-	keys := map[string]string{}
-	for db := range journalledDBs {
-		c.expect("OK", "SELECT", strconv.Itoa(db))
-		for _, key := range c.do("KEYS", "*").Elems {
-			pairs := c.do("HGETALL", key.Text)
-			if c.do("OBJECT", "ENCODING", key.Text).Text == "hashtable" {
-				pairs = pairs.Sorted(2)
-			}
-			deadlines := c.do(append([]string{"HPEXPIRETIME", key.Text, "FIELDS", strconv.Itoa(fieldNames)}, numbered("f", fieldNames)...)...)
-			keys[fmt.Sprint(db, "/", key.Text)] = fmt.Sprint(pairs, deadlines, c.do("PEXPIRETIME", key.Text))
-		}
-	}
-	return keys
-}
-
 func TestReplayingTheJournalGivesTheSameHashes(t *testing.T) {
 	onEachEncoding(t, func(t *testing.T, directive string) {
 		t.Helper()
-		primary := requireSameReplay(t, Options{}, randomFieldWrite, testConn.dumpHashes, directive)
+		primary := requireSameReplay(t, Options{}, randomFieldWrite, directive)
 		require.Positive(t, primary.shared.Keyspace.ExpiredParts())
 	})
 }

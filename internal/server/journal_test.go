@@ -67,39 +67,25 @@ func (c *consumer) follow() (stop func()) {
 }
 
 // replay sends the stream's commands, all of which must succeed. With one client, MULTI and EXEC change nothing.
-func (c *consumer) replay(t *testing.T, to testConn) {
-	t.Helper()
+func (c *consumer) replay(tb testing.TB, to testConn) {
+	tb.Helper()
 	sent := 0
 	for rest := c.stream; len(rest) > 0; {
 		args, size, err := new(resp.Parser).Next(nil, rest, resp.Limits{MaxBulk: len(rest)})
-		require.NoError(t, err)
-		require.Positive(t, size)
+		require.NoError(tb, err)
+		require.Positive(tb, size)
 		if name := string(args[0]); name != "MULTI" && name != "EXEC" {
 			to.QueueRaw(string(rest[:size]))
 			sent++
 		}
 		rest = rest[size:]
 	}
-	require.NoError(t, to.Flush())
+	c.stream = nil
+	require.NoError(tb, to.Flush())
 	for range sent {
 		reply := to.receive()
-		require.NotEqual(t, resptest.Error, reply.Kind, reply.Text)
+		require.NotEqual(tb, resptest.Error, reply.Kind, reply.Text)
 	}
-}
-
-const journalledDBs = 3
-
-// dump describes every key.
-func (c testConn) dump() map[string]string {
-	c.t.Helper()
-	keys := map[string]string{}
-	for db := range journalledDBs {
-		c.expect("OK", "SELECT", strconv.Itoa(db))
-		for _, key := range c.do("KEYS", "*").Elems {
-			keys[fmt.Sprint(db, "/", key.Text)] = fmt.Sprint(c.do("DIGEST", key.Text), " until ", c.do("PEXPIRETIME", key.Text))
-		}
-	}
-	return keys
 }
 
 // In a write, K is a key, N a number and D a database.
@@ -129,15 +115,13 @@ func randomWrite(random *rand.Rand) []string {
 func TestReplayingTheJournalGivesTheSameData(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
-		requireSameReplay(t, opts, randomWrite, testConn.dump)
+		requireSameReplay(t, opts, randomWrite)
 	})
 }
 
 // requireSameReplay has several clients write while time passes, and checks that the journal
 // brings another server to the same data. It returns the first server.
-func requireSameReplay(
-	t *testing.T, opts Options, write func(*rand.Rand) []string, dump func(testConn) map[string]string, directives ...string,
-) *fixture {
+func requireSameReplay(t *testing.T, opts Options, write func(*rand.Rand) []string, directives ...string) *fixture {
 	t.Helper()
 	const writers, rounds, pipelines, depth = 4, 10, 8, 10
 	primary, replica := start(t, journalled(opts, 4<<10), directives...), start(t, opts, directives...)
@@ -165,13 +149,12 @@ func requireSameReplay(
 		}
 		running.Wait()
 		primary.clock.Advance(time.Millisecond)
-		want := dump(checker)
+		want := checker.dump()
 		stop()
 
 		consumer.replay(t, replayer)
-		consumer.stream = nil
 		require.NotEmpty(t, want)
-		require.Equal(t, want, dump(replicaChecker), "round %d", round)
+		require.Equal(t, want, replicaChecker.dump(), "round %d", round)
 	}
 	require.Positive(t, primary.shared.Keyspace.Expired())
 	require.Equal(t, started, replica.clock.Now())

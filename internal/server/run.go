@@ -140,7 +140,8 @@ func (s *session) parse() error {
 	rest, db := in.unparsed(), s.client.DB
 	var err error
 	for !b.isFull() {
-		before, size := len(b.args), 0
+		var size int
+		before := len(b.args)
 		if b.args, size, err = in.parser.Next(b.args, rest, limits); size == 0 {
 			break
 		}

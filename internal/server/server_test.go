@@ -37,30 +37,30 @@ func onEachTransport(t *testing.T, test func(*testing.T, Options)) {
 	t.Run("portable", func(t *testing.T) { test(t, Options{Transport: transport.NewPortable}) })
 }
 
-func configured(t testing.TB, directives ...string) *config.Config {
-	t.Helper()
+func configured(tb testing.TB, directives ...string) *config.Config {
+	tb.Helper()
 	cfg := config.Default()
-	require.NoError(t, cfg.Read("test", strings.NewReader(strings.Join(directives, "\n"))))
+	require.NoError(tb, cfg.Read("test", strings.NewReader(strings.Join(directives, "\n"))))
 	return cfg
 }
 
 // start listens on the Unix socket if the directives name one, or else on a loopback port.
-func start(t testing.TB, opts Options, directives ...string) *fixture {
-	t.Helper()
-	opts.Config, opts.DefaultLoops = configured(t, directives...), 3
+func start(tb testing.TB, opts Options, directives ...string) *fixture {
+	tb.Helper()
+	opts.Config, opts.DefaultLoops = configured(tb, directives...), 3
 	var err error
 	opts.Listeners, err = ListenUnix(opts.Config, nil)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	if len(opts.Listeners) == 0 {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
+		require.NoError(tb, err)
 		opts.Listeners = []net.Listener{l}
 	}
-	f := &fixture{t: t, addr: opts.Listeners[0].Addr(), clock: clock.NewManual(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))}
-	opts.Clock, opts.Log = f.clock, slog.New(slog.NewTextHandler(failOnWrite{t}, &slog.HandlerOptions{Level: slog.LevelError}))
+	f := &fixture{t: tb, addr: opts.Listeners[0].Addr(), clock: clock.NewManual(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))}
+	opts.Clock, opts.Log = f.clock, slog.New(slog.NewTextHandler(failOnWrite{tb}, &slog.HandlerOptions{Level: slog.LevelError}))
 	f.Server, err = Start(opts)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, f.Close()) })
+	require.NoError(tb, err)
+	tb.Cleanup(func() { require.NoError(tb, f.Close()) })
 	return f
 }
 

@@ -28,12 +28,12 @@ func (*driver) Abort() {}
 
 func (*driver) HungUp() bool { return false }
 
-func (f *fixture) openSession(t testing.TB) *driver {
-	t.Helper()
+func (f *fixture) openSession(tb testing.TB) *driver {
+	tb.Helper()
 	d := new(driver)
 	session, refusal := f.open(d, transport.Peer{})
-	require.Empty(t, refusal)
-	t.Cleanup(session.Close)
+	require.Empty(tb, refusal)
+	tb.Cleanup(session.Close)
 	d.session = session
 	return d
 }

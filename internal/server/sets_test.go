@@ -25,12 +25,5 @@ func TestReplayingTheJournalGivesTheSameSets(t *testing.T) {
 		}
 		return words
 	}
-	dump := func(c testConn) map[string]string {
-		keys := map[string]string{}
-		for _, key := range c.do("KEYS", "[sl]*").Elems {
-			keys[key.Text] = fmt.Sprint(c.do("SMEMBERS", key.Text).Sorted(1), c.do("LRANGE", key.Text, "0", "-1"))
-		}
-		return keys
-	}
-	requireSameReplay(t, Options{}, write, dump, "set-max-intset-entries 4", "set-max-listpack-entries 0")
+	requireSameReplay(t, Options{}, write, "set-max-intset-entries 4", "set-max-listpack-entries 0")
 }

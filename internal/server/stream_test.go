@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,17 +78,8 @@ func TestReplayingTheJournalGivesTheSameStreams(t *testing.T) {
 		}
 		return words
 	}
-	// These are each server's own, and a replica's clock decides which times it believes.
-	statistics := regexp.MustCompile(`"(seen-time|active-time|iids-duplicates)", -?\d+|, \d{13}\b`)
-	dump := func(c testConn) map[string]string {
-		streams := map[string]string{}
-		for _, key := range c.do("KEYS", "*").Elems {
-			streams[key.Text] = statistics.ReplaceAllString(c.do("XINFO", "STREAM", key.Text, "FULL", "COUNT", "0").String(), "")
-		}
-		return streams
-	}
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
-		requireSameReplay(t, opts, write, dump, "stream-node-max-entries 3")
+		requireSameReplay(t, opts, write, "stream-node-max-entries 3")
 	})
 }
