@@ -71,7 +71,7 @@ func keysAreFromPool(s *subject, request Request) bool {
 	for _, spec := range s.spec.Keys {
 		first, end, ok := spec.Locate(asBytes(request))
 		for i := first; i < end; i += spec.Step {
-			ok = ok && slices.Contains(keys(), strings.TrimPrefix(request[i], copyPrefix))
+			ok = ok && slices.Contains(append(keys(), lexKey, distancesKey), strings.TrimPrefix(request[i], copyPrefix))
 		}
 		if !ok {
 			return false
