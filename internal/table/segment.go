@@ -84,7 +84,9 @@ func roundSize(size int) int {
 }
 
 // nextSize returns a size that is surely larger.
-func nextSize(size int) int { return roundSize(size + max(size/16, min(size/2, mem.PageSize/slotSize))) }
+func nextSize(size int) int {
+	return roundSize(size + max(size/16, min(size/2, mem.PageSize/slotSize)))
+}
 
 // seek returns the index of the first slot from home on that is a gap or has at least the given hash.
 func seek(slots []Slot, home int, hash Hash) int {
