@@ -22,7 +22,7 @@ func Family() command.Family {
 	return command.Family{
 		Group: "hyperloglog",
 		ACL:   command.ACLHyperLogLog,
-		Specs: []command.Spec{pfAdd, pfCount, pfMerge},
+		Specs: []command.Spec{pfAdd, pfCount, pfDebug, pfMerge, pfSelfTest},
 	}
 }
 

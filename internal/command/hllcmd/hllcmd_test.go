@@ -64,8 +64,16 @@ func TestForgedSketchesMatchRedis(t *testing.T) {
 			{"PFCOUNT", "a", "b"},
 			{"PFMERGE", "b", "a"},
 			{"MGET", "a", "b"},
+			{"PFDEBUG", "DECODE", "a"},
+			{"PFDEBUG", []string{"TODENSE", "GETREG"}[round%2], "a"},
+			{"GET", "a"},
 		} {
 			require.Equal(t, redis.Ask(request...).String(), ours.Ask(request...).String(), "round %d: %s", round, request[0])
 		}
 	}
+}
+
+func TestSIMDIsRefusedByName(t *testing.T) {
+	c := commandtest.Dial(t, commandtest.Start(t, sorrel.Options{}).Addr())
+	require.Contains(t, c.Ask("PFDEBUG", "simd", "off").String(), "(error) ERR PFDEBUG SIMD is not supported")
 }

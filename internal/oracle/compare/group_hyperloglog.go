@@ -2,7 +2,19 @@ package compare
 
 // The string group's reader shows all of a sketch, and its commands damage some.
 func hyperLogLogGroup() group {
-	return group{name: "hyperloglog", rules: map[string]rule{"pfadd": {weight: 40, arguments: elementsToCount}}}
+	return group{name: "hyperloglog", rules: map[string]rule{
+		"pfadd":      {weight: 40, arguments: elementsToCount},
+		"pfdebug":    {weight: 6, pools: pools{"subcommand": debugSubcommand}},
+		"pfselftest": {excluded: "it has no input to vary, and each run is long"},
+	}}
+}
+
+// debugSubcommand seldom makes a sketch dense, which it then stays. Sorrel refuses SIMD.
+func debugSubcommand(d *draw) string {
+	if d.percent(10) {
+		return d.anyCase(oneOf(d, "TODENSE", "GETREG"))
+	}
+	return d.anyCase(oneOf(d, "DECODE", "DECODE", "ENCODING", "HELP"))
 }
 
 // elementsToCount now and then draws enough to make a sketch dense, alone or with the next.

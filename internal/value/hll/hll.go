@@ -45,18 +45,19 @@ const (
 // length. Everything else in the package but [Create] requires that.
 func IsSketch(s []byte) bool {
 	return len(s) >= headerSize && string(s[:len(magic)]) == magic &&
-		(s[encodingAt] == sparse || isDense(s) && len(s) == headerSize+denseSize)
+		(s[encodingAt] == sparse || IsDense(s) && len(s) == headerSize+denseSize)
 }
 
 // ReadCost returns about what it costs to count or merge a sketch, in bytes copied.
 func ReadCost(sketch []byte) int {
-	if isDense(sketch) {
+	if IsDense(sketch) {
 		return denseSize / 4
 	}
 	return 2 * min(len(sketch), maxRunSize*numRegisters)
 }
 
-func isDense(sketch []byte) bool { return sketch[encodingAt] == dense }
+// IsDense reports whether a sketch is dense, and not sparse.
+func IsDense(sketch []byte) bool { return sketch[encodingAt] == dense }
 
 // Create makes an empty cell hold a sketch of no elements.
 func Create(c *value.Cell) {
@@ -71,7 +72,7 @@ func Create(c *value.Cell) {
 // damage. Otherwise the cell has Changed if a register has.
 func Add(c *value.Cell, element []byte) (ok bool) {
 	index, rank := locate(element)
-	if !isDense(c.Packed) {
+	if !IsDense(c.Packed) {
 		editor := sparseEditor{Cell: c}
 		switch editor.raise(index, rank) {
 		case raised:
@@ -79,7 +80,7 @@ func Add(c *value.Cell, element []byte) (ok bool) {
 		case damaged:
 			return false
 		case outgrown:
-			if !makeDense(c) {
+			if !MakeDense(c) {
 				return false
 			}
 		}
@@ -111,7 +112,7 @@ func Recount(c *value.Cell) (count int64, ok bool) {
 	c.Spend(ReadCost(c.Packed))
 	var h histogram
 	switch {
-	case isDense(c.Packed):
+	case IsDense(c.Packed):
 		count = denseOf(c.Packed).estimate()
 	case h.addRuns(c.Packed[headerSize:]):
 		count = h.estimate()

@@ -34,7 +34,7 @@ func sketchOf(from, to int) *value.Cell {
 // decode reads a sketch naively. It returns more or fewer registers than there should be if that is damaged.
 func decode(sketch []byte) (ranks []uint8) {
 	body := sketch[headerSize:]
-	if isDense(sketch) {
+	if IsDense(sketch) {
 		ranks = make([]uint8, numRegisters)
 		for bit := range 8 * len(body) {
 			ranks[bit/6] |= body[bit/8] >> (bit % 8) & 1 << (bit % 6)
@@ -99,7 +99,7 @@ func TestAgainstModel(t *testing.T) {
 				u.Store(c)
 			}
 			require.True(t, IsSketch(c.Packed))
-			require.True(t, isDense(c.Packed) || int64(len(c.Packed)) <= max(limit, headerSize+maxRunSize))
+			require.True(t, IsDense(c.Packed) || int64(len(c.Packed)) <= max(limit, headerSize+maxRunSize))
 			require.Equal(t, model[:], decode(c.Packed))
 			count, fresh := Cached(c.Packed)
 			if !fresh {
@@ -182,6 +182,16 @@ func TestFullRegistersOverflow(t *testing.T) {
 }
 
 // FuzzSketch runs every operation on any string, which must be refused exactly if it is damaged.
+type meter int
+
+func (m *meter) Spend(bytes int) { *m += meter(bytes) }
+
+func TestSelfTestPassesAndAnnouncesItsWork(t *testing.T) {
+	var spent meter
+	require.NoError(t, SelfTest(&spent))
+	require.Greater(t, int(spent), testElements*value.ElementCost)
+}
+
 func FuzzSketch(f *testing.F) {
 	for _, n := range []int{0, 3, 40, 5000} {
 		sketch := sketchOf(0, n).Packed

@@ -82,8 +82,11 @@ func (e *sparseEditor) coalesce(at int) {
 	}
 }
 
-// makeDense converts a sparse sketch, unless it is damaged.
-func makeDense(c *value.Cell) (ok bool) {
+// MakeDense converts a sketch that is sparse. It reports false, and changes nothing, if that is damaged.
+func MakeDense(c *value.Cell) (ok bool) {
+	if IsDense(c.Packed) {
+		return true
+	}
 	c.Spend(ReadCost(c.Packed))
 	var u Union
 	if ok = u.Include(c.Packed); ok {

@@ -17,7 +17,7 @@ type Union struct {
 
 // Include merges a sketch into the union. It reports false, and spoils the union, if the sketch is damaged.
 func (u *Union) Include(sketch []byte) (ok bool) {
-	if isDense(sketch) {
+	if IsDense(sketch) {
 		u.hasDense = true
 		u.registers.merge(denseOf(sketch))
 		return true
