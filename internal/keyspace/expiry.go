@@ -72,6 +72,9 @@ func (tx *Tx) expireParts(k Key) {
 	tx.storeCell(k, t.Kind, cell, tx.found.expiry())
 }
 
+// CountExpiredPart counts a part that a command removed, because the deadline that it was given had passed.
+func (tx *Tx) CountExpiredPart() { tx.ks.expiredParts.Add(1) }
+
 // scheduleParts has the sweeper visit a key when a part of its value is due, if any has a deadline.
 func (tx *Tx) scheduleParts(k Key) {
 	if due := tx.find(k).partsDue(tx.heap); due != 0 {

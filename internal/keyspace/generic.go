@@ -71,7 +71,14 @@ type Object struct {
 
 // Inspect looks at a key without that counting as a use of it, and reports whether it exists.
 func (tx *Tx) Inspect(k Key) (Object, bool) {
-	e := tx.count(tx.find(k))
+	object, found := tx.InspectUncounted(k)
+	tx.count(object.e)
+	return object, found
+}
+
+// InspectUncounted is Inspect for a look that counts as no hit or miss either.
+func (tx *Tx) InspectUncounted(k Key) (Object, bool) {
+	e := tx.find(k)
 	tx.forget()
 	return Object{tx, e}, e.exists()
 }

@@ -114,8 +114,7 @@ func runHGetEx(c *command.Call) error {
 		switch writeValue(c, &f); {
 		case !f.Exists:
 		case o.passed(c):
-			h.Remove(&f)
-			restateRemoval(c, name)
+			expireNow(c, h, &f, name)
 		case o.timed:
 			h.SetDeadline(&f, o.at)
 			rescheduled = true
@@ -182,8 +181,7 @@ func (o *exOptions) setFields(c *command.Call, h hash.Hash) {
 			// As in Redis, the value is set first, and may make the hash large.
 			h.Update(&f, text)
 			h.Find(name, &f)
-			h.Remove(&f)
-			restateRemoval(c, name)
+			expireNow(c, h, &f, name)
 		case o.untimed:
 			h.Update(&f, text)
 		default:

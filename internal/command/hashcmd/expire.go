@@ -165,8 +165,7 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 		case !when.allows(f.Deadline, at):
 			c.Out.Int(refused)
 		case at <= c.Tx.Now():
-			h.Remove(&f)
-			restateRemoval(c, name)
+			expireNow(c, h, &f, name)
 			c.Out.Int(removed)
 		default:
 			h.SetDeadline(&f, at)
@@ -178,6 +177,13 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 		restateDeadline(c, at, when, names)
 	}
 	return nil
+}
+
+// expireNow removes a field that was given a deadline that has passed.
+func expireNow(c *command.Call, h hash.Hash, f *hash.Field, name []byte) {
+	h.Remove(f)
+	restateRemoval(c, name)
+	c.Tx.CountExpiredPart()
 }
 
 var hPersist = command.Spec{

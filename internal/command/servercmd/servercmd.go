@@ -126,7 +126,7 @@ func runMemoryUsage(c *command.Call) error {
 			return command.ErrSyntax
 		}
 	}
-	if object, found := c.Tx.Inspect(c.Keys[0]); found {
+	if object, found := c.Tx.InspectUncounted(c.Keys[0]); found {
 		c.Out.Int(int64(object.Bytes()))
 	} else {
 		c.Out.Null()

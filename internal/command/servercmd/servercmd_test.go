@@ -71,6 +71,34 @@ func TestStringThatIsSetTooLateCountsAsExpired(t *testing.T) {
 	require.Contains(t, c.Ask("INFO", "stats").Text, "\nexpired_keys:1\r")
 }
 
+func TestFieldThatIsGivenAPastDeadlineCountsAsExpired(t *testing.T) {
+	for request, expired := range map[string]string{
+		"HEXPIRE h 0 FIELDS 2 a missing":     "1",
+		"HPEXPIREAT h 1 FIELDS 2 a b":        "2",
+		"HPEXPIREAT h 1 XX FIELDS 1 a":       "0",
+		"HGETEX h PXAT 1 FIELDS 2 a missing": "1",
+		"HSETEX h PXAT 1 FIELDS 2 a 1 new 2": "2",
+		"HSETEX new PXAT 1 FIELDS 2 a 1 a 2": "2",
+		"HDEL h a":                           "0",
+	} {
+		c := connect(t, sorrel.Options{})
+		c.Ask("HSET", "h", "a", "1", "b", "2")
+		c.Ask(strings.Fields(request)...)
+		require.Contains(t, c.Ask("INFO", "stats").Text, "\nexpired_subkeys:"+expired+"\r", request)
+	}
+}
+
+func TestMemoryUsageCountsNoHitOrMiss(t *testing.T) {
+	c := connect(t, sorrel.Options{})
+	c.Ask("SET", "k", "v")
+	c.Ask("MEMORY", "USAGE", "k")
+	c.Ask("MEMORY", "USAGE", "missing")
+	require.Subset(t, strings.Fields(c.Ask("INFO", "stats").Text), []string{"keyspace_hits:0", "keyspace_misses:0"})
+	c.Ask("TYPE", "k")
+	c.Ask("TYPE", "missing")
+	require.Subset(t, strings.Fields(c.Ask("INFO", "stats").Text), []string{"keyspace_hits:1", "keyspace_misses:1"})
+}
+
 func TestShutdown(t *testing.T) {
 	server := commandtest.Start(t, sorrel.Options{})
 	c, other := commandtest.Dial(t, server.Addr()), commandtest.Dial(t, server.Addr())
