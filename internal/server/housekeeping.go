@@ -2,6 +2,7 @@ package server
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/client"
@@ -35,6 +36,7 @@ func (s *Server) keepHouse() {
 type watchdog struct {
 	server *command.Server
 	alarm  clock.Alarm
+	armed  atomic.Bool // not under mu, so that CONFIG SET never waits for a patrol
 
 	mu        sync.Mutex
 	overSince map[*client.Client]clock.Time
@@ -53,8 +55,11 @@ func (w *watchdog) stop() {
 	w.alarm.Stop()
 }
 
+// arm leaves an alarm that is set as it is, or frequent changes of settings would put the patrol off for ever.
 func (w *watchdog) arm() {
-	if cfg := w.server.Config.Current(); cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0 {
+	cfg := w.server.Config.Current()
+	wanted := cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0
+	if wanted && w.armed.CompareAndSwap(false, true) {
 		w.alarm.Set(w.server.Clock.Now().Add(housekeepingPeriod))
 	}
 }
@@ -88,5 +93,6 @@ func (w *watchdog) patrol() {
 		}
 	}
 	w.overSince = overSince
+	w.armed.Store(false)
 	w.arm()
 }

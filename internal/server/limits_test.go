@@ -127,6 +127,19 @@ func TestIdleClientTimesOut(t *testing.T) {
 	})
 }
 
+func TestFrequentConfigSetDoesNotPostponeTheTimeout(t *testing.T) {
+	f := start(t, Options{}, "timeout 1")
+	idle, active := f.dial(), f.dial()
+	f.await("both clients", func() bool { return f.shared.Clients.Len() == 2 })
+	const step = housekeepingPeriod / 2
+	for range 2 * time.Second / step {
+		active.expect("OK", "CONFIG", "SET", "timeout", "1")
+		f.clock.Advance(step)
+	}
+	idle.expectClosed()
+	active.expect("PONG", "PING")
+}
+
 func TestMaxClients(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
