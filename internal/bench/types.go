@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	typesDepth = 16
+	shallowest, deepest = 16, 32
 	// typesTurnDivisor shortens the turns of this suite, which has many rows.
 	typesTurnDivisor = 2
 )
@@ -95,18 +95,29 @@ func (s *sheet) pick(small, large string) string {
 	return small
 }
 
-// add appends a pipelined row, given its commands and their replies by turns.
-func (s *sheet) add(name string, commandsAndReplies ...string) *speedRow {
+// newOperation takes commands and their replies by turns.
+func (s *sheet) newOperation(name string, commandsAndReplies ...string) operation {
 	op := operation{name: name + s.pick(" small", " large"), data: s.data}
 	for pair := range slices.Chunk(commandsAndReplies, 2) {
 		op.steps = append(op.steps, load.Step{Command: s.words.Replace(pair[0]), Reply: s.words.Replace(pair[1])})
 	}
-	passes := (typesDepth + len(op.steps) - 1) / len(op.steps)
-	s.rows = append(s.rows, speedRow{operation: op, conns: usualConns, depth: passes * len(op.steps)})
-	return &s.rows[len(s.rows)-1]
+	return op
 }
 
-// addRange appends a row that reads a range. Each is the reply for one element,
+// add appends an operation's pipelined rows.
+func (s *sheet) add(name string, commandsAndReplies ...string) {
+	s.addAtDepths(s.newOperation(name, commandsAndReplies...), false)
+}
+
+// addAtDepths rounds the depths inwards, to whole passes through the steps.
+func (s *sheet) addAtDepths(op operation, byTens bool) {
+	steps := len(op.steps)
+	for _, passes := range []int{(shallowest + steps - 1) / steps, deepest / steps} {
+		s.rows = append(s.rows, speedRow{operation: op, conns: usualConns, depth: passes * steps, byTens: byTens})
+	}
+}
+
+// addRange appends the rows that read a range. Each is the reply for one element,
 // with <each> for its nine digits.
 func (s *sheet) addRange(name, command, each string) {
 	count, prefix := smallSize, "00000000"
@@ -118,13 +129,15 @@ func (s *sheet) addRange(name, command, each string) {
 	for i := range count {
 		fmt.Fprint(&reply, " ", strings.ReplaceAll(each, "<each>", fmt.Sprint(prefix, i)))
 	}
-	s.add(name, command, reply.String()).byTens = s.large
+	s.addAtDepths(s.newOperation(name, command, reply.String()), s.large)
 }
 
 // addWhole appends a row whose command reads whole collections.
 func (s *sheet) addWhole(name, command, reply string) {
-	if row := s.add(name, command, reply); s.large {
-		row.conns, row.depth = 1, 1
+	if s.large {
+		s.rows = append(s.rows, speedRow{operation: s.newOperation(name, command, reply), conns: 1, depth: 1})
+	} else {
+		s.add(name, command, reply)
 	}
 }
 

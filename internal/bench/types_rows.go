@@ -102,7 +102,7 @@ func hyperLogLogRows(s *sheet) {
 func bitmapRows(s *sheet) {
 	s.data = holding(s.of(bitmaps()))
 	s.add("BITCOUNT", "BITCOUNT <key>", integer(4*s.size))
-	s.add("SETBIT", "SETBIT <key> <from> 1", ":0", "SETBIT <again> <from> 0", ":1").byTens = s.large
+	s.addAtDepths(s.newOperation("SETBIT", "SETBIT <key> <from> 1", ":0", "SETBIT <again> <from> 0", ":1"), s.large)
 }
 
 func geoRows(s *sheet) {
