@@ -111,9 +111,10 @@ func (s *sheet) add(name string, commandsAndReplies ...string) {
 
 // addAtDepths rounds the depths inwards, to whole passes through the steps.
 func (s *sheet) addAtDepths(op operation, byTens bool) {
+	op.byTens = byTens
 	steps := len(op.steps)
 	for _, passes := range []int{(shallowest + steps - 1) / steps, deepest / steps} {
-		s.rows = append(s.rows, speedRow{operation: op, conns: usualConns, depth: passes * steps, byTens: byTens})
+		s.rows = append(s.rows, speedRow{operation: op, conns: usualConns, depth: passes * steps})
 	}
 }
 

@@ -81,11 +81,11 @@ func streamRows(s *sheet) {
 	s.data = holding(c)
 	s.addRange("XRANGE", "XRANGE <key> "+s.pick("- +", "1{key}0 1{same}9"), entry("<each>"))
 	// Connections share the large stream's group, so may get one another's entries.
-	s.add("XREADGROUP/XACK",
+	s.addAtDepths(s.newOperation("XREADGROUP/XACK",
 		"XGROUP SETID <key> group "+s.pick(entryID(0), "1{key}0-0"), "+OK",
 		"XREADGROUP GROUP group reader COUNT 1 STREAMS <again> >", "*1 *2 "+s.pick("$14", "$5")+" <again> *1 "+entry(s.pick("000000001", "{number}")),
 		"XACK <again> group "+s.pick(entryID(1), "1{same}1-0"), s.pick(":1", anyInteger),
-	).byTens = s.large
+	), s.large)
 	s.add("XADD", fmt.Sprintf("XADD <key> MAXLEN ~ %d * field value:<draw>", s.size), "${number} {number}-{number}")
 }
 

@@ -14,9 +14,9 @@ import (
 
 const (
 	// turnBudget is the work, in bytes moved, after which a session lets others run.
-	turnBudget = 384 << 10
+	turnBudget = 768 << 10
 	// requestCost is about what the simplest command costs, in those bytes.
-	requestCost = 64
+	requestCost = 256
 
 	errNoAuth = resp.Error("NOAUTH Authentication required.")
 )

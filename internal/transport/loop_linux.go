@@ -15,7 +15,7 @@ const (
 	groupBytes = 4 << 10
 	// It sends nothing until the round is over or this much is waiting. To wake a
 	// client on the same machine costs as much as a write, and a burst wakes it once.
-	burstBytes = 256 << 10
+	burstBytes = 768 << 10
 )
 
 // A loop serves its connections one turn at a time. One goroutine at a time is the loop, and owns all but the mailbox.

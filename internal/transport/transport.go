@@ -96,7 +96,7 @@ type Transport interface {
 
 const (
 	// sendLimit bounds the bytes sent in one turn, so that other connections get theirs.
-	sendLimit = 512 << 10
+	sendLimit = 1 << 20
 
 	keepAliveProbes = 3
 	acceptRetry     = 100 * time.Millisecond
