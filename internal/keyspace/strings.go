@@ -41,9 +41,13 @@ func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 	if expiry == KeepExpiry {
 		expiry = e.expiry()
 	}
-	replaced := e.holdings()
-	tx.putBytes(k, traits(value.String), s, expiry)
-	tx.freeRoot(replaced)
+	if e.exists() && e.traits()&valueTraits == traits(value.String) && len(e.payload()) == len(s) && e.expiry() == expiry {
+		copy(e.payload(), s) // nothing else about the key changes
+	} else {
+		replaced := e.holdings()
+		tx.putBytes(k, traits(value.String), s, expiry)
+		tx.freeRoot(replaced)
+	}
 	tx.effects.set(tx.dbOf(k), k.Name, s, expiry)
 }
 

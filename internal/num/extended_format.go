@@ -3,7 +3,6 @@ package num
 import (
 	"bytes"
 	"math/big"
-	"strconv"
 )
 
 // decimalScale is 10 to the number of decimals that Redis prints.
@@ -34,13 +33,13 @@ func (x Extended) Append(dst []byte) []byte {
 	if x.neg && whole|decimals != 0 {
 		dst = append(dst, '-')
 	}
-	dst = strconv.AppendUint(dst, whole, 10)
+	dst = AppendUint(dst, whole)
 	if decimals == 0 {
 		return dst
 	}
 	// A leading 1 keeps the zeros after it, and then gives way to the point.
 	var buf [18]byte
-	fraction := strconv.AppendUint(buf[:0], decimalScale+decimals, 10)
+	fraction := AppendUint(buf[:0], decimalScale+decimals)
 	fraction[0] = '.'
 	return append(dst, bytes.TrimRight(fraction, "0")...)
 }

@@ -86,7 +86,7 @@ func AppendFloat(dst []byte, f float64) []byte {
 	}
 	switch {
 	case f <= 1<<62 && f == float64(int64(f)):
-		return strconv.AppendInt(dst, int64(f), 10)
+		return AppendInt(dst, int64(f))
 	case f > math.MaxFloat64:
 		return append(dst, "inf"...)
 	}
@@ -116,7 +116,7 @@ func shortDecimal(f float64) (digits uint64, exp int, ok bool) {
 func appendDecimal(dst []byte, digits uint64, exp int) []byte {
 	const zeros = "0000000"
 	var room [20]byte
-	text := strconv.AppendUint(room[:0], digits, 10)
+	text := AppendUint(room[:0], digits)
 	whole := len(text) + exp // digits before the point
 	switch {
 	case exp >= 0 && exp <= len(zeros):
@@ -133,7 +133,7 @@ func appendDecimal(dst []byte, digits uint64, exp int) []byte {
 	if dst = append(dst, 'e'); whole > 0 {
 		dst = append(dst, '+')
 	}
-	return strconv.AppendInt(dst, int64(whole-1), 10)
+	return AppendInt(dst, int64(whole-1))
 }
 
 // OrderedBits returns a word that sorts as a number does. Both zeros have the same.

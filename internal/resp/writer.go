@@ -1,7 +1,6 @@
 package resp
 
 import (
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -112,7 +111,7 @@ func (w *Writer) BulkString(s string) { w.Bulk(bytesOf(s)) }
 // BulkInt writes an integer's digits as a string.
 func (w *Writer) BulkInt(n int64) {
 	var digits [maxHeader]byte
-	w.Bulk(strconv.AppendInt(digits[:0], n, 10))
+	w.Bulk(num.AppendInt(digits[:0], n))
 }
 
 // Double writes a floating-point number that is already in its text form.
@@ -243,7 +242,7 @@ func putHeader(space []byte, kind byte, n int64) int {
 		b[1], b[2], b[3], b[4] = '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n'
 		return 5
 	}
-	end := len(strconv.AppendInt(b[:1], n, 10))
+	end := len(num.AppendInt(b[:1], n))
 	b[end], b[end+1] = '\r', '\n'
 	return end + 2
 }

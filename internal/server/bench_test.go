@@ -3,37 +3,69 @@ package server
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 )
 
-// BenchmarkSession times pipelined commands without the kernel, on keys that fit the processor's cache and keys that do not.
+// A benchRow fills keys with one request and times others. Each {key} and {n} stands for a random number.
+type benchRow struct {
+	name, fill string
+	requests   []string
+}
+
+func benchRows() []benchRow {
+	const fillString = "SET {key} 12345678"
+	return []benchRow{
+		{"GET", fillString, []string{"GET {key}"}},
+		{"SET", fillString, []string{"SET {key} 12345678"}},
+		{"SET EX", fillString, []string{"SET {key} 12345678 EX 1000"}},
+		{"INCR", fillString, []string{"INCR {key}"}},
+		{"MGET", fillString, []string{"MGET" + strings.Repeat(" {key}", 10)}},
+		{"lock", fillString, []string{"SET lock:{key} owner NX PX 10000", "DELEX lock:{same} IFEQ owner"}},
+		{"list", "RPUSH {key} a b c d e f g h", []string{"RPUSH {key} job", "LPOP {same}", "LRANGE {key} 0 -1"}},
+		{"hash", "HSET {key} a 1 b two c three", []string{"HGET {key} b", "HSET {key} c four", "HINCRBY {key} a 1", "HGETALL {key}"}},
+		{"large hash", "HSET h {key} value", []string{"HGET h {key}", "HSET h {key} other"}},
+		{"set", "SADD {key} a b c d e f g h", []string{"SISMEMBER {key} e", "SADD {key} x", "SREM {same} x", "SMEMBERS {key}"}},
+		{"zset", "ZADD {key} 1 a 2 b 3 c 4 d", []string{"ZSCORE {key} c", "ZADD {key} {n} b", "ZRANGE {key} 0 -1 WITHSCORES"}},
+		{"large zset", "ZADD z {n} {key}", []string{"ZINCRBY z 7 {key}", "ZRANK z {key}", "ZRANGE z {n} +inf BYSCORE LIMIT 0 10"}},
+		{"stream", "XADD s * name {key}", []string{"XADD s MAXLEN ~ 1000 * name {key}", "XRANGE s - + COUNT 10"}},
+	}
+}
+
+// BenchmarkSession times pipelined commands without the kernel.
 func BenchmarkSession(b *testing.B) {
-	const depth = 16
-	for _, keys := range []int{1000, 1_000_000} {
-		for _, row := range []string{"GET {}", "SET {} 12345678", "SET {} 12345678 EX 1000", "INCR {}", "MGET {} {} {} {} {} {} {} {} {} {}"} {
-			b.Run(fmt.Sprintf("%.24s/%d keys", strings.ReplaceAll(row, " {}", ""), keys), func(b *testing.B) {
-				d := start(b, Options{}).openSession(b)
-				key := func(i int) string { return fmt.Sprintf("key:%010d", i) }
-				for i := range keys {
-					d.exchange(encode("SET", key(i), "12345678"))
-				}
-				pipelines := make([]string, max(64, keys/depth/strings.Count(row, "{}")))
-				for i := range len(pipelines) * depth {
-					args := strings.Fields(row)
-					for at, arg := range args {
-						if arg == "{}" {
-							args[at] = key(rand.IntN(keys))
-						}
+	const keys, depth, pipelines = 200_000, 24, 4096
+	for _, row := range benchRows() {
+		b.Run(row.name, func(b *testing.B) {
+			d := start(b, Options{}).openSession(b)
+			var key string
+			request := func(template string, nextKey func() int) string {
+				args := strings.Fields(template)
+				for i, arg := range args {
+					if strings.HasSuffix(arg, "{key}") {
+						key = fmt.Sprintf("key:%010d", nextKey())
 					}
-					pipelines[i/depth] += encode(args...)
+					if prefix, placeholder, _ := strings.Cut(arg, "{"); placeholder == "n}" {
+						args[i] = strconv.Itoa(rand.IntN(keys))
+					} else if placeholder != "" {
+						args[i] = prefix + key
+					}
 				}
-				b.ResetTimer()
-				for i := 0; i < b.N; i += depth {
-					d.output = d.output[:0]
-					d.feed(pipelines[i/depth%len(pipelines)])
-				}
-			})
-		}
+				return encode(args...)
+			}
+			for i := range keys {
+				d.exchange(request(row.fill, func() int { return i }))
+			}
+			input := make([]string, pipelines)
+			for i := range pipelines * depth {
+				input[i/depth] += request(row.requests[i%len(row.requests)], func() int { return rand.IntN(keys) })
+			}
+			for i := 0; b.Loop(); i++ {
+				d.output = d.output[:0]
+				d.feed(input[i%pipelines])
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*depth), "ns/command")
+		})
 	}
 }

@@ -61,9 +61,9 @@ func writeDistance(out *resp.Writer, distance float64) {
 	const scale = 10_000
 	scaled := int64(math.RoundToEven(distance * scale))
 	var room [24]byte
-	text := strconv.AppendInt(room[:0], scaled/scale, 10)
+	text := num.AppendInt(room[:0], scaled/scale)
 	point := len(text)
-	text = strconv.AppendInt(text, scale+scaled%scale, 10) // the 1 in front keeps the zeros
+	text = num.AppendInt(text, scale+scaled%scale) // the 1 in front keeps the zeros
 	text[point] = '.'
 	out.Bulk(text)
 }

@@ -1,8 +1,6 @@
 package hashcmd
 
 import (
-	"strconv"
-
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -54,7 +52,7 @@ func runHIncrBy(c *command.Call) error {
 		return command.ErrOverflow
 	}
 	var buf num.Buffer
-	h.Update(&f, strconv.AppendInt(buf[:0], sum, 10))
+	h.Update(&f, num.AppendInt(buf[:0], sum))
 	c.Out.Int(sum)
 	return nil
 }

@@ -2,7 +2,6 @@ package stringcmd
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -112,7 +111,7 @@ func storedInt(c *command.Call) (int64, error) {
 
 func storeInt(c *command.Call, n int64, expiry keyspace.Expiry) {
 	var buf num.Buffer
-	c.Tx.SetString(c.Keys[0], strconv.AppendInt(buf[:0], n, 10), expiry)
+	c.Tx.SetString(c.Keys[0], num.AppendInt(buf[:0], n), expiry)
 }
 
 var incrByFloat = command.Spec{

@@ -14,7 +14,6 @@ package set
 
 import (
 	"iter"
-	"strconv"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/num"
@@ -137,7 +136,7 @@ func (s Set) each(yield func([]byte) bool) {
 	}
 }
 
-func (s Set) format(n int64) []byte { return strconv.AppendInt(s.cell.Text[:0], n, 10) }
+func (s Set) format(n int64) []byte { return num.AppendInt(s.cell.Text[:0], n) }
 
 // Scan visits about count members from a cursor on, and returns the next
 // cursor, or 0 at the end. A small set is visited whole, whatever the cursor.

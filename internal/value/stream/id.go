@@ -2,7 +2,8 @@ package stream
 
 import (
 	"math"
-	"strconv"
+
+	"github.com/sorrel-db/sorrel/internal/num"
 )
 
 // An ID names an entry: a time in milliseconds, and a sequence number within it.
@@ -40,7 +41,7 @@ type Printer struct {
 // Text returns an ID's text, which is valid until the next call.
 func (p *Printer) Text(id ID) []byte {
 	if p.seqAt == 0 || id.Ms != p.ms {
-		p.ms, p.seqAt = id.Ms, len(append(strconv.AppendUint(p.text[:0], id.Ms, 10), '-'))
+		p.ms, p.seqAt = id.Ms, len(append(num.AppendUint(p.text[:0], id.Ms), '-'))
 	}
-	return strconv.AppendUint(p.text[:p.seqAt], id.Seq, 10)
+	return num.AppendUint(p.text[:p.seqAt], id.Seq)
 }
