@@ -107,7 +107,10 @@ func (s *sweeper) sweepDatabase(d *database, now clock.Time) clock.Time {
 
 func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 	tx, e, p := s.tx, &s.tx.found, &d.parts[shard]
+	// Whoever queues for all the shards would otherwise trail the sweeper, and wait at each.
+	tx.ks.openEnded.Lock()
 	tx.visit(shard)
+	tx.ks.openEnded.Unlock()
 	defer tx.depart()
 	if d.index == retired {
 		p.due.set(deadline.Never)
