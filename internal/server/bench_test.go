@@ -33,7 +33,7 @@ func benchRows() []benchRow {
 	}
 }
 
-// BenchmarkSession times pipelined commands without the kernel.
+// BenchmarkSession times pipelined commands without the kernel. Its profile guides the build of the sorrel command.
 func BenchmarkSession(b *testing.B) {
 	const keys, depth, pipelines = 200_000, 24, 4096
 	for _, row := range benchRows() {
