@@ -127,6 +127,24 @@ func (s Stream) Delete(id ID) bool {
 	return true
 }
 
+// purgeAfter takes out of the pages the entries after an ID, all of which are
+// deleted. Their IDs may be given out again, and a page must stay in order.
+func (s Stream) purgeAfter(id ID) {
+	for r := s.root.pages.last(s); r != nil; r = s.root.pages.last(s) {
+		p := s.page(r)
+		if !id.Less(p.lastID()) {
+			return
+		}
+		if s.cell.Spend(int(p.count) * wordSize); p.live == 0 {
+			s.dropPage(r)
+			continue
+		}
+		for id.Less(p.lastID()) {
+			p.unput()
+		}
+	}
+}
+
 func (s Stream) findFirst() {
 	var r Reader
 	if r.Forward(s, ID{}, MaxID()); r.Next() {

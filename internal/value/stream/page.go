@@ -70,6 +70,9 @@ func (p *page) id(i int) ID {
 	return id
 }
 
+// lastID returns the ID of the last entry, deleted or not.
+func (p *page) lastID() ID { return p.id(int(p.count) - 1) }
+
 func (p *page) decodeID(entry []byte) (id ID, rest []byte) {
 	seq, rest := uint64(entry[0]>>seqShift), entry[1:]
 	if seq == longSeq {
@@ -157,6 +160,12 @@ func (p *page) put(id ID, pairs [][]byte, ownNames bool) {
 	p.used = uint32(end)
 	p.count++
 	p.live++
+}
+
+// unput takes back the last entry, which is deleted, from a page that has a live one.
+func (p *page) unput() {
+	p.count--
+	p.used = uint32(len(p.block) - len(p.entry(int(p.count))))
 }
 
 // erase marks a live entry as deleted.

@@ -78,7 +78,10 @@ func (s Stream) FirstID() ID { return s.root.firstID }
 func (s Stream) History() History { return s.root.history }
 
 // SetHistory replaces the history by one that allows for the entries that there are.
-func (s Stream) SetHistory(h History) { s.root.history, s.cell.Changed = h, true }
+func (s Stream) SetHistory(h History) {
+	s.purgeAfter(h.LastID)
+	s.root.history, s.cell.Changed = h, true
+}
 
 // Pages returns the number of pages.
 func (s Stream) Pages() int { return s.root.pages.len }

@@ -62,7 +62,7 @@ func (s Stream) Trim(t *Trim) (removed int64, through ID) {
 			break
 		}
 		s.cell.Spend(value.ElementCost)
-		last := p.id(int(p.count) - 1)
+		last := p.lastID()
 		whole := !t.spares(last, s.root.len-int64(p.live))
 		if t.Policy != KeepRefs || !whole && !t.Approximate {
 			s.trimWithin(&p, t, &through)
