@@ -19,9 +19,16 @@ type cells struct {
 	env      *value.Env
 	open     []*openCell
 	opened   int
+	index    cellIndex
 	viewed   value.Cell // for a look that ends before the next
 	expiring value.Cell
 	sweeps   bool // whether a look at a key may leave some of its expired parts
+}
+
+// A cellIndex spares a command that opens very many cells a search of them all for each.
+type cellIndex struct {
+	byID map[uint64][]*openCell
+	len  int // how many of the open cells it has
 }
 
 type openCell struct {
@@ -61,12 +68,28 @@ func (tx *Tx) View(k Key, kind value.Kind) (*value.Cell, error) {
 // Edit opens a key's value to be changed, or created if the cell is empty. A
 // command that names one key twice gets the same cell, and may change the key in no other way.
 func (tx *Tx) Edit(k Key, kind value.Kind) (*value.Cell, error) {
-	for _, c := range tx.open[:tx.opened] {
+	candidates := tx.open[:tx.opened]
+	if len(candidates) > maxSpareCells {
+		candidates = tx.index.lookUp(candidates, k)
+	}
+	for _, c := range candidates {
 		if c.mode == editing && c.kind == kind && c.key.id == k.id && bytes.Equal(c.key.Name, k.Name) {
 			return &c.Cell, nil
 		}
 	}
 	return tx.openExisting(k, tx.use(k), kind, editing)
+}
+
+// lookUp returns those of the open cells that may be a key's.
+func (x *cellIndex) lookUp(open []*openCell, k Key) []*openCell {
+	if x.byID == nil {
+		x.byID = map[uint64][]*openCell{}
+	}
+	for _, c := range open[x.len:] {
+		x.byID[c.key.id] = append(x.byID[c.key.id], c)
+	}
+	x.len = len(open)
+	return x.byID[k.id]
 }
 
 // Replace returns an empty cell, which takes the place of whatever a key holds
@@ -157,7 +180,7 @@ func (tx *Tx) storeCells() {
 		}
 	}
 	if len(tx.open) > maxSpareCells {
-		tx.open = nil
+		tx.open, tx.index = nil, cellIndex{}
 	}
 }
 

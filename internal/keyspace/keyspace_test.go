@@ -148,3 +148,21 @@ func TestKeysGiveBackAllTheirMemory(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyHasOneCellAmongMany(t *testing.T) {
+	w := newFixture(t).newWorker()
+	for _, n := range []int{1000, 100, 2} {
+		names := numbered("key", n)
+		cells := map[*value.Cell]string{}
+		for _, k := range w.begin(true, append(names, names...)...) {
+			cell, err := w.Edit(k, value.String)
+			require.NoError(t, err)
+			if _, seen := cells[cell]; !seen {
+				cells[cell] = string(k.Name)
+			}
+			require.Equal(t, cells[cell], string(k.Name))
+		}
+		w.End()
+		require.Len(t, cells, n)
+	}
+}

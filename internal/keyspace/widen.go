@@ -28,7 +28,7 @@ func (tx *Tx) Widen(names [][]byte) ([]Key, bool) {
 		// To wait for more keys while pinning some, it must be the only one that does.
 		tx.letGo()
 		tx.forget()
-		tx.Keys, tx.opened = tx.Keys[:declared], 0
+		tx.Keys, tx.opened, tx.index = tx.Keys[:declared], 0, cellIndex{}
 		tx.Host.Leave()
 		tx.ks.widening.Lock()
 		tx.widens = true
