@@ -65,7 +65,7 @@ func Create(c *value.Cell, p Params) error {
 	}
 	var buf [headerSize + layerSize]byte
 	h := newHeader(buf[:], p)
-	first, ok := h.planLayer(float64(p.Capacity), p.ErrorRate)
+	first, ok := h.planLayer(c.Env, float64(p.Capacity), p.ErrorRate)
 	if !ok {
 		return ErrTooLarge
 	}
@@ -103,7 +103,8 @@ func (f *Filter) grow() error {
 		return ErrFull
 	}
 	top := f.header.top()
-	next, ok := f.header.planLayer(float64(top.capacity())*float64(f.header.expansion()), top.errorRate()*tightening)
+	capacity := float64(top.capacity()) * float64(f.header.expansion())
+	next, ok := f.header.planLayer(f.cell.Env, capacity, top.errorRate()*tightening)
 	if !ok || f.header.layers() == MaxLayers || f.bits.size+next.bytes() > MaxBytes {
 		return ErrTooLarge
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 func TestHeadersAreChecked(t *testing.T) {
@@ -18,7 +20,7 @@ func TestHeadersAreChecked(t *testing.T) {
 	}
 	layers := func(n int, capacity float64) func(header) header {
 		return func(h header) header {
-			for l, _ := header(sound).planLayer(capacity, 0.01); h.layers() < n; {
+			for l, _ := header(sound).planLayer(new(value.Env), capacity, 0.01); h.layers() < n; {
 				h = h.with(&l)
 			}
 			return h

@@ -3,6 +3,8 @@ package bloom
 import (
 	"math"
 	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // RedisBloom gives a layer the size that would suit independent hashes, and a fraction of one. It can
@@ -24,8 +26,11 @@ const (
 	ln2Squared = 0.480453013918201
 )
 
+// estimateCost is about what it takes to work out a layer's expected error, in bytes copied.
+const estimateCost = 4 * value.ElementCost
+
 // planLayer returns an empty layer to go on top of a header's, unless it would be beyond any filter.
-func (h header) planLayer(capacity, errorRate float64) (l layer, ok bool) {
+func (h header) planLayer(env *value.Env, capacity, errorRate float64) (l layer, ok bool) {
 	bitsPerItem := -math.Log(errorRate) / ln2Squared
 	if capacity*bitsPerItem > 8*MaxBytes {
 		return l, false
@@ -36,10 +41,12 @@ func (h header) planLayer(capacity, errorRate float64) (l layer, ok bool) {
 	put32(l[:], hashesAt, uint32(hashesFor(bitsPerItem)))
 	put64(l[:], capacityAt, uint64(capacity))
 
+	env.Spend(h.layers() * estimateCost)
 	most, aim := h.allowance(errorRate)
 	// No size would mend a filter that was over its budget when it was loaded.
 	if most > 0 && l.expectedError() > most {
 		for l.expectedError() > margin*aim && l.bytes() <= MaxBytes {
+			env.Spend(estimateCost)
 			words := l.bits() / 64
 			l.setWords((words + words/64 + 1) | 1)
 		}
