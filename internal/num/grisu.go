@@ -38,9 +38,9 @@ func grisu2(f float64) (digits uint64, exp int) {
 		rest, slack, excess, exp = rest*10, slack*10, excess*10, exp-1
 		digits, rest = digits*10+rest>>point, rest&(unit-1)
 	}
-	// Step down for as long as that comes nearer to f.
-	for rest < excess && slack-rest >= unit && (rest+unit < excess || excess-rest > rest+unit-excess) {
-		digits, rest = digits-1, rest+unit
+	// Of the decimals of that length in the interval, take the nearest to f. A tie goes to the greater.
+	if reach := min(excess+unit/2-1, slack); reach > rest {
+		digits -= (reach - rest) / unit
 	}
 	return digits, exp
 }
@@ -50,27 +50,23 @@ func mulRounded(a, b uint64) uint64 {
 	return hi + lo>>63
 }
 
-// scaleFor returns the power 10^exp10 whose product with a word × 2^exp2 has from 32
-// to 60 bits after the point. Where two would do, it picks the one that Redis picks.
+// scaleFor returns the least power 10^exp10 in the table whose product with a word × 2^exp2 has
+// at most 60 bits after the point, which leaves room to multiply the fraction by ten.
 func scaleFor(exp2 int) (power uint64, exp10 int, point uint) {
-	const log10Of2 = math.Ln2 / math.Ln10
-	for i := (int(float64(-exp2-87)*log10Of2) - firstPower) / powerStep; ; {
-		exp10 = firstPower + i*powerStep
-		log2 := exp10 * 217706 >> 16 // rounded down
-		switch fraction := -(exp2 + log2 + 1); {
-		case fraction > 60:
-			i++
-		case fraction < 32:
-			i--
-		default:
-			return powersOfTen[i], exp10, uint(fraction)
-		}
-	}
+	const (
+		maxPoint = 60
+		// The products by these logarithms round down as the exact ones would, over the range of a double.
+		log10Of2, log2Of10, logShift = 315653, 3483294, 20
+	)
+	least := -((exp2 + 1 + maxPoint) * log10Of2 >> logShift)
+	i := (least - leastPower + powersApart - 1) / powersApart
+	exp10 = leastPower + i*powersApart
+	return powersOfTen[i], exp10, uint(-(exp2 + 1 + exp10*log2Of10>>logShift))
 }
 
-const firstPower, powerStep = -348, 8
+const leastPower, powersApart = -348, 8
 
-// powersOfTen are the first 64 bits, rounded, of every powerStep-th power from firstPower on.
+// powersOfTen are the first 64 bits, rounded, of 10^leastPower and of every eighth power after it.
 var powersOfTen = [...]uint64{
 	0xfa8fd5a0081c0288, 0xbaaee17fa23ebf76, 0x8b16fb203055ac76, 0xcf42894a5dce35ea, 0x9a6bb0aa55653b2d, 0xe61acf033d1a45df,
 	0xab70fe17c79ac6ca, 0xff77b1fcbebcdc4f, 0xbe5691ef416bd60c, 0x8dd01fad907ffc3c, 0xd3515c2831559a83, 0x9d71ac8fada6c9b5,
