@@ -1,6 +1,6 @@
 package command
 
-// A Span is a range of a string's bytes or bits. It includes both ends, and a negative one counts from the back.
+// A Span is a range of a string's bytes or bits, or of a collection's elements. It includes both ends, and a negative one counts from the back.
 type Span struct{ First, Last int64 }
 
 // ParseSpan parses the two ends of a span.

@@ -20,10 +20,10 @@ func mustParse(t require.TestingT, s string) Extended {
 
 // The answers are those of SET and INCRBYFLOAT in Redis 8.8 on x86-64.
 var sums = []struct{ x, y, want string }{
-	{"10.5", "0.1", "10.6"},
+	{"3.5", "0.2", "3.7"},
 	{"0.1", "0.2", "0.3"},
 	{"1000", "0.1", "1000.09999999999999998"},
-	{"5.0e3", "2.0E+2", "5200"},
+	{"7.25e2", "1.5E+1", "740"},
 	{"+.5", "5.", "5.5"},
 	{"0X.8", "0x1.p1", "2.5"},
 	{"0x1e2", "0x1P-2", "482.25"},

@@ -3,9 +3,10 @@
 // know nothing of RESP, locks or clients.
 //
 // A value lives in a [Cell] in one of two ways. A small one is packed bytes,
-// which the keyspace stores in the key's own block. A large one is a root block
-// that owns further blocks, each of bounded size but for single elements. So no
-// step is proportional to a large value, and one can be saved piece by piece.
+// which the keyspace stores as it does a string: up to 2 kB, in the key's own
+// block. A large one is a root block that owns further blocks, each of bounded size
+// but for single elements. So no step is proportional to a large value, and one
+// can be saved piece by piece.
 package value
 
 import (

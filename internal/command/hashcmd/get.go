@@ -12,7 +12,7 @@ var hGet = command.Spec{
 	Keys:   key(command.RO | command.Access),
 	Member: 2,
 	Doc: command.Doc{
-		Summary:    "Returns the value of a field.",
+		Summary:    "Looks up one field, and gives null if it is missing.",
 		Syntax:     "key field",
 		Complexity: "O(1)",
 		Since:      "2.0.0",
@@ -53,7 +53,7 @@ var hMGet = command.Spec{
 	Keys:   key(command.RO | command.Access),
 	Member: 2,
 	Doc: command.Doc{
-		Summary:    "Returns the values of several fields.",
+		Summary:    "Looks up several fields, and gives null for each that is missing.",
 		Syntax:     "key field...",
 		Complexity: "O(N) for N fields named",
 		Since:      "2.0.0",
@@ -139,7 +139,7 @@ var hLen = command.Spec{
 	Flags: command.ReadOnly | command.Fast,
 	Keys:  key(command.RO),
 	Doc: command.Doc{
-		Summary:    "Returns the number of fields in a hash.",
+		Summary:    "Counts a hash's fields.",
 		Syntax:     "key",
 		Complexity: "O(1)",
 		Since:      "2.0.0",

@@ -41,7 +41,7 @@ var hMSet = command.Spec{
 		Since:      "2.0.0",
 
 		DeprecatedSince: "4.0.0",
-		ReplacedBy:      "`HSET`",
+		ReplacedBy:      "HSET",
 	},
 	Run: runHMSet,
 }

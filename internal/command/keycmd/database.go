@@ -19,7 +19,7 @@ var dbSize = command.Spec{
 	Flags: command.ReadOnly | command.Fast,
 	Tips:  "request_policy:all_shards response_policy:agg_sum",
 	Doc: command.Doc{
-		Summary:    "Returns the number of keys in the selected database.",
+		Summary:    "Counts the selected database's keys.",
 		Complexity: "O(1)",
 		Since:      "1.0.0",
 	},

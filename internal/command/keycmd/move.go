@@ -80,7 +80,7 @@ var move = command.Spec{
 	Flags: command.Write | command.Fast,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Access|command.Update)},
 	Doc: command.Doc{
-		Summary:    "Moves a key to another database, unless its name is taken there.",
+		Summary:    "Hands a key over to another database, unless its name is taken there.",
 		Syntax:     "key db:int",
 		Complexity: "O(1)",
 		Since:      "1.0.0",

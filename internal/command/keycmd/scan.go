@@ -16,7 +16,7 @@ var keys = command.Spec{
 	ACL:   command.ACLDangerous,
 	Tips:  "request_policy:all_shards nondeterministic_output_order",
 	Doc: command.Doc{
-		Summary:    "Returns the names of all the keys that match a pattern.",
+		Summary:    "Lists the keys whose names fit a glob, shard by shard.",
 		Syntax:     "pattern:pattern",
 		Complexity: "O(N) for N keys in the database",
 		Since:      "1.0.0",

@@ -15,7 +15,7 @@ var lLen = command.Spec{
 	Flags: command.ReadOnly | command.Fast,
 	Keys:  firstKey(command.RO),
 	Doc: command.Doc{
-		Summary:    "Returns the number of elements in a list.",
+		Summary:    "Counts a list's elements.",
 		Syntax:     "key",
 		Complexity: "O(1)",
 		Since:      "1.0.0",

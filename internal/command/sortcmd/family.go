@@ -58,7 +58,7 @@ var sortRO = command.Spec{
 	Flags: command.ReadOnly,
 	Keys:  []command.KeySpec{sourceKey, patternKeys},
 	Doc: command.Doc{
-		Summary:    "Returns the elements of a list, set or sorted set in order.",
+		Summary:    "Does what SORT does, but cannot STORE.",
 		Syntax:     readingSyntax,
 		Complexity: complexity,
 		Since:      "7.0.0",

@@ -7,7 +7,7 @@ var xLen = command.Spec{
 	Arity: command.Exactly(2),
 	Flags: command.ReadOnly | command.Fast,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RO)},
-	Doc:   command.Doc{Summary: "Returns the number of entries in a stream.", Syntax: "key", Complexity: "O(1)", Since: "5.0.0"},
+	Doc:   command.Doc{Summary: "Counts a stream's entries.", Syntax: "key", Complexity: "O(1)", Since: "5.0.0"},
 	Run:   runLen,
 }
 

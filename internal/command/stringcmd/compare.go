@@ -48,7 +48,7 @@ var digest = command.Spec{
 	Flags: command.ReadOnly | command.Fast,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
 	Doc: command.Doc{
-		Summary:    "Returns the XXH3 hash of a key's string, for use with IFDEQ and IFDNE.",
+		Summary:    "Gives the fingerprint (XXH3) that IFDEQ and IFDNE compare a key's string by.",
 		Syntax:     "key",
 		Complexity: "O(N) for a string of N bytes",
 		Since:      "8.4.0",

@@ -36,7 +36,7 @@ var substr = command.Spec{
 		Complexity:      "O(N) for N bytes returned",
 		Since:           "1.0.0",
 		DeprecatedSince: "2.0.0",
-		ReplacedBy:      "`GETRANGE`",
+		ReplacedBy:      "GETRANGE",
 	},
 	Run: runGetRange,
 }

@@ -104,7 +104,7 @@ var setNX = command.Spec{
 		Complexity:      "O(1)",
 		Since:           "1.0.0",
 		DeprecatedSince: "2.6.12",
-		ReplacedBy:      "`SET` with `NX`",
+		ReplacedBy:      "SET with NX",
 	},
 	Run: runMSetNX,
 }
@@ -120,7 +120,7 @@ var setEx = command.Spec{
 		Complexity:      "O(1)",
 		Since:           "2.0.0",
 		DeprecatedSince: "2.6.12",
-		ReplacedBy:      "`SET` with `EX`",
+		ReplacedBy:      "SET with EX",
 	},
 	Run: setExpiring(command.Seconds),
 }
@@ -136,7 +136,7 @@ var pSetEx = command.Spec{
 		Complexity:      "O(1)",
 		Since:           "2.6.0",
 		DeprecatedSince: "2.6.12",
-		ReplacedBy:      "`SET` with `PX`",
+		ReplacedBy:      "SET with PX",
 	},
 	Run: setExpiring(command.Milliseconds),
 }
@@ -164,7 +164,7 @@ var getSet = command.Spec{
 		Complexity:      "O(1)",
 		Since:           "1.0.0",
 		DeprecatedSince: "6.2.0",
-		ReplacedBy:      "`SET` with `GET`",
+		ReplacedBy:      "SET with GET",
 	},
 	Run: runGetSet,
 }

@@ -19,7 +19,7 @@ var zAdd = command.Spec{
 	Keys:   []command.KeySpec{command.KeyAt(1, command.RW|command.Update)},
 	Member: -1,
 	Doc: command.Doc{
-		Summary:    "Adds members to a sorted set, or changes their scores.",
+		Summary:    "Gives members their scores, and puts in those that are new.",
 		Syntax:     "key [NX|XX] [GT|LT] [CH] [INCR] <score:float member>...",
 		Complexity: "O(log N) for each member given",
 		Since:      "1.2.0",
@@ -149,7 +149,7 @@ var zRem = command.Spec{
 	Keys:   []command.KeySpec{command.KeyAt(1, command.RW|command.Delete)},
 	Member: 2,
 	Doc: command.Doc{
-		Summary:    "Removes members from a sorted set.",
+		Summary:    "Takes members out of a sorted set, and counts those that were there.",
 		Syntax:     "key member...",
 		Complexity: "O(log N) for each member given",
 		Since:      "1.2.0",

@@ -144,7 +144,7 @@ var zRemRangeByScore = command.Spec{
 	Flags: command.Write,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Delete)},
 	Doc: command.Doc{
-		Summary:    "Removes the members in a range of scores.",
+		Summary:    "Takes out the members whose scores lie between two bounds.",
 		Syntax:     "key min:float max:float",
 		Complexity: "O(log N + M) for M members removed",
 		Since:      "1.2.0",

@@ -13,7 +13,7 @@ var zCard = command.Spec{
 	Flags: command.ReadOnly | command.Fast,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RO)},
 	Doc: command.Doc{
-		Summary:    "Returns the number of members in a sorted set.",
+		Summary:    "Counts a sorted set's members.",
 		Syntax:     "key",
 		Complexity: "O(1)",
 		Since:      "1.2.0",

@@ -43,7 +43,7 @@ var zRangeByScore = command.Spec{
 	Flags: command.ReadOnly,
 	Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
 	Doc: command.Doc{
-		Summary:         "Returns the members in a range of scores.",
+		Summary:         "Lists the members whose scores lie between two bounds.",
 		Syntax:          "key min:float max:float [WITHSCORES] [LIMIT offset:int count:int]",
 		Complexity:      "O(log N + M) for M members returned",
 		Since:           "1.0.5",

@@ -24,7 +24,7 @@ func TestChoiceAmongEqualAnswers(t *testing.T) {
 		{"aaa", "a", "a", []Match{{2, 0, 1}}},
 		{"ab", "abb", "ab", []Match{{1, 2, 1}, {0, 0, 1}}},
 		{"abab", "baba", "bab", []Match{{1, 0, 3}}},
-		{"ohmytext", "mynewtext", "mytext", []Match{{4, 5, 4}, {2, 0, 2}}},
+		{"the quick brown fox", "a quiet brown box", " qui brown ox", []Match{{17, 15, 2}, {9, 7, 7}, {3, 1, 4}}},
 	} {
 		a, b := []byte(c.a), []byte(c.b)
 		assert.Equal(t, len(c.want), Length(a, b), "%+v", c)

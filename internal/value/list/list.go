@@ -5,7 +5,7 @@
 // states it once: they cost nothing beyond their bytes, and are found by
 // multiplying. Otherwise each has the one-byte tag of package packed.
 //
-// A small list is one run in its key's block. A large one is a run to a page, under
+// A small list is one run, packed in its cell. A large one is a run to a page, under
 // a tree that counts elements, so an index is found in logarithmic time. A page
 // costs 32 bytes in its parent, its only owner. Only the two end pages keep room to
 // grow, an eighth of the list at most; the rest are cut to size, and an edit in the
