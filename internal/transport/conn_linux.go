@@ -84,6 +84,14 @@ func (c *conn) closeSocket() {
 	_ = unix.Close(c.fd) // the descriptor is gone whatever it returns
 }
 
+func (c *conn) joinRound(round *[]*conn) {
+	if !c.scheduled {
+		c.scheduled = true
+		*round = append(*round, c)
+	}
+	c.woken = true
+}
+
 func (c *conn) note(events uint32) {
 	c.readable = !c.ended && (c.readable || events&(readEvents|hangUpEvents) != 0)
 	c.hungUp = c.hungUp || events&hangUpEvents != 0

@@ -3,7 +3,6 @@ package transport
 import (
 	"errors"
 	"fmt"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,6 +26,7 @@ type loop struct {
 
 	round    []*conn // those whose turn has come
 	gathered int     // how many of them have been read from
+	mailRead bool    // the round has had its mail
 	served   int     // how many of them have been run
 	ran      []*conn // those that have been run, and have yet to send
 	unsent   int     // their output
@@ -37,25 +37,8 @@ type loop struct {
 	stopping bool
 	stopped  chan error
 
-	mailMu sync.Mutex
-	mail   []message
-	bellFD int // an eventfd, or -1 once the loop has ended
+	mailbox
 }
-
-// A message is a request to a loop from another goroutine.
-type message struct {
-	conn *conn
-	what messageKind
-}
-
-type messageKind int
-
-const (
-	adopt messageKind = iota
-	wake
-	rejoin // the connection's long turn has ended
-	stop
-)
 
 func startLoop(opts Options) (*loop, error) {
 	epollFD, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
@@ -66,7 +49,8 @@ func startLoop(opts Options) (*loop, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(epollFD))
 	}
-	l := &loop{opts: opts, epollFD: epollFD, bellFD: bellFD, conns: map[int32]*conn{}, stopped: make(chan error, 1)}
+	l := &loop{opts: opts, epollFD: epollFD, conns: map[int32]*conn{}, stopped: make(chan error, 1)}
+	l.bellFD = bellFD
 	if err := l.watch(unix.EPOLL_CTL_ADD, bellFD, unix.EPOLLIN); err != nil {
 		return nil, errors.Join(err, l.closeDescriptors())
 	}
@@ -93,6 +77,8 @@ func (l *loop) run() {
 			}
 		case l.gathered < len(l.round):
 			l.gather()
+		case !l.mailRead && l.full.Load():
+			l.readMail()
 		case len(l.ran) > 0:
 			l.endTurns()
 		case l.stopping && len(l.conns) == 0:
@@ -101,7 +87,7 @@ func (l *loop) run() {
 		default:
 			l.poll()
 			clear(l.round)
-			l.round, l.next, l.gathered, l.served = l.next, l.round[:0], 0, 0
+			l.round, l.next, l.gathered, l.served, l.mailRead = l.next, l.round[:0], 0, 0, false
 		}
 	}
 }
@@ -125,64 +111,36 @@ func (l *loop) endTurns() {
 
 // poll adds to the next round the connections that something has happened to. It waits if there are none.
 func (l *loop) poll() {
-	timeout := -1
-	if len(l.next) > 0 {
-		timeout = 0
+	timeout := 0
+	if len(l.next) == 0 && l.maySleep() {
+		timeout = -1
 	}
 	n, err := unix.EpollWait(l.epollFD, l.events[:], timeout)
+	l.asleep.Store(false)
 	if errors.Is(err, unix.EINTR) {
 		return
 	} else if err != nil {
 		panic(fmt.Errorf("epoll_wait: %w", err)) // only a bad descriptor or address can cause it
 	}
-	rung := false
 	for _, event := range l.events[:n] {
 		if c := l.conns[event.Fd]; c != nil {
 			c.note(event.Events)
-		} else {
-			rung = true
 		}
 	}
-	if rung {
-		l.readMail()
-	}
 }
 
-// schedule gives a connection a turn in the next round, or as soon as it is back.
-func (l *loop) schedule(c *conn) {
-	if !c.scheduled {
-		c.scheduled = true
-		l.next = append(l.next, c)
-	}
-	c.woken = true
-}
+// schedule gives a connection a turn in the next round, or after the one that it is having.
+func (l *loop) schedule(c *conn) { c.joinRound(&l.next) }
 
-// post reports whether the loop is still there to get the message.
-func (l *loop) post(m message) bool {
-	l.mailMu.Lock()
-	defer l.mailMu.Unlock()
-	if l.bellFD < 0 {
-		return false
-	}
-	if l.mail = append(l.mail, m); len(l.mail) == 1 {
-		// Every write is an edge, so the counter need never be read. It cannot overflow in any lifetime.
-		_, _ = unix.Write(l.bellFD, []byte{1, 0, 0, 0, 0, 0, 0, 0})
-	}
-	return true
-}
-
+// readMail comes before a round's burst, so that those whom the round has woken can join it.
 func (l *loop) readMail() {
-	l.mailMu.Lock()
-	mail := l.mail
-	l.mail = nil
-	l.mailMu.Unlock()
-
-	for _, m := range mail {
+	l.mailRead = true
+	for _, m := range l.take() {
 		switch m.what {
 		case adopt:
 			m.conn.open()
 		case wake:
-			l.schedule(m.conn)
+			m.conn.joinRound(&l.round)
 		case rejoin:
 			m.conn.away = false
 			l.ran = append(l.ran, m.conn)
@@ -196,10 +154,4 @@ func (l *loop) readMail() {
 	}
 }
 
-func (l *loop) closeDescriptors() error {
-	l.mailMu.Lock()
-	defer l.mailMu.Unlock()
-	err := errors.Join(unix.Close(l.bellFD), unix.Close(l.epollFD))
-	l.bellFD = -1
-	return err
-}
+func (l *loop) closeDescriptors() error { return errors.Join(l.close(), unix.Close(l.epollFD)) }
