@@ -87,6 +87,7 @@ func serve(cfg *config.Config) error {
 		return err
 	}
 	defer writePidFile(cfg, log)()
+	go returnGarbage(s.Done())
 
 	select {
 	case <-signalled.Done():

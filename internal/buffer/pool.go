@@ -76,3 +76,13 @@ func (p *Pool) Put(c *Chunk) {
 		p.heap.FreePages(chunk.ref, cap(chunk.Bytes))
 	}
 }
+
+// Drain frees the chunks that the pool holds ready.
+func (p *Pool) Drain() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, chunk := range p.idle {
+		p.heap.FreePages(chunk.ref, ChunkSize)
+	}
+	p.idle = p.idle[:0]
+}

@@ -24,6 +24,9 @@ func (s *Server) keepHouse() {
 		case now := <-ticker.C:
 			s.shared.Stats.Sample(now)
 			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
+			for _, l := range s.lanes {
+				l.rest()
+			}
 			if err := s.shared.Heap.Trim(); err != nil {
 				s.shared.Log.Debug("Cannot give memory back to the system", "error", err)
 			}

@@ -16,6 +16,8 @@ type lane struct {
 	buffers *buffer.Pool
 	calls   spares[command.Call]
 	batches spares[batch]
+
+	received int64 // as of the last rest
 }
 
 const (
@@ -53,6 +55,18 @@ func (l *lane) returnBatch(b *batch) {
 	if !b.isBloated() {
 		l.batches.keep(b, maxSpareBatches)
 	}
+}
+
+// rest gives back the memory that a lane holds ready, if it has had no input since the last call.
+func (l *lane) rest() {
+	received := l.stats.Get(stats.BytesIn)
+	if received == l.received {
+		l.buffers.Drain()
+		for call := l.calls.take(); call != nil; call = l.calls.take() {
+			call.Tx.Drain()
+		}
+	}
+	l.received = received
 }
 
 // spares is a stack that is safe for concurrent use. Unlike a sync.Pool, it drops nothing unannounced.

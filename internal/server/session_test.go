@@ -169,3 +169,10 @@ func TestHotPathAllocatesNothing(t *testing.T) {
 		}), c.command)
 	}
 }
+
+func TestIdleServerHoldsNoMemoryWithoutKeys(t *testing.T) {
+	f := start(t, Options{})
+	d := f.openSession(t)
+	d.exchange(encode("MSET", "a", "1", "b", strings.Repeat("v", 5000)), encode("RPUSH", "c", "x"), encode("DEL", "a", "b", "c"))
+	f.await("the lanes to rest", func() bool { return f.shared.Heap.Used() == 0 })
+}

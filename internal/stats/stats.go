@@ -42,6 +42,9 @@ func (l *Lane) Add(c Counter, n int64) {
 	}
 }
 
+// Get returns a count.
+func (l *Lane) Get(c Counter) int64 { return l.counts[c].Load() }
+
 // rateSamples is how many samples a rate is averaged over.
 const rateSamples = 5
 
@@ -69,7 +72,7 @@ func (s *Stats) Lane(i int) *Lane { return &s.lanes[i] }
 func (s *Stats) Sum(c Counter) int64 {
 	var sum int64
 	for i := range s.lanes {
-		sum += s.lanes[i].counts[c].Load()
+		sum += s.lanes[i].Get(c)
 	}
 	return sum
 }
