@@ -17,10 +17,17 @@ const (
 	maxIdleChunks = 32
 )
 
-// A Chunk is a borrowed buffer. Bytes is the filled part; do not let append outgrow it.
+// A Chunk is a buffer that goes back to a Pool. Bytes is the filled part; do not let append outgrow it.
 type Chunk struct {
 	Bytes []byte
 	ref   mem.Ref
+	lent  bool // it is somebody else's block, and has no Space
+}
+
+// Borrow returns a chunk of the first size bytes of a block that its owner is lending.
+func Borrow(heap *mem.Heap, ref mem.Ref, size int) Chunk {
+	heap.Lend(ref)
+	return Chunk{heap.Bytes(ref, size), ref, true}
 }
 
 // Space returns the unfilled part.
@@ -55,13 +62,17 @@ func (p *Pool) Get(size int) Chunk {
 	}
 	size = mem.BlockSize(max(size, ChunkSize))
 	ref := p.heap.AllocPages(size)
-	return Chunk{p.heap.Bytes(ref, size)[:0], ref}
+	return Chunk{Bytes: p.heap.Bytes(ref, size)[:0], ref: ref}
 }
 
 // Put takes back a chunk and leaves the zero Chunk, which it ignores, in its place.
 func (p *Pool) Put(c *Chunk) {
-	chunk := Chunk{c.Bytes[:0], c.ref}
+	chunk := Chunk{c.Bytes[:0], c.ref, c.lent}
 	*c = Chunk{}
+	if chunk.lent {
+		p.heap.Return(chunk.ref)
+		return
+	}
 	// A checked build frees every chunk, so that a stale slice reads poison.
 	if cap(chunk.Bytes) == ChunkSize && !mem.Checked {
 		p.mu.Lock()

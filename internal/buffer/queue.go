@@ -53,6 +53,13 @@ func (q *Queue) Append(b []byte) {
 	}
 }
 
+// AppendChunk queues a chunk without copying it, and takes it over.
+func (q *Queue) AppendChunk(c Chunk) {
+	q.seal()
+	q.tail = c
+	q.seal()
+}
+
 // Insert queues a copy of b before the byte at an index. It moves at most a chunk.
 func (q *Queue) Insert(at int, b []byte) {
 	at += q.skip
@@ -137,5 +144,7 @@ func (q *Queue) Truncate(n int) {
 		q.tail, q.sealed = q.sealed[last], q.sealed[:last]
 		q.before -= len(q.tail.Bytes)
 	}
-	q.tail.Bytes = q.tail.Bytes[:end-q.before]
+	if q.tail.Bytes = q.tail.Bytes[:end-q.before]; q.tail.lent {
+		q.seal()
+	}
 }

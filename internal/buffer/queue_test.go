@@ -41,6 +41,16 @@ func TestQueueAgreesWithASlice(t *testing.T) {
 				queue.Insert(at, b)
 				model = slices.Insert(model, at, b...)
 			},
+			"borrow": func(t *rapid.T) {
+				size := rapid.IntRange(mem.MinLoan, len(noise)).Draw(t, "size")
+				owner := heap.NewCache()
+				ref := owner.Alloc(size)
+				copy(heap.Bytes(ref, size), noise)
+				queue.AppendChunk(buffer.Borrow(heap, ref, size))
+				require.True(t, heap.IsLent(ref, size))
+				owner.FreeLendable(ref, size)
+				model = append(model, noise[:size]...)
+			},
 			"extend": func(*rapid.T) { queue.Extend() },
 			"discard": func(t *rapid.T) {
 				n := min(len(model), sizes.Draw(t, "size"))

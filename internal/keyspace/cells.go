@@ -119,6 +119,9 @@ func (tx *Tx) openExisting(k Key, e *entry, kind value.Kind, mode cellMode) (*va
 	if e.exists() && e.kind() != kind {
 		return nil, ErrWrongType
 	}
+	if mode == editing && kind == value.String {
+		tx.unshare(k, e)
+	}
 	c := tx.openCell(k, kind, mode)
 	tx.load(c, e)
 	tx.Spend(len(c.Packed))

@@ -188,9 +188,11 @@ func newExtent(c *mem.Cache, length, capacity int) extent {
 
 func (x extent) bytes(h *mem.Heap) []byte { return h.Bytes(x.ref, int(x.len)) }
 
+func (x extent) isLent(h *mem.Heap) bool { return h.IsLent(x.ref, int(x.capacity)) }
+
 func (x extent) free(c *mem.Cache) {
 	if x.ref != 0 {
-		c.Free(x.ref, int(x.capacity))
+		c.FreeLendable(x.ref, int(x.capacity))
 	}
 }
 

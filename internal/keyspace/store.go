@@ -124,7 +124,7 @@ func (tx *Tx) putBytes(k Key, t traits, content []byte, expiry Expiry) {
 		return
 	}
 	x := extent{old.ref, uint32(len(content)), old.capacity}
-	if int(old.capacity) != mem.BlockSize(len(content)) {
+	if int(old.capacity) != mem.BlockSize(len(content)) || old.isLent(tx.heap) {
 		x = newExtent(tx.cache, len(content), len(content))
 	}
 	copy(x.bytes(tx.heap), content)

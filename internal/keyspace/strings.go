@@ -3,6 +3,7 @@ package keyspace
 import (
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -27,6 +28,23 @@ func (tx *Tx) stringOf(e *entry) ([]byte, bool, error) {
 		return nil, true, ErrWrongType
 	}
 	return e.content(tx.heap), true, nil
+}
+
+// Lend returns the string that a key holds, which has at least [mem.MinLoan] bytes,
+// as a chunk that outlives the transaction. Writes to the key leave it as it is.
+func (tx *Tx) Lend(k Key) buffer.Chunk {
+	x := tx.find(k).extent()
+	return buffer.Borrow(tx.heap, x.ref, int(x.len))
+}
+
+// unshare gives the key that was just found a value that can be changed in place.
+func (tx *Tx) unshare(k Key, e *entry) {
+	if x := e.extent(); x.isLent(tx.heap) {
+		tx.Spend(int(x.len))
+		own := newExtent(tx.cache, int(x.len), int(x.capacity))
+		copy(own.bytes(tx.heap), x.bytes(tx.heap))
+		tx.putExtent(k, e.traits()&valueTraits, own, e.expiry())
+	}
 }
 
 // SetString replaces whatever a key holds. An expiry that has passed deletes it instead.
@@ -84,6 +102,7 @@ func (tx *Tx) EditString(k Key, length int) []byte {
 	e := tx.use(k)
 	var old []byte
 	if e.exists() {
+		tx.unshare(k, e)
 		old = e.content(tx.heap)
 	}
 	if length > len(old) || !e.exists() {

@@ -54,6 +54,7 @@ type Heap struct {
 	chunks  [maxChunks]atomic.Pointer[[chunkSize]byte]
 	pages   pageAllocator
 	classes [numClasses]slabList
+	loans   loans
 	used    atomic.Int64
 	checker checker
 }
@@ -61,7 +62,7 @@ type Heap struct {
 // NewHeap returns an empty heap. It maps nothing until the first allocation.
 func NewHeap() *Heap {
 	h := new(Heap)
-	h.pages.chunks = &h.chunks
+	h.pages.chunks, h.loans.blocks = &h.chunks, map[Ref]loan{}
 	return h
 }
 

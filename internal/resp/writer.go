@@ -105,6 +105,16 @@ func (w *Writer) Bulk(b []byte) {
 	w.Commit(n + 2)
 }
 
+// BulkChunk is Bulk for bytes that need not be copied. It takes the chunk over.
+func (w *Writer) BulkChunk(c buffer.Chunk) {
+	w.header('$', int64(len(c.Bytes)))
+	admitted := w.admit(len(c.Bytes))
+	if w.AppendChunk(c); !admitted {
+		w.Truncate(0)
+	}
+	w.short("\r\n")
+}
+
 // BulkString is Bulk for a Go string.
 func (w *Writer) BulkString(s string) { w.Bulk(bytesOf(s)) }
 

@@ -176,3 +176,29 @@ func TestIdleServerHoldsNoMemoryWithoutKeys(t *testing.T) {
 	d.exchange(encode("MSET", "a", "1", "b", strings.Repeat("v", 5000)), encode("RPUSH", "c", "x"), encode("DEL", "a", "b", "c"))
 	f.await("the lanes to rest", func() bool { return f.shared.Heap.Used() == 0 })
 }
+
+// A long string is sent from where it is stored, so a write must not reach a reply that is still waiting.
+func TestUnsentReplyKeepsItsValue(t *testing.T) {
+	old := strings.Repeat("o", mem.MinLoan+10)
+	for _, write := range [][]string{
+		{"GETSET", "k", strings.ToUpper(old)},
+		{"SETRANGE", "k", "5", "x"},
+		{"APPEND", "k", "x"},
+		{"SETBIT", "k", "0", "1"},
+		{"BITOP", "NOT", "k", "k"},
+		{"COPY", "other", "k", "REPLACE"},
+		{"DEL", "k"},
+		{"FLUSHALL"},
+	} {
+		t.Run(write[0], func(t *testing.T) {
+			d := start(t, Options{}).openSession(t)
+			fill := encode("MSET", "k", old, "other", strings.ToUpper(old))
+			d.exchange(fill)
+			reply, after := d.exchange(encode(write...)), d.exchange(encode("GET", "k"))
+			d.exchange(fill)
+			// The SETRANGE would reuse the value's memory, had that been freed.
+			got := d.exchange(encode("GET", "k") + encode(write...) + encode("SETRANGE", "new", "65545", "n") + encode("GET", "k"))
+			require.Equal(t, bulk(old)+reply+":65546\r\n"+after, got)
+		})
+	}
+}

@@ -61,8 +61,12 @@ func runDigest(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if !found {
+		c.Out.Null()
+		return nil
+	}
 	sum := digestOf(c.Tx, value)
-	writeValue(c.Out, sum[:], found)
+	c.Out.Bulk(sum[:])
 	return nil
 }
 

@@ -3,7 +3,7 @@ package stringcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
-	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
 var get = command.Spec{
@@ -25,15 +25,19 @@ func runGet(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	writeValue(c.Out, value, found)
+	writeValue(c, c.Keys[0], value, found)
 	return nil
 }
 
-func writeValue(out *resp.Writer, value []byte, found bool) {
-	if found {
-		out.Bulk(value)
-	} else {
-		out.Null()
+// writeValue replies with the string that a key was just found to hold. A long one is sent from where it is.
+func writeValue(c *command.Call, key keyspace.Key, value []byte, found bool) {
+	switch {
+	case !found:
+		c.Out.Null()
+	case len(value) < mem.MinLoan:
+		c.Out.Bulk(value)
+	default:
+		c.Out.BulkChunk(c.Tx.Lend(key))
 	}
 }
 
@@ -56,7 +60,7 @@ func runMGet(c *command.Call) error {
 	c.Out.Array(len(c.Keys))
 	for _, key := range c.Keys {
 		value, found, err := c.Tx.String(key)
-		writeValue(c.Out, value, found && err == nil)
+		writeValue(c, key, value, found && err == nil)
 	}
 	return nil
 }
@@ -92,7 +96,7 @@ func runGetEx(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Bulk(value)
+	writeValue(c, c.Keys[0], value, true)
 	c.Tx.SetExpiry(c.Keys[0], expiry)
 	return nil
 }

@@ -62,7 +62,7 @@ func setWithOptions(c *command.Call) error {
 	case err != nil:
 		return err
 	case opts.given.has(optGet):
-		writeValue(c.Out, old, found)
+		writeValue(c, key, old, found)
 	case allowed:
 		c.Out.OK()
 	default:
