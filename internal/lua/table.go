@@ -1,0 +1,172 @@
+package lua
+
+import "math"
+
+// Table is a Lua table: an array for the keys from 1 up, while they are dense,
+// and a scatter for the rest. Its methods are raw: they ignore metatables.
+type Table struct {
+	array []Value
+	scatter
+	meta     *Table
+	mark     uint32
+	readOnly bool
+	inline   uint8 // bytes of room allocated with the table
+}
+
+// NewTable returns a table with room for keys 1 to arraySize and for hashSize others.
+func (m *Machine) NewTable(arraySize, hashSize int) *Table {
+	var t *Table
+	switch { // The commonest shapes take one allocation.
+	case hashSize == 0 && arraySize > 0 && arraySize <= 2:
+		block := new(withRoom[[2]Value])
+		t, block.table.array = &block.table, block.room[:arraySize]
+	case arraySize == 0 && hashSize > 0 && hashSize <= 2:
+		block := new(withRoom[[2]node])
+		t, block.table.nodes = &block.table, block.room[:hashSize]
+	case arraySize == 0 && hashSize > 0 && hashSize <= 4:
+		block := new(withRoom[[4]node])
+		t, block.table.nodes = &block.table, block.room[:]
+	default:
+		m.Reserve(tableBytes)
+		t = &Table{scatter: scatter{steps: &m.steps}}
+		if arraySize > 0 || hashSize > 0 {
+			m.resize(t, arraySize, hashSize)
+		}
+		return t
+	}
+	t.steps, t.spares = &m.steps, int32(len(t.nodes))
+	t.inline = uint8(cap(t.array)*valueBytes + cap(t.nodes)*nodeBytes)
+	m.Reserve(tableBytes + int(t.inline))
+	return t
+}
+
+type withRoom[Room any] struct {
+	table Table
+	room  Room
+}
+
+// NewList returns a table of values at keys 1 and up.
+func (m *Machine) NewList(values ...Value) *Table {
+	t := m.NewTable(len(values), 0)
+	copy(t.array, values)
+	return t
+}
+
+// Value returns t as a Value.
+func (t *Table) Value() Value { return object(KindTable, t) }
+
+// SetReadOnly decides whether changing t or its metatable link raises an error.
+func (t *Table) SetReadOnly(readOnly bool) { t.readOnly = readOnly }
+
+// Get returns t[key].
+func (t *Table) Get(key Value) Value {
+	if slot := t.slot(key); slot != nil {
+		return *slot
+	}
+	return Value{}
+}
+
+// GetInt returns t[i].
+func (t *Table) GetInt(i int) Value {
+	if uint(i-1) < uint(len(t.array)) {
+		return t.array[i-1]
+	}
+	return t.Get(Int(i))
+}
+
+// arraySlot returns the place of the key f in the array, or nil.
+func (t *Table) arraySlot(f float64) *Value {
+	if i := int(f); float64(i) == f && uint(i-1) < uint(len(t.array)) {
+		return &t.array[i-1]
+	}
+	return nil
+}
+
+// slot returns the place of a key, or nil.
+func (t *Table) slot(key Value) *Value {
+	if key.isString() {
+		return t.fieldSlot(key.hashed())
+	}
+	if key.isNumber() {
+		if slot := t.arraySlot(key.float()); slot != nil {
+			return slot
+		}
+	}
+	if i := t.find(key); i != absent {
+		return &t.nodes[i].value
+	}
+	return nil
+}
+
+// Entry returns the first entry at or after a cursor, which starts at 0, and
+// the cursor that follows it. That is 0 if there was no entry.
+func (t *Table) Entry(cursor int) (key, value Value, next int) {
+	for ; cursor < len(t.array); cursor++ {
+		if v := t.array[cursor]; !v.IsNil() {
+			return Int(cursor + 1), v, cursor + 1
+		}
+		*t.steps--
+	}
+	for i := cursor - len(t.array); i < len(t.nodes); i++ {
+		if n := &t.nodes[i]; !n.value.IsNil() {
+			return n.key, n.value, len(t.array) + i + 1
+		}
+		*t.steps--
+	}
+	return Value{}, Value{}, 0
+}
+
+// next returns the entry after a key. The key is nil at both ends.
+func (m *Machine) next(t *Table, after Value) (key, value Value) {
+	start := 0
+	switch {
+	case after.IsNil():
+	case after.isNumber() && t.arraySlot(after.float()) != nil:
+		start = int(after.float())
+	default:
+		i := t.find(after)
+		if i == absent {
+			m.Raise(String("invalid key to 'next'"))
+		}
+		start = len(t.array) + i + 1
+	}
+	key, value, _ = t.Entry(start)
+	return key, value
+}
+
+// SetMetatable sets the metatable of t, or removes it if meta is nil.
+func (m *Machine) SetMetatable(t, meta *Table) {
+	m.checkWritable(t)
+	t.meta = meta
+}
+
+func (m *Machine) checkWritable(t *Table) {
+	if t.readOnly {
+		m.fault("Attempt to modify a readonly table")
+	}
+}
+
+// RawSet does t[key] = value, without metamethods.
+func (m *Machine) RawSet(t *Table, key, value Value) {
+	m.checkWritable(t)
+	*m.place(t, key) = value
+}
+
+// place returns the slot for a key, adding the key if it is new.
+func (m *Machine) place(t *Table, key Value) *Value {
+	key = key.asKey()
+	if slot := t.slot(key); slot != nil {
+		return slot
+	}
+	switch {
+	case key.IsNil():
+		m.fault("table index is nil")
+	case key.isNumber() && math.IsNaN(key.float()):
+		m.fault("table index is NaN")
+	}
+	if slot := t.add(key); slot != nil {
+		return slot
+	}
+	m.makeRoom(t, key)
+	return t.vacancy(key)
+}
