@@ -1,3 +1,6 @@
+// The race detector turns off some of what the compiler does to avoid allocating.
+//go:build !race
+
 package all_test
 
 import (
