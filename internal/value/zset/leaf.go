@@ -78,10 +78,7 @@ func (l large) leaf(to *link) leaf {
 }
 
 func (l large) prefetchLeaf(to *link) {
-	const cacheLine = 64
-	for at := 0; at < to.count*listingSize+cacheLine-1; at += cacheLine {
-		l.env.Heap.Prefetch(to.node, at)
-	}
+	l.env.Heap.Spot(to.node, 0).PrefetchRange(0, to.count*listingSize)
 }
 
 // spliceLeaf replaces some listings by a gap, which it returns to be filled. An
