@@ -49,8 +49,7 @@ func (b *batch) add(server *command.Server, db int, args [][]byte, size int) {
 	}
 	firstKey := len(b.keys)
 	if at := r.spec.SoleKey(); at > 0 {
-		key := server.Keyspace.Key(r.Args[at])
-		b.keys = append(b.keys, key)
+		b.keys = append(b.keys, server.Keyspace.Key(r.Args[at]))
 	} else {
 		b.addKeys(server.Keyspace, r)
 	}
@@ -64,8 +63,7 @@ func (b *batch) addKeys(ks *keyspace.Keyspace, r *request) {
 		keys := &r.spec.Keys[i]
 		first, end, _ := keys.Locate(r.Args)
 		for at := first; at < end; at += keys.Step {
-			key := ks.Key(r.Args[at])
-			b.keys = append(b.keys, key)
+			b.keys = append(b.keys, ks.Key(r.Args[at]))
 		}
 	}
 }
@@ -74,8 +72,7 @@ func (b *batch) addKeys(ks *keyspace.Keyspace, r *request) {
 func (b *batch) prefetch() { b.ahead.Advance(b.requests[b.next].aheadEnd) }
 
 func (b *batch) pop() *request {
-	r := &b.requests[b.next]
-	b.ahead.Advance(r.aheadEnd)
+	b.prefetch()
 	b.next++
-	return r
+	return &b.requests[b.next-1]
 }
