@@ -175,6 +175,15 @@ func (w *Writer) Map(n int) {
 	}
 }
 
+// Push starts a message of the next n replies, which answers no request.
+func (w *Writer) Push(n int) {
+	if w.Protocol == RESP3 {
+		w.header('>', int64(n))
+	} else {
+		w.Array(n)
+	}
+}
+
 // A Mark is a place in the output, for a reply that is known only after those
 // that follow it. Filling one moves the later marks, so fill those first.
 type Mark int
