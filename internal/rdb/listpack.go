@@ -1,0 +1,121 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/sorrel-db/sorrel/internal/num"
+)
+
+// A listpack is its size(4), its count(2), its elements and a last byte. An element
+// is a tag, content, and their length written backwards.
+const (
+	listpackHeader = 6
+	packEnd        = 0xFF           // of a listpack, a ziplist or a zipmap
+	uncounted      = math.MaxUint16 // a count too large for the header
+
+	// A tag below these is an integer of seven bits.
+	tagString6  = 0x80
+	tagInt13    = 0xC0
+	tagString12 = 0xE0
+	tagString32 = 0xF0
+	tagInt16    = 0xF1
+	tagInt24    = 0xF2
+	tagInt32    = 0xF3
+	tagInt64    = 0xF4
+)
+
+// A Listpack builds the run of elements in which Redis keeps a small collection, or a node of a large one.
+// The zero value is empty.
+type Listpack struct {
+	b     []byte
+	count int
+}
+
+// Reset empties the listpack, and keeps its memory.
+func (l *Listpack) Reset() { l.b, l.count = l.b[:0], 0 }
+
+// Len returns the number of elements.
+func (l *Listpack) Len() int { return l.count }
+
+// Size returns the length of [Listpack.Bytes].
+func (l *Listpack) Size() int { return max(len(l.b), listpackHeader) + 1 }
+
+// Bytes returns the listpack, to be written as a string. It is valid until the next change.
+func (l *Listpack) Bytes() []byte {
+	b := append(l.open(), packEnd)
+	binary.LittleEndian.PutUint32(b, uint32(len(b)))
+	binary.LittleEndian.PutUint16(b[4:], uint16(min(l.count, uncounted)))
+	l.b = b[:len(b)-1]
+	return b
+}
+
+func (l *Listpack) open() []byte {
+	if len(l.b) == 0 {
+		return append(l.b, make([]byte, listpackHeader)...)
+	}
+	return l.b
+}
+
+// Add appends an element, in binary if it spells an integer.
+func (l *Listpack) Add(s []byte) {
+	if startsLikeInt(s) {
+		if n, ok := num.ParseInt(s); ok {
+			l.AddInt(n)
+			return
+		}
+	}
+	b := l.open()
+	start := len(b)
+	switch n := len(s); {
+	case n < 1<<6:
+		b = append(b, tagString6|byte(n))
+	case n < 1<<12:
+		b = append(b, tagString12|byte(n>>8), byte(n))
+	default:
+		b = binary.LittleEndian.AppendUint32(append(b, tagString32), uint32(n))
+	}
+	b = append(b, s...)
+	l.b = appendBackLength(b, len(b)-start)
+	l.count++
+}
+
+// AddInt appends an integer.
+func (l *Listpack) AddInt(n int64) {
+	b := l.open()
+	switch width := 1 + bits.Len64(uint64(n^n>>63)); {
+	case uint64(n) < tagString6:
+		b = append(b, byte(n), 1)
+	case width <= 13:
+		b = append(b, tagInt13|byte(n>>8)&0x1F, byte(n), 2)
+	case width <= 16:
+		b = append(b, tagInt16, byte(n), byte(n>>8), 3)
+	case width <= 24:
+		b = append(b, tagInt24, byte(n), byte(n>>8), byte(n>>16), 4)
+	case width <= 32:
+		b = append(binary.LittleEndian.AppendUint32(append(b, tagInt32), uint32(n)), 5)
+	default:
+		b = append(binary.LittleEndian.AppendUint64(append(b, tagInt64), uint64(n)), 9)
+	}
+	l.b = b
+	l.count++
+}
+
+// backLengthSize returns how many bytes repeat an element's size, seven bits to each.
+// Past one byte, Redis moves to the next width one size early.
+func backLengthSize(size int) int {
+	if size < 1<<7 {
+		return 1
+	}
+	return (bits.Len(uint(size+1)) + 6) / 7
+}
+
+func appendBackLength(dst []byte, size int) []byte {
+	shift := 7 * (backLengthSize(size) - 1)
+	dst = append(dst, byte(size>>shift))
+	for shift -= 7; shift >= 0; shift -= 7 {
+		dst = append(dst, byte(size>>shift)|0x80)
+	}
+	return dst
+}
