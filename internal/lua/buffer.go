@@ -39,6 +39,9 @@ func (m *Machine) NewBuffer() Buffer {
 	return b
 }
 
+// Len returns the number of bytes added.
+func (b *Buffer) Len() int { return len(b.bytes) }
+
 // Grow makes room for n more bytes.
 func (b *Buffer) Grow(n int) {
 	if n > cap(b.bytes)-len(b.bytes) {

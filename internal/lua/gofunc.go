@@ -43,6 +43,21 @@ func (m *Machine) Pop(n int) { m.top -= n }
 // HasRoom reports whether n more values would stay within MaxGoValues.
 func (m *Machine) HasRoom(n int) bool { return m.top-m.frame.base+n <= MaxGoValues }
 
+// CheckRoom raises "stack overflow", with a remark, unless HasRoom(n).
+func (m *Machine) CheckRoom(n int, remark string) {
+	if !m.HasRoom(n) {
+		m.overflow(remark)
+	}
+}
+
+func (m *Machine) overflow(remark string) { m.Raisef("stack overflow (%s)", remark) }
+
+// PopEntry pops a value and the key below it into t, without metamethods.
+func (m *Machine) PopEntry(t *Table) {
+	m.RawSet(t, m.stack[m.top-2], m.stack[m.top-1])
+	m.top -= 2
+}
+
 // NumArgs returns the number of arguments.
 func (m *Machine) NumArgs() int { return m.frame.args }
 

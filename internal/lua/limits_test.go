@@ -55,6 +55,11 @@ func TestRunawayScriptsAreInterrupted(t *testing.T) {
 		"table.sort({('ab'):rep(3500):byte(1, -1)})",
 		"local t = {} for i = 1, 2000 do t[2^52 + i * 2047] = i end", // keys that collide
 		"local t = {unpack({}, 1, 7000)} for i = 1, 100 do table.maxn(t) end",
+		"cjson.decode('[' .. (' '):rep(1e5) .. ']')",
+		"cjson.encode_sparse_array(false, 0) cjson.encode({[1e6] = 1})",
+		"local t = {} for i = 1, 9 do t[i] = t end cmsgpack.pack(t)",
+		"cmsgpack.unpack('\\221\\0\\1\\0\\0' .. ('\\192'):rep(65536))",
+		"struct.size(('b'):rep(1e5))",
 		"string.find('a', '[' .. ('a'):rep(1e5) .. ']')",
 	} {
 		m := bounded(4)
@@ -83,6 +88,13 @@ func TestLimitsEndInErrors(t *testing.T) {
 			local t, calls = {1, {('x'):rep(1e6)}, 3, 4}, 0
 			table.sort(t, function(a, pivot) calls = calls + 1 if calls == 4 then pivot, t[3] = nil f() end end)
 		end f()`, memory},
+		{"local t = {('x'):rep(1e4)} for i = 1, 15 do t = {t, t} end cjson.encode(t)", memory},
+		{"local t = {('x'):rep(1e4)} for i = 1, 15 do t = {t, t} end cmsgpack.pack(t)", memory},
+		{"cjson.decode('[' .. ('{},'):rep(3e5) .. '1]')", memory},
+		{"cmsgpack.unpack('\\221\\255\\0\\0\\0' .. ('\\128'):rep(3e5))", memory},
+		{"local t = {} for i = 1, 1e9 do t[i] = cjson.new() end", memory},
+		{"cjson.decode_max_depth(1e9) cjson.decode(('['):rep(1e5))", "too many nested data structures (7999)"},
+		{"local t = {} t[1] = t cjson.encode_max_depth(1e9) cjson.encode(t)", "excessive nesting (7998)"},
 		{"local function f() return 1 + f() end f()", "s:1: stack overflow"},
 		{"return setmetatable({}, {__index = function(t, k) return t[k] end}).x", goStack},
 		{"local function f() coroutine.wrap(f)() end f()", goStack},
@@ -179,17 +191,9 @@ func FuzzCompile(f *testing.F) {
 func FuzzPattern(f *testing.F) {
 	f.Add("f(a(b)c) d", "(%w+)%b()%f[%s]().-[^%]a-c]?%1*$")
 	f.Add("hello", "^(l*)[h-]")
-	m := bounded(5)
-	fn := load(f, m, `local s, p = ...
+	fuzzScript(f, `local s, p = ...
 		pcall(string.format, p, 1, s)
 		local ok, from, to = pcall(string.find, s, p)
 		local replaced, same = pcall(string.gsub, s, p, '%0')
 		return (not ok or not from or from >= 1 and to >= from - 1 and to <= #s) and (not replaced or same == s)`)
-	f.Fuzz(func(t *testing.T, subject, pattern string) {
-		results, err := m.Run(fn, lua.String(subject), lua.String(pattern))
-		if !errors.Is(err, errKilled) {
-			require.NoError(t, err)
-			require.True(t, results[0].Truthy())
-		}
-	})
 }

@@ -9,6 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
+	"github.com/sorrel-db/sorrel/internal/lua/bit"
+	"github.com/sorrel-db/sorrel/internal/lua/cjson"
+	"github.com/sorrel-db/sorrel/internal/lua/cmsgpack"
+	"github.com/sorrel-db/sorrel/internal/lua/luastruct"
 	"github.com/sorrel-db/sorrel/internal/lua/stdlib"
 	"github.com/sorrel-db/sorrel/internal/peer"
 	"github.com/sorrel-db/sorrel/internal/peer/peertest"
@@ -33,7 +37,9 @@ return render(xpcall(f, function(e) return e end))`
 // newMachine returns a machine whose globals and libraries are read-only.
 func newMachine(options lua.Options) *lua.Machine {
 	m := lua.New(options)
-	stdlib.Open(m)
+	for _, open := range []func(*lua.Machine){stdlib.Open, cjson.Open, cmsgpack.Open, luastruct.Open, bit.Open} {
+		open(m)
+	}
 	m.Metatable(lua.String("")).SetReadOnly(true)
 	for _, v, cursor := m.Globals().Entry(0); cursor != 0; _, v, cursor = m.Globals().Entry(cursor) {
 		if t := v.Table(); t != nil {

@@ -37,6 +37,7 @@ type Machine struct {
 	memory
 
 	hook       func() error
+	afterRun   []func()
 	globals    *Table
 	stringMeta *Table
 	goDepth    int
@@ -83,6 +84,10 @@ func (m *Machine) SetGlobals(t *Table) { m.globals = t }
 // SetStringMetatable sets the metatable that all strings share.
 func (m *Machine) SetStringMetatable(t *Table) { m.stringMeta = t }
 
+// AfterRun has reset called at the end of every Run, for a library to forget what
+// one script must not leave for the next.
+func (m *Machine) AfterRun(reset func()) { m.afterRun = append(m.afterRun, reset) }
+
 // Load returns a function that runs a chunk. It may be kept and run many times.
 func (m *Machine) Load(chunk *Chunk) Value {
 	m.Reserve(functionBytes)
@@ -102,6 +107,9 @@ func (m *Machine) Run(fn Value, args ...Value) ([]Value, error) {
 		m.results = append(m.results[:0], m.stack[:m.top]...)
 	})
 	m.active = false
+	for _, reset := range m.afterRun {
+		reset()
+	}
 	const keptStack = 1 << 14
 	if len(m.stack) > keptStack {
 		m.thread = newThread()

@@ -116,6 +116,35 @@ func (t *Table) Entry(cursor int) (key, value Value, next int) {
 	return Value{}, Value{}, 0
 }
 
+// Count returns the number of entries in t.
+func (m *Machine) Count(t *Table) int {
+	n := 0
+	for _, _, cursor := t.Entry(0); cursor != 0; _, _, cursor = t.Entry(cursor) {
+		m.Step(1)
+		n++
+	}
+	return n
+}
+
+// LastIndex returns the greatest key of t, or 0 if it is empty. It reports false
+// unless all the keys are whole numbers from 1 to 2^31-1.
+func (m *Machine) LastIndex(t *Table) (int, bool) {
+	last := len(t.array)
+	for last > 0 && t.array[last-1].IsNil() {
+		m.Step(1)
+		last--
+	}
+	for key, _, cursor := t.Entry(len(t.array)); cursor != 0; key, _, cursor = t.Entry(cursor) {
+		m.Step(1)
+		f := key.float()
+		if !key.isNumber() || f < 1 || f > math.MaxInt32 || f != math.Floor(f) {
+			return 0, false
+		}
+		last = max(last, int(f))
+	}
+	return last, true
+}
+
 // next returns the entry after a key. The key is nil at both ends.
 func (m *Machine) next(t *Table, after Value) (key, value Value) {
 	start := 0

@@ -83,6 +83,14 @@ func Int(f float64) int64 {
 	return math.MinInt64
 }
 
+// Uint is Int for an unsigned result, which likewise follows C on amd64.
+func Uint(f float64) uint64 {
+	if f >= 1<<63 {
+		return uint64(Int(f-1<<63)) ^ 1<<63
+	}
+	return uint64(Int(f))
+}
+
 // Mod is the % operator.
 func Mod(a, b float64) float64 {
 	return a - float64(math.Floor(a/b)*b) // the conversion forbids a fused multiply

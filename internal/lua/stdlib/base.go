@@ -16,7 +16,7 @@ func openBase(m *lua.Machine) {
 	m.RawSet(globals, lua.String("_G"), globals.Value())
 	m.RawSet(globals, lua.String("_VERSION"), lua.String("Lua 5.1"))
 	m.RawSet(globals, lua.String("next"), next)
-	setFuncs(m, globals, []Func{
+	SetFuncs(m, globals, []Func{
 		{"assert", assert},
 		{"collectgarbage", gc.control},
 		{"error", raise},
@@ -48,7 +48,7 @@ func assert(m *lua.Machine) int {
 }
 
 func raise(m *lua.Machine) int {
-	raiseAt(m, m.Arg(1), optInt32(m, 2, 1))
+	raiseAt(m, m.Arg(1), OptInt32(m, 2, 1))
 	return 0
 }
 
@@ -144,7 +144,7 @@ func selectArgs(m *lua.Machine) int {
 	if b := m.Arg(1).Bytes(); len(b) > 0 && b[0] == '#' {
 		return m.Return(lua.Int(n - 1))
 	}
-	i := checkInt32(m, 1)
+	i := CheckInt32(m, 1)
 	if i < 0 {
 		i += n
 	}
@@ -156,7 +156,7 @@ func selectArgs(m *lua.Machine) int {
 
 func unpack(m *lua.Machine) int {
 	t := m.CheckTable(1)
-	from, to := optInt32(m, 2, 1), optInt32(m, 3, t.Len())
+	from, to := OptInt32(m, 2, 1), OptInt32(m, 3, t.Len())
 	n := max(to-from+1, 0)
 	if n > 0 && !m.HasRoom(n) {
 		m.Raisef("too many results to unpack")
@@ -184,7 +184,7 @@ func toString(m *lua.Machine) int {
 func toNumber(m *lua.Machine) int {
 	var f float64
 	var ok bool
-	if base := optInt32(m, 2, 10); base == 10 {
+	if base := OptInt32(m, 2, 10); base == 10 {
 		f, ok = m.ToNumber(m.CheckAny(1))
 	} else {
 		s := m.CheckString(1)
@@ -256,7 +256,7 @@ type collector struct{ pause, stepMultiplier int }
 
 func (c *collector) control(m *lua.Machine) int {
 	result := 0
-	switch option, setting := m.OptString(1, "collect"), optInt32(m, 2, 0); option {
+	switch option, setting := m.OptString(1, "collect"), OptInt32(m, 2, 0); option {
 	case "count":
 		return m.Return(lua.Number(float64(m.Allocated()) / 1024))
 	case "step":

@@ -35,7 +35,7 @@ func openMath(m *lua.Machine) {
 		{"pow", binary(number.Pow)},
 		{"rad", unary(func(x float64) float64 { return x * radiansPerDegree })},
 		{"random", random.draw},
-		{"randomseed", func(m *lua.Machine) int { random.seed(checkInt32(m, 1)); return 0 }},
+		{"randomseed", func(m *lua.Machine) int { random.seed(CheckInt32(m, 1)); return 0 }},
 		{"sinh", unary(math.Sinh)},
 		{"sin", unary(math.Sin)},
 		{"sqrt", unary(math.Sqrt)},
@@ -95,7 +95,7 @@ func frexp(m *lua.Machine) int {
 }
 
 func ldexp(m *lua.Machine) int {
-	exponent := checkInt32(m, 2)
+	exponent := CheckInt32(m, 2)
 	return m.Return(lua.Number(math.Ldexp(m.CheckNumber(1), exponent)))
 }
 
@@ -126,11 +126,11 @@ func (g *generator) draw(m *lua.Machine) int {
 		return m.Return(lua.Number(fraction))
 	case 1:
 	case 2:
-		low = checkInt32(m, 1)
+		low = CheckInt32(m, 1)
 	default:
 		m.Raisef("wrong number of arguments")
 	}
-	high := checkInt32(m, n)
+	high := CheckInt32(m, n)
 	if low > high {
 		m.ArgError(n, "interval is empty")
 	}

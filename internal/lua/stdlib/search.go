@@ -132,7 +132,7 @@ func (r *searcher) gmatch(m *lua.Machine) int {
 
 func (r *searcher) gsub(m *lua.Machine) int {
 	s := r.begin(m.CheckString(1), patternArg(m), 0)
-	with, limit := m.Arg(3), optInt32(m, 4, len(s.subject)+1)
+	with, limit := m.Arg(3), OptInt32(m, 4, len(s.subject)+1)
 	template, isTemplate := with.ToString()
 	if !isTemplate && with.Kind() != lua.KindFunction && with.Kind() != lua.KindTable {
 		m.ArgError(3, "string/function/table expected")

@@ -25,18 +25,20 @@ func Open(m *lua.Machine) {
 // Register makes a global table of functions, and returns it.
 func Register(m *lua.Machine, name string, funcs []Func) *lua.Table {
 	library := m.NewTable(0, len(funcs))
-	setFuncs(m, library, funcs)
+	SetFuncs(m, library, funcs)
 	m.RawSet(m.Globals(), lua.String(name), library.Value())
 	return library
 }
 
-func setFuncs(m *lua.Machine, t *lua.Table, funcs []Func) {
+// SetFuncs adds functions to t.
+func SetFuncs(m *lua.Machine, t *lua.Table, funcs []Func) {
 	for _, f := range funcs {
 		m.RawSet(t, lua.String(f.Name), m.NewFunction(f.Run))
 	}
 }
 
-// checkInt32 reads an argument that Lua 5.1 cuts to 32 bits.
-func checkInt32(m *lua.Machine, i int) int { return int(int32(m.CheckInt(i))) }
+// CheckInt32 reads an argument that Lua 5.1 cuts to 32 bits.
+func CheckInt32(m *lua.Machine, i int) int { return int(int32(m.CheckInt(i))) }
 
-func optInt32(m *lua.Machine, i, fallback int) int { return int(int32(m.OptInt(i, fallback))) }
+// OptInt32 is CheckInt32 for an argument that may be nil or absent.
+func OptInt32(m *lua.Machine, i, fallback int) int { return int(int32(m.OptInt(i, fallback))) }

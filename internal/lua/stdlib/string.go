@@ -64,9 +64,7 @@ func substring(m *lua.Machine) int {
 func codes(m *lua.Machine) int {
 	s, from := m.CheckString(1), m.OptInt(2, 1)
 	s = span(s, from, m.OptInt(3, from))
-	if !m.HasRoom(len(s)) {
-		m.Raisef("stack overflow (string slice too long)")
-	}
+	m.CheckRoom(len(s), "string slice too long")
 	m.Step(len(s))
 	for i := range len(s) {
 		m.Push(lua.Int(int(s[i])))
@@ -77,7 +75,7 @@ func codes(m *lua.Machine) int {
 func fromCodes(m *lua.Machine) int {
 	b := m.NewBuffer()
 	for i := 1; i <= m.NumArgs(); i++ {
-		code := checkInt32(m, i)
+		code := CheckInt32(m, i)
 		if code < 0 || code > math.MaxUint8 {
 			m.ArgError(i, "invalid value")
 		}
@@ -113,7 +111,7 @@ func reverse(m *lua.Machine) int {
 
 func repeat(m *lua.Machine) int {
 	const blockBytes = 4 << 10
-	s, count := m.CheckString(1), max(checkInt32(m, 2), 0)
+	s, count := m.CheckString(1), max(CheckInt32(m, 2), 0)
 	b, left := m.NewBuffer(), len(s)*count
 	b.Grow(left)
 	if left > blockBytes && len(s) < blockBytes {

@@ -18,7 +18,7 @@ func tableFuncs() []Func {
 
 func concat(m *lua.Machine) int {
 	separator, t := m.OptString(2, ""), m.CheckTable(1)
-	from, to := optInt32(m, 3, 1), optInt32(m, 4, t.Len())
+	from, to := OptInt32(m, 3, 1), OptInt32(m, 4, t.Len())
 	b := m.NewBuffer()
 	for i := from; i <= to; i++ {
 		if v := t.GetInt(i); !b.AddText(v) {
@@ -69,7 +69,7 @@ func insert(m *lua.Machine) int {
 	switch end := at; m.NumArgs() {
 	case 2:
 	case 3:
-		at = checkInt32(m, 2)
+		at = CheckInt32(m, 2)
 		for i := end; i > at; i-- {
 			m.Step(1)
 			m.RawSet(t, lua.Int(i), t.GetInt(i-1))
@@ -84,7 +84,7 @@ func insert(m *lua.Machine) int {
 func remove(m *lua.Machine) int {
 	t := m.CheckTable(1)
 	last := t.Len()
-	at := optInt32(m, 2, last)
+	at := OptInt32(m, 2, last)
 	if at < 1 || at > last {
 		return 0
 	}
