@@ -54,3 +54,51 @@ func AppendModuleStringTag(dst []byte) []byte { return append(dst, moduleString)
 
 // AppendModuleEnd closes a module's value.
 func AppendModuleEnd(dst []byte) []byte { return append(dst, moduleEnd) }
+
+// maxModuleString is the size of the largest Bloom filter.
+const maxModuleString = 4 << 30
+
+func (d *Decoder) expectField(tag uint64) {
+	if d.Length() != tag {
+		d.Failf("a module's value does not have the fields of its type")
+	}
+}
+
+// ModuleUint reads a field of a module's value.
+func (d *Decoder) ModuleUint() uint64 {
+	d.expectField(moduleUint)
+	return d.Length()
+}
+
+// ModuleDouble reads a field of a module's value.
+func (d *Decoder) ModuleDouble() float64 {
+	d.expectField(moduleDouble)
+	return d.Double()
+}
+
+// ModuleString reads a field of a module's value.
+func (d *Decoder) ModuleString() []byte {
+	d.expectField(moduleString)
+	return d.stringUpTo(maxModuleString)
+}
+
+// ModuleEnd reads the end of a module's value.
+func (d *Decoder) ModuleEnd() { d.expectField(moduleEnd) }
+
+func (d *Decoder) skipModuleFields() {
+	for tag := d.Length(); tag != moduleEnd; tag = d.Length() {
+		switch tag {
+		case moduleInt, moduleUint:
+			d.Length()
+		case moduleFloat:
+			d.take(4)
+		case moduleDouble:
+			d.Double()
+		case moduleString:
+			d.String()
+			d.Release()
+		default:
+			d.Failf("a module's field has the unknown tag %d", tag)
+		}
+	}
+}
