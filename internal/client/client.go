@@ -33,9 +33,17 @@ type Activity struct {
 	Blocked     bool // in a blocking command
 	Busy        bool // in a long command, or waiting for one
 
+	Multi Multi
+
 	Commands, BytesIn, BytesOut int64
 	// Bytes received but not yet run, the room beside them, and replies not yet sent.
 	Input, InputFree, Output int
+}
+
+// Multi is the state of a client's MULTI and WATCH.
+type Multi struct {
+	Open, WatchBroken      bool
+	Queued, Bytes, Watched int
 }
 
 // A ReplyMode says which replies a client wants.

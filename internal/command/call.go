@@ -23,12 +23,18 @@ type Call struct {
 	Out    *resp.Writer
 	Client *client.Client
 	Server *Server
+	Multi  *Multi // the client's
+	Origin Origin
+	// Counts is of the commands that were invoked within others, until the session takes it.
+	Counts Counts
 
 	// Publish brings the server's counters and the client's Activity up to
 	// date. Otherwise they lack the commands of the batch that is running.
 	Publish func()
-	// Block makes the client wait for another's write. The handler then returns without a reply.
-	Block func(Wait)
+	// Park is how the session does Block.
+	Park func(Wait)
+
+	invokedKeys []keyspace.Key // a stack
 }
 
 // A Server is what commands may know of the server that they run in.
@@ -41,6 +47,8 @@ type Server struct {
 	Heap     *mem.Heap
 	Clock    clock.Clock
 	Log      *slog.Logger
+
+	Conditions Conditions
 
 	Started    time.Time
 	RunID      string // 40 random hex digits

@@ -1,6 +1,9 @@
 package command
 
-import "github.com/sorrel-db/sorrel/internal/num"
+import (
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/num"
+)
 
 // A KeySpec says where a run of keys is among a request's words, and what is done to them.
 type KeySpec struct {
@@ -65,6 +68,21 @@ func (k *KeySpec) Locate(args [][]byte) (first, end int, ok bool) {
 		return 0, 0, false
 	}
 	return first, end, true
+}
+
+// AppendKeys appends the keys of a request that has the command's arity.
+func (s *Spec) AppendKeys(keys []keyspace.Key, ks *keyspace.Keyspace, args [][]byte) []keyspace.Key {
+	if s.soleKey > 0 {
+		return append(keys, ks.Key(args[s.soleKey]))
+	}
+	for i := range s.Keys {
+		spec := &s.Keys[i]
+		first, end, _ := spec.Locate(args)
+		for at := first; at < end; at += spec.Step {
+			keys = append(keys, ks.Key(args[at]))
+		}
+	}
+	return keys
 }
 
 // KeyFlags say what a command does to a key.

@@ -66,6 +66,9 @@ func (s *Spec) MemberOf(args [][]byte) []byte {
 	return nil
 }
 
+// Writes reports whether the command may change data.
+func (s *Spec) Writes() bool { return s.Flags&(Write|MayWrite) != 0 }
+
 // Group returns the command's place in the documentation.
 func (s *Spec) Group() Group { return s.group }
 
@@ -80,6 +83,9 @@ func (s *Spec) Categories() Categories {
 	}
 	if s.Flags&Admin != 0 {
 		all |= ACLAdmin | ACLDangerous
+	}
+	if s.Flags&PubSub != 0 {
+		all |= ACLPubSub
 	}
 	if s.Flags&Blocking != 0 {
 		all |= ACLBlocking
@@ -122,6 +128,7 @@ const (
 	ReadOnly
 	DenyOOM
 	Admin
+	PubSub
 	NoScript
 	Blocking
 	Loading
@@ -130,15 +137,27 @@ const (
 	SkipSlowlog
 	Fast
 	NoAuth
+	NoMandatoryKeys
+	NoAsyncLoading
 	NoMulti
 	MovableKeys // set by the registry
 	AllowBusy
+
+	// COMMAND does not list the rest.
+
+	// Roams marks a command that may use keys which Keys does not locate, or whole
+	// databases. Within another's transaction, it needs that to be open-ended.
+	Roams
+	// MayWrite marks a command that changes data only through those that it invokes.
+	MayWrite
+	// Unqueued marks a command that runs at once even after MULTI.
+	Unqueued
 )
 
 // Names returns the flags as COMMAND lists them.
 func (f Flags) Names() []string {
-	return namesOf(f, "write readonly denyoom admin noscript blocking loading stale skip_monitor "+
-		"skip_slowlog fast no_auth no_multi movablekeys allow_busy")
+	return namesOf(f, "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor "+
+		"skip_slowlog fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy")
 }
 
 // Categories is a set of ACL categories.
@@ -158,19 +177,22 @@ const (
 	ACLHyperLogLog
 	ACLGeo
 	ACLStream
+	ACLPubSub
 	ACLAdmin
 	ACLFast
 	ACLSlow
 	ACLBlocking
 	ACLDangerous
 	ACLConnection
+	ACLTransaction
+	ACLScripting
 	ACLBloom
 )
 
 // Names returns the categories' names, without an @.
 func (c Categories) Names() []string {
 	return namesOf(c, "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream "+
-		"admin fast slow blocking dangerous connection bloom")
+		"pubsub admin fast slow blocking dangerous connection transaction scripting bloom")
 }
 
 func namesOf[Set ~uint32](set Set, all string) []string {

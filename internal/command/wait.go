@@ -28,6 +28,19 @@ type Wait struct {
 	ReadyAt func(c *Call, key int) (clock.Time, bool)
 }
 
+// Block makes the client wait for another's write. The handler then returns without
+// a reply. Within a transaction or script nothing waits, and the time is up at once.
+func (c *Call) Block(wait Wait) {
+	switch {
+	case c.Origin == Direct:
+		c.Park(wait)
+	case wait.Keys < len(c.Keys):
+		c.Out.Null() // a move, which would have replied with one element
+	default:
+		c.Out.NullArray()
+	}
+}
+
 // Errors in a timeout.
 const (
 	ErrNegativeTimeout = resp.Error("ERR timeout is negative")

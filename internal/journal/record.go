@@ -51,6 +51,17 @@ func (r *Record) Request(db int, args [][]byte) {
 	}
 }
 
+// Take moves another record's commands to the end of this one.
+func (r *Record) Take(other *Record) {
+	if other.Empty() {
+		return
+	}
+	r.use(other.firstDB)
+	r.out.Splice(&other.out.Queue)
+	r.commands, r.lastDB = r.commands-1+other.commands, other.lastDB
+	other.commands = 0
+}
+
 func (r *Record) use(db int) {
 	if r.Empty() {
 		r.firstDB = db

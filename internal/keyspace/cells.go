@@ -175,11 +175,13 @@ func (tx *Tx) storeCells() {
 		case c.mode == editing && c.Changed:
 			tx.storeCell(c.key, c.kind, &c.Cell, tx.find(c.key).expiry())
 			tx.effects.repeatRequest()
+			tx.changed(c.key)
 		case c.mode == replacing && (!c.IsEmpty() || tx.find(c.key).exists()):
 			replaced := tx.find(c.key).holdings()
 			tx.storeCell(c.key, c.kind, &c.Cell, NoExpiry)
 			tx.freeRoot(replaced)
 			tx.effects.repeatRequest()
+			tx.changed(c.key)
 		}
 	}
 	if len(tx.open) > maxSpareCells {

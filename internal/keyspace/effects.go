@@ -11,7 +11,8 @@ import (
 // unless the handler restates it.
 type effects struct {
 	journal  *journal.Journal // nil if nothing is recorded
-	record   journal.Record
+	record   journal.Record   // of the command that is running
+	earlier  journal.Record   // of the transaction's commands before it
 	repeat   bool
 	restated bool
 	expiries journal.Record
@@ -19,10 +20,10 @@ type effects struct {
 }
 
 func newEffects(j *journal.Journal, pool *buffer.Pool) effects {
-	return effects{journal: j, record: journal.NewRecord(pool), expiries: journal.NewRecord(pool)}
+	return effects{journal: j, record: journal.NewRecord(pool), earlier: journal.NewRecord(pool), expiries: journal.NewRecord(pool)}
 }
 
-func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() }
+func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() || !fx.earlier.Empty() }
 
 // saw makes the reply wait for the last write to a shard, which the caller holds.
 func (fx *effects) saw(s *shard) { fx.needs = max(fx.needs, s.lastWrite) }
@@ -66,7 +67,7 @@ func (fx *effects) delete(db int, name []byte) {
 	}
 }
 
-// expire journals an expiry at once, since it came before the transaction that noticed it.
+// expire journals an expiry at once, since it came before the command that noticed it.
 func (fx *effects) expire(db int, name []byte, s *shard) {
 	if fx.journal != nil {
 		fx.expiries.Command(db, "DEL", 1)
@@ -84,7 +85,11 @@ func (fx *effects) expirePart(db int, command string, name, part []byte) {
 }
 
 func (fx *effects) journalExpiries(s *shard) {
-	if !fx.expiries.Empty() {
+	switch {
+	case fx.expiries.Empty():
+	case !fx.earlier.Empty():
+		fx.earlier.Take(&fx.expiries) // those commands may have swapped its database
+	default:
 		s.lastWrite = fx.journal.Append(&fx.expiries)
 	}
 }
@@ -101,16 +106,30 @@ func (tx *Tx) Restate() *journal.Record {
 	return &tx.effects.record
 }
 
-// commit appends the effects while the keys are still held, which is what puts the journal in causal order.
-func (tx *Tx) commit() {
-	fx := &tx.effects
+// settle makes the record final, given the request that it is for.
+func (fx *effects) settle(db int, args [][]byte) {
 	if fx.repeat && !fx.restated {
 		fx.record.Reset()
-		fx.record.Request(tx.DB, tx.Args)
+		fx.record.Request(db, args)
 	}
 	fx.repeat, fx.restated = false, false
+}
+
+func (fx *effects) endCommand(db int, args [][]byte) {
+	fx.settle(db, args)
+	fx.earlier.Take(&fx.record)
+}
+
+// journalEffects runs while the keys are still held, which is what puts the journal in causal order.
+func (tx *Tx) journalEffects() {
+	fx := &tx.effects
+	fx.settle(tx.DB, tx.Args)
 	var end journal.Offset
-	if !fx.record.Empty() {
+	switch {
+	case !fx.earlier.Empty():
+		fx.earlier.Take(&fx.record)
+		end = fx.journal.Append(&fx.earlier)
+	case !fx.record.Empty():
 		end = fx.journal.Append(&fx.record)
 	}
 	for _, i := range tx.shards {

@@ -39,12 +39,14 @@ func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 	case e.exists() && expiry != KeepExpiry && expiry != e.expiry():
 		tx.put(k, e.traits()&valueTraits, e.payload(), expiry)
 		tx.effects.setExpiry(tx.dbOf(k), k.Name, expiry)
+		tx.changed(k)
 	}
 }
 
 // expire removes an entry whose deadline has passed. The caller holds the shard.
 func (tx *Tx) expire(d *database, pos position, e *entry) {
 	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
+	tx.noteChange(d.index, pos, e.name(), 0)
 	held := e.holdings()
 	tx.unlink(d, pos, e)
 	tx.free(held)
@@ -67,6 +69,9 @@ func (tx *Tx) expireParts(k Key) {
 		tx.ks.expiredParts.Add(expired)
 		tx.visit(k.position().shard())
 		tx.effects.journalExpiries(&tx.ks.shards[k.position().shard()])
+		if expired > 0 {
+			tx.noteChange(tx.dbOf(k), k.position(), k.Name, 0)
+		}
 		tx.depart()
 	}
 	tx.storeCell(k, t.Kind, cell, tx.found.expiry())

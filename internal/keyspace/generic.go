@@ -29,6 +29,7 @@ func (tx *Tx) Delete(k Key) bool {
 	tx.remove(k)
 	tx.free(held)
 	tx.effects.delete(tx.dbOf(k), k.Name)
+	tx.changed(k)
 	return true
 }
 
@@ -42,6 +43,8 @@ func (tx *Tx) Rename(from, to Key) {
 	tx.free(replaced)
 	tx.remove(from)
 	tx.effects.repeatRequest()
+	tx.changed(from)
+	tx.changed(to)
 }
 
 // Copy duplicates a key that exists, with its expiry, over a different one.
@@ -61,6 +64,7 @@ func (tx *Tx) Copy(from, to Key) {
 	tx.stirred = true
 	tx.find(to).setUsage(tx.usage.first(tx.now))
 	tx.effects.repeatRequest()
+	tx.changed(to)
 }
 
 // An Object describes a key. It is valid until the transaction next names a key.

@@ -13,8 +13,27 @@ import (
 type job struct {
 	positions []position // sorted
 	shards    []uint8    // those that list it, which may be more than its keys are in
+	claims    *claims    // nil unless it is open-ended
 	writes    bool
 	done      chan struct{}
+}
+
+// claims are the pins that an open-ended job has added. Each shard guards its own.
+type claims struct {
+	positions [numShards]map[position]struct{}
+	all       bool
+}
+
+func (c *claims) add(p position) {
+	if c.positions[p.shard()] == nil {
+		c.positions[p.shard()] = map[position]struct{}{}
+	}
+	c.positions[p.shard()][p] = struct{}{}
+}
+
+func (c *claims) has(p position) bool {
+	_, found := c.positions[p.shard()][p]
+	return found || c.all
 }
 
 func newJob(keys []Key, writes bool) *job {
@@ -32,10 +51,14 @@ func newJob(keys []Key, writes bool) *job {
 
 func (j *job) pins(p position) bool {
 	_, found := slices.BinarySearch(j.positions, p)
-	return found
+	return found || j.claims != nil && j.claims.has(p)
 }
 
+// overlaps needs no lock, and so must assume that an open-ended job will come to claim any key.
 func (j *job) overlaps(other *job) bool {
+	if other.claims != nil {
+		return true
+	}
 	if len(other.positions) < len(j.positions) {
 		j, other = other, j
 	}

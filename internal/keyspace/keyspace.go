@@ -58,15 +58,19 @@ type Keyspace struct {
 	types    [value.NumKinds]*value.Type
 	now      atomic.Int64
 
+	listener  atomic.Pointer[Listener]
+	observers atomic.Int64 // watched keys, and the listener
+
 	_      cpu.CacheLinePad
 	shards [numShards]shard
 	// openEnded is held by the one transaction that may wait for a shard while it holds others.
 	openEnded sync.Mutex
-	// widening is held by the one job that may wait for more keys while it has pinned others.
-	widening sync.Mutex
+	// roaming is the open-ended transaction, if that has become a job.
+	roaming atomic.Pointer[job]
 
 	sweeper      sweeper
 	reclaimer    reclaimer
+	changes      atomic.Int64
 	expired      atomic.Int64
 	expiredParts atomic.Int64
 	background   sync.WaitGroup
@@ -78,7 +82,8 @@ type shard struct {
 	jobs      []*job         // those that have pinned a key here
 	lastWrite journal.Offset // what a reply that saw this shard must wait for
 	waiting   map[position][]*queue
-	_         [16]byte // to fill a cache line
+	watches   map[position]*watchedKey
+	_         [8]byte // to fill a cache line
 }
 
 // New returns an empty keyspace.

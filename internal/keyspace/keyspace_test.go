@@ -74,8 +74,9 @@ func (w *worker) begin(writes bool, names ...string) []keyspace.Key {
 		w.Keys = append(w.Keys, w.f.Key([]byte(name)))
 	}
 	w.f.Tick()
+	declared := w.Keys
 	w.Begin()
-	return w.Keys
+	return declared
 }
 
 func (w *worker) set(value string, expiry keyspace.Expiry, names ...string) {

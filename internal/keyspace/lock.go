@@ -7,8 +7,8 @@ const (
 	maxLockedKeys = 2048
 	// maxLosses is how often a transaction backs off before it queues for its shards instead.
 	maxLosses = 4
-	// maxWaiterKeys is the most keys of its waiters that a write lists. It is quicker to take every shard
-	// than to list more, as when each of a queue's workers moves jobs to a list of its own.
+	// maxWaiterKeys is the most keys of its waiters that a write lists. It is quicker to go
+	// open-ended than to list more, as when each of a queue's workers moves jobs to a list of its own.
 	maxWaiterKeys = 16
 )
 
@@ -36,11 +36,12 @@ func (tx *Tx) unlockKey() {
 
 // lockKeys returns holding the transaction's keys and, if it writes, all that serving their waiters may need.
 func (tx *Tx) lockKeys() {
-	declared, mayTakeAll := len(tx.Keys), true
+	declared, mayOpen := len(tx.Keys), true
 	for tx.acquire(); tx.Writes; tx.acquire() {
 		others := tx.findQueues()
-		if mayTakeAll && tx.locked && len(tx.Keys)-declared+others > maxWaiterKeys {
-			if mayTakeAll = false; tx.takeAll() {
+		if mayOpen && tx.locked && len(tx.Keys)-declared+others > maxWaiterKeys {
+			tx.release()
+			if mayOpen = false; tx.tryOpen() == nil {
 				return
 			}
 			continue
@@ -48,22 +49,8 @@ func (tx *Tx) lockKeys() {
 		if others == 0 || !tx.addWaiterKeys() {
 			return
 		}
-		tx.letGo()
+		tx.release()
 	}
-}
-
-// takeAll trades the transaction's shards for all of them. If a job is running, it reports false and holds none.
-func (tx *Tx) takeAll() bool {
-	tx.letGo()
-	tx.listAllShards()
-	tx.queueForShards()
-	if tx.findJob(func(*job) bool { return true }) != nil {
-		tx.letGo()
-		return false
-	}
-	tx.findQueues()
-	tx.Keys, tx.holdsAll = slices.Clip(tx.Keys), true
-	return true
 }
 
 func (tx *Tx) listAllShards() {
@@ -86,8 +73,8 @@ func (tx *Tx) listShards() {
 
 // acquire returns with the transaction's keys locked or pinned, and pinned by nobody else.
 func (tx *Tx) acquire() {
-	tx.restartLookAhead()
-	if len(tx.Keys) > maxLockedKeys || tx.widens {
+	tx.lookAheadTo(tx.Keys)
+	if len(tx.Keys) > maxLockedKeys {
 		tx.startAsJob()
 		return
 	}
@@ -112,13 +99,12 @@ func (tx *Tx) pinnerOfKeys() *job {
 	return nil
 }
 
-// startAsJob pins the keys, in place of any that were pinned before. It
-// compares them with other jobs' while it holds no lock.
+// startAsJob pins the keys. It compares them with other jobs' while it holds no lock.
 func (tx *Tx) startAsJob() {
 	tx.Host.Leave()
 	tx.listShards()
-	own, earlier := newJob(tx.Keys, tx.Writes), tx.job
-	harmless := []*job{earlier}
+	own := newJob(tx.Keys, tx.Writes)
+	var harmless []*job
 	for {
 		tx.lockShards()
 		other := tx.findJob(func(j *job) bool { return !slices.Contains(harmless, j) })
@@ -134,14 +120,17 @@ func (tx *Tx) startAsJob() {
 	tx.ks.Tick()
 	tx.spent = LongJob + 1
 	tx.pin(own)
-	if earlier != nil {
-		tx.unpin(earlier)
-	}
 }
 
-// lockEverything takes all shards for a transaction without keys, once no job
-// that it would conflict with is running. It holds nothing while it waits for one.
+// lockEverything takes all shards, for a transaction that is open-ended or without keys, once no job
+// that it would conflict with is running. It takes nothing while it waits for one. Loosen must follow.
 func (tx *Tx) lockEverything() {
+	if tx.Open {
+		if tx.claimEverything(); !tx.locked {
+			tx.queueForShards()
+		}
+		return
+	}
 	tx.listAllShards()
 	for {
 		tx.queueForShards()
@@ -151,6 +140,13 @@ func (tx *Tx) lockEverything() {
 		}
 		tx.unlockShards()
 		tx.await(blocker)
+	}
+}
+
+// loosen has a job go back to its pins.
+func (tx *Tx) loosen() {
+	if tx.job != nil {
+		tx.unlockShards()
 	}
 }
 
@@ -203,14 +199,9 @@ func (tx *Tx) unlockShards() {
 }
 
 func (tx *Tx) release() {
-	tx.letGo()
-	if tx.widens {
-		tx.widens = false
-		tx.ks.widening.Unlock()
+	if tx.Open {
+		tx.closeOpen()
 	}
-}
-
-func (tx *Tx) letGo() {
 	switch {
 	case tx.locked:
 		tx.unlockShards()
@@ -218,7 +209,7 @@ func (tx *Tx) letGo() {
 		tx.unpin(tx.job)
 		tx.job = nil
 	}
-	tx.shards, tx.holdsAll = tx.shards[:0], false
+	tx.shards, tx.ahead = tx.shards[:0], nil
 }
 
 // visit takes a shard for one step, unless the transaction holds it anyway. Depart ends the step.

@@ -159,19 +159,24 @@ func (c *chain) prefetchValue(h *mem.Heap) {
 // lookAhead assumes that a transaction meets its keys in the order declared.
 type lookAhead struct {
 	hints  []chain
+	ahead  []Key // nil unless they are more than a Prefetcher takes
 	next   int
 	probes [prefetchedKeys / 2]table.Probe
 }
 
-func (l *lookAhead) restartLookAhead() { l.next = prefetchedKeys }
+func (l *lookAhead) lookAheadTo(keys []Key) {
+	if len(keys) > prefetchedKeys {
+		l.ahead, l.next = keys, prefetchedKeys
+	}
+}
 
 func (tx *Tx) prefetchNext() {
-	if tx.next >= len(tx.Keys) {
+	if tx.next >= len(tx.ahead) {
 		tx.next = 0
 	}
 	probe := &tx.probes[tx.next%len(tx.probes)]
 	probe.PrefetchItem(tx.heap)
-	if d, pos := tx.ks.dbs[tx.DB].Load(), tx.Keys[tx.next].position(); d != nil {
+	if d, pos := tx.ks.dbs[tx.DB].Load(), tx.ahead[tx.next].position(); d != nil {
 		*probe = d.parts[pos.shard()].table.PrefetchSlot(tx.heap, pos.hash())
 	}
 	tx.next++

@@ -32,7 +32,7 @@ type batchedKey struct {
 }
 
 // Scan visits about count keys of the database, in a transaction that declared
-// none, and returns where to go on. A scan from start to end visits every key that
+// none or is open-ended, and returns where to go on. A scan from start to end visits every key that
 // exists throughout, and none twice. It goes shard by shard, and holds no lock during visit.
 func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	return Cursor(tx.scan(position(cursor)%endPosition, endPosition, count, visit) % endPosition)
@@ -40,7 +40,10 @@ func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind value.
 
 // scan returns the position of the first key that it did not look at, or end.
 func (tx *Tx) scan(pos, end position, count int, visit func(name []byte, kind value.Kind)) position {
-	batch := &tx.names
+	if tx.Open {
+		tx.claimEverything()
+	}
+	batch := &tx.batch
 	for pos < end {
 		batch.bytes, batch.keys = batch.bytes[:0], batch.keys[:0]
 		next, seen := tx.scanStep(pos, end, min(count, scanStepKeys))
@@ -73,7 +76,7 @@ func (tx *Tx) scanStep(pos, end position, limit int) (next position, seen int) {
 	}
 
 	var e entry
-	batch, last := &tx.names, table.End
+	batch, last := &tx.batch, table.End
 	for slot := range d.parts[shard].table.Walk(tx.heap, pos.hash(), table.Hash(next-positionOf(shard, 0))) {
 		// A cursor cannot point between keys with the same hash.
 		if slot.Hash() != last && (seen >= limit || len(batch.bytes) >= scanStepBytes) {
@@ -94,7 +97,7 @@ func (tx *Tx) visitSettled(shard int) {
 	for {
 		tx.visit(shard)
 		jobs := tx.ks.shards[shard].jobs
-		i := slices.IndexFunc(jobs, func(j *job) bool { return j.writes })
+		i := slices.IndexFunc(jobs, func(j *job) bool { return j.writes && j != tx.job })
 		if i < 0 {
 			return
 		}
@@ -104,7 +107,7 @@ func (tx *Tx) visitSettled(shard int) {
 	}
 }
 
-// RandomKey returns the name of a key, in a transaction that declared none, and whether there is one.
+// RandomKey returns the name of a key, in a transaction such as Scan needs, and whether there is one.
 func (tx *Tx) RandomKey() (name []byte, found bool) {
 	offered := 0
 	offer := func(candidate []byte, _ value.Kind) {
@@ -119,7 +122,7 @@ func (tx *Tx) RandomKey() (name []byte, found bool) {
 				pos = tx.scan(pos, end, randomSample-offered, offer)
 			}
 		}
-		if offered > 0 || tx.isEmpty() {
+		if offered > 0 || tx.Open || tx.isEmpty() {
 			return name, offered > 0
 		}
 	}

@@ -10,8 +10,6 @@ type serving struct {
 	queues  []*queue
 	stirred bool // a key has come, gone or changed in a way that a waiter may want
 	served  []*Waiter
-	// holdsAll says that every shard is held, and a waiter's other keys join the transaction's only once it is served.
-	holdsAll bool
 }
 
 // Stir says that a change within a value may be what a waiter wants. A key's coming or going needs no such word.
@@ -61,26 +59,33 @@ func (tx *Tx) addWaiterKeys() bool {
 	return len(wanted) > 0
 }
 
-// listAllWaiterKeys is for a transaction that holdsAll, and is about to hold no more than its keys.
-func (tx *Tx) listAllWaiterKeys() {
-	for tx.findQueues(); tx.addWaiterKeys(); {
-		tx.findQueues()
-	}
-	tx.holdsAll, tx.stirred = false, true // the queues may have moved under serveWaiters
-}
-
 // stirAll is for a transaction that holds every shard and has changed whole databases.
 func (tx *Tx) stirAll() {
-	tx.stirred = true
+	if tx.stirred = true; !tx.Open {
+		tx.findAllQueues()
+	}
+}
+
+func (tx *Tx) findAllQueues() {
+	tx.queues = tx.queues[:0]
 	for i := range tx.ks.shards {
+		tx.visit(i)
 		for _, queues := range tx.ks.shards[i].waiting {
 			tx.queues = append(tx.queues, queues...)
 		}
+		tx.depart()
 	}
 }
 
 // serveWaiters goes on for as long as serving one may have made another ready.
 func (tx *Tx) serveWaiters() {
+	switch {
+	case !tx.Open || !tx.stirred:
+	case tx.holdsAll:
+		tx.findAllQueues()
+	default:
+		tx.findQueues()
+	}
 	for tx.stirred {
 		tx.stirred = false
 		for i := 0; i < len(tx.queues); i++ { //nolint:intrange // serving may add queues
@@ -107,7 +112,7 @@ func (tx *Tx) serveQueue(q *queue) {
 			tx.forget()
 			return
 		}
-		if w := p.waiter; (exists || w.ServeMissing) && w.claim() && tx.serve(w, p.key) {
+		if w := p.waiter; (exists || w.ServeMissing) && tx.serve(w, p.key) {
 			tx.visit(shard)
 			tx.ks.shards[shard].leave(p)
 			tx.depart()
@@ -116,18 +121,26 @@ func (tx *Tx) serveQueue(q *queue) {
 }
 
 func (tx *Tx) serve(w *Waiter, key int) bool {
-	tx.DB, tx.Args = w.DB, w.Args
+	others := w.Keys[w.Watched:]
+	if tx.Open {
+		tx.Claim(others)
+	}
+	if !w.claim() {
+		return false
+	}
+	client := tx.Client
+	tx.DB, tx.Args, tx.Client = w.DB, w.Args, w.Client
 	tx.forget()
 	tx.Spend(waiterCost)
 	ended := w.Serve(tx, key)
-	tx.finishCommand()
+	tx.commit()
+	tx.Client = client
 	if !ended {
 		w.unclaim()
 		return false
 	}
-	if tx.holdsAll {
-		for _, k := range w.Keys[w.Watched:] {
-			tx.Keys = append(tx.Keys, k)
+	if tx.Open {
+		for _, k := range others {
 			tx.addQueues(k)
 		}
 	}

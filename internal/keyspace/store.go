@@ -13,7 +13,7 @@ func (tx *Tx) find(k Key) *entry {
 	if k.is(tx.foundKey) {
 		return e
 	}
-	if len(tx.Keys) > prefetchedKeys {
+	if tx.ahead != nil {
 		tx.prefetchNext()
 	}
 	tx.foundKey, e.ref = k, 0

@@ -67,6 +67,7 @@ func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 		tx.freeRoot(replaced)
 	}
 	tx.effects.set(tx.dbOf(k), k.Name, s, expiry)
+	tx.changed(k)
 }
 
 // SetFloat is SetString for the text of a floating-point sum. Only its encoding tells it apart.
@@ -93,6 +94,7 @@ func (tx *Tx) BuildString(k Key, length int, fill func([]byte)) {
 	}
 	tx.freeRoot(replaced)
 	tx.effects.repeatRequest()
+	tx.changed(k)
 }
 
 // EditString returns a key's string to be changed in place, after creating it or
@@ -110,6 +112,7 @@ func (tx *Tx) EditString(k Key, length int) []byte {
 	}
 	e.b[0] |= byte(edited)
 	tx.effects.repeatRequest()
+	tx.changed(k)
 	return e.content(tx.heap)
 }
 

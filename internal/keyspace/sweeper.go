@@ -130,6 +130,10 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 		}
 	}
 	p.due.set(p.deadlines.Earliest(tx.heap))
+	if tx.hasNews {
+		tx.effects.saw(tx.visited)
+		tx.tellNews()
+	}
 }
 
 // sweepPartial lets a look at each key remove some of its expired parts. If more are left,

@@ -16,8 +16,9 @@ type Host interface {
 // A Request is what a transaction is for.
 type Request struct {
 	DB     int
-	Keys   []Key    // all that the transaction may name
+	Keys   []Key    // all that the transaction may name, unless it is Open; Begin may change the list
 	Writes bool     // whether it may change anything
+	Open   bool     // whether it may Claim further keys as it goes
 	Args   [][]byte // the command, for effects that are best journalled as it came
 }
 
@@ -28,6 +29,8 @@ type Tx struct {
 	// Host and Request must be set before Begin.
 	Host Host
 	Request
+	// Client is whom a [Listener] is told that changes are by.
+	Client int64
 	// Lookups counts the reads of keys, until the caller resets it.
 	Lookups Lookups
 
@@ -41,8 +44,6 @@ type Tx struct {
 	locked  bool    // whether it holds them
 	job     *job    // its pins, once it has let go of them
 	visited *shard  // the one that it holds for a single step
-	widens  bool    // whether it holds the right to wait while it has pins
-	widened [32]Key // room for Keys after a small Widen
 	spent   int
 	retired []*database // flushed, and to be freed once the shards are released
 
@@ -53,8 +54,10 @@ type Tx struct {
 
 	cells
 	serving
+	news
 	effects effects
-	names   nameBatch
+	batch   nameBatch
+	openness
 }
 
 // Lookups counts the reads that found their key, and those that did not.
@@ -71,18 +74,22 @@ func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 }
 
 // Drain gives back the memory that the Tx holds ready.
-func (tx *Tx) Drain() { tx.cache.Drain() }
+func (tx *Tx) Drain() {
+	tx.TallyChanges()
+	tx.cache.Drain()
+}
 
 // Begin starts the transaction for tx.Request, waiting for its keys if a job has pinned them.
 func (tx *Tx) Begin() {
 	if tx.Writes && tx.ks.journal != nil {
 		tx.awaitJournal()
 	}
-	switch len(tx.Keys) {
-	case 0:
-	case 1:
+	switch {
+	case tx.Open:
+		tx.beginOpen()
+	case len(tx.Keys) == 1:
 		tx.lockKey()
-	default:
+	case len(tx.Keys) > 1:
 		tx.lockKeys()
 	}
 	tx.start()
@@ -111,12 +118,12 @@ type Outcome struct {
 
 // End stores and journals the transaction, serves those who waited for it, and releases its keys.
 func (tx *Tx) End() Outcome {
-	tx.finishCommand()
-	if len(tx.queues) > 0 {
+	tx.commit()
+	if len(tx.queues) > 0 || tx.Open {
 		tx.serveWaiters()
 	}
 	tx.stirred, tx.hints = false, tx.hints[:0]
-	if tx.locked && len(tx.shards) == 1 {
+	if tx.locked && len(tx.Keys) == 1 && !tx.Open {
 		tx.unlockKey()
 	} else {
 		tx.release()
@@ -135,13 +142,29 @@ func (tx *Tx) End() Outcome {
 	return outcome
 }
 
-func (tx *Tx) finishCommand() {
+// EndCommand ends one of several commands in a transaction. The caller then sets DB and Args for the next.
+func (tx *Tx) EndCommand() {
+	tx.closeCells()
+	if tx.ks.journal != nil {
+		tx.effects.endCommand(tx.DB, tx.Args)
+	}
+}
+
+func (tx *Tx) closeCells() {
 	if tx.opened > 0 {
 		tx.storeCells()
 	}
 	tx.forget()
+}
+
+// commit ends the last command, and makes known all that the transaction has done so far.
+func (tx *Tx) commit() {
+	tx.closeCells()
 	if tx.ks.journal != nil {
-		tx.commit()
+		tx.journalEffects()
+	}
+	if tx.hasNews {
+		tx.tellNews()
 	}
 }
 
@@ -177,15 +200,18 @@ const (
 // for themselves; a caller charges for what it computes.
 func (tx *Tx) Spend(bytes int) {
 	if tx.spent += bytes; tx.spent > LongJob {
-		tx.stepAside()
+		tx.StepAside()
 	}
 }
 
-func (tx *Tx) stepAside() {
-	if tx.holdsAll {
-		tx.listAllWaiterKeys()
-	}
-	if tx.locked && len(tx.Keys) > 0 {
+// StepAside makes the transaction a job now, so that it may block or take other locks.
+func (tx *Tx) StepAside() {
+	tx.spent = max(tx.spent, LongJob+1)
+	switch {
+	case !tx.locked:
+	case tx.Open:
+		tx.pinOpen()
+	case len(tx.Keys) > 0:
 		tx.pin(newJob(tx.Keys, tx.Writes))
 	}
 	tx.Host.Leave()

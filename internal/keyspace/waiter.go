@@ -13,6 +13,8 @@ import (
 // served, before anybody else can see the keys. All its fields must outlive the request.
 type Waiter struct {
 	Request
+	// Client is whom its changes are by.
+	Client int64
 	// Watched is how many of the Keys it waits on. It may use the rest when it is served.
 	Watched int
 	// ServeMissing asks for Serve to be called even if the key does not exist.
@@ -103,19 +105,23 @@ func (tx *Tx) Enqueue(w *Waiter) {
 // Withdraw takes a waiter whose wait has ended out of its queues, in the
 // background if they are many. Its owner calls it once, outside any transaction.
 func (ks *Keyspace) Withdraw(w *Waiter) {
-	if len(w.places) > maxLockedKeys {
-		ks.background.Go(func() { ks.leaveQueues(w) })
-	} else {
-		ks.leaveQueues(w)
-	}
+	ks.tidy(len(w.places), func(i int) position { return w.Keys[i].position() }, func(i int, s *shard) { s.leave(&w.places[i]) })
 }
 
-func (ks *Keyspace) leaveQueues(w *Waiter) {
-	for i := range w.places {
-		s := &ks.shards[w.Keys[i].position().shard()]
-		s.mu.Lock()
-		s.leave(&w.places[i])
-		s.mu.Unlock()
+// tidy takes n steps, each under the lock of a position's shard, in the background if they are many.
+func (ks *Keyspace) tidy(n int, at func(i int) position, step func(i int, s *shard)) {
+	steps := func() {
+		for i := range n {
+			s := &ks.shards[at(i).shard()]
+			s.mu.Lock()
+			step(i, s)
+			s.mu.Unlock()
+		}
+	}
+	if n > maxLockedKeys {
+		ks.background.Go(steps)
+	} else {
+		steps()
 	}
 }
 

@@ -1,10 +1,11 @@
 package keyspace
 
-// The methods here work on whole databases, in a transaction that declared no keys.
+// The methods here work on whole databases, in a transaction that declared no keys or is open-ended.
 
 // Size returns the number of keys in the transaction's database.
 func (tx *Tx) Size() int {
 	tx.lockEverything()
+	defer tx.loosen()
 	return tx.ks.dbs[tx.DB].Load().size()
 }
 
@@ -29,18 +30,22 @@ const (
 // Flush empties the databases from first up to, but not including, end.
 func (tx *Tx) Flush(first, end int, mode FlushMode) {
 	tx.lockEverything()
+	defer tx.loosen()
 	var flushed []*database
 	for i := first; i < end; i++ {
+		tx.breakWatchesOn(i, nil)
 		if d := tx.ks.dbs[i].Swap(nil); d != nil {
+			tx.changes += int64(d.size())
 			d.index = retired
 			flushed = append(flushed, d)
 		}
 	}
 	if mode == FlushSync {
-		tx.retired = flushed
+		tx.retired = append(tx.retired, flushed...)
 	} else if ks := tx.ks; len(flushed) > 0 {
 		ks.background.Go(func() { ks.freeDatabases(flushed...) })
 	}
+	tx.flushed, tx.hasNews = true, true
 	tx.effects.repeatRequest()
 	tx.stirAll()
 }
@@ -58,7 +63,13 @@ func (tx *Tx) freeRetired() {
 // Swap exchanges the contents of two databases.
 func (tx *Tx) Swap(a, b int) {
 	tx.lockEverything()
+	defer tx.loosen()
 	dbs := tx.ks.dbs
+	if a != b {
+		tx.breakWatchesOn(a, dbs[b].Load())
+		tx.breakWatchesOn(b, dbs[a].Load())
+	}
+	tx.changes++
 	dbs[a].Store(dbs[b].Swap(dbs[a].Load()))
 	for _, index := range []int{a, b} {
 		if d := dbs[index].Load(); d != nil {

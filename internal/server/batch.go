@@ -51,21 +51,11 @@ func (b *batch) add(server *command.Server, db int, args [][]byte, size int) {
 	if at := r.spec.SoleKey(); at > 0 {
 		b.keys = append(b.keys, server.Keyspace.Key(r.Args[at]))
 	} else {
-		b.addKeys(server.Keyspace, r)
+		b.keys = r.spec.AppendKeys(b.keys, server.Keyspace, args)
 	}
-	r.Keys, r.Writes = b.keys[firstKey:], r.spec.Flags&command.Write != 0
+	r.Keys, r.Writes = b.keys[firstKey:], r.spec.Writes()
 	b.ahead.Add(db, r.Keys, r.spec.MemberOf(r.Args))
 	r.aheadEnd = b.ahead.Len()
-}
-
-func (b *batch) addKeys(ks *keyspace.Keyspace, r *request) {
-	for i := range r.spec.Keys {
-		keys := &r.spec.Keys[i]
-		first, end, _ := keys.Locate(r.Args)
-		for at := first; at < end; at += keys.Step {
-			b.keys = append(b.keys, ks.Key(r.Args[at]))
-		}
-	}
 }
 
 // prefetch keeps the loading of keys ahead of the next request.

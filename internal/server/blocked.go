@@ -37,7 +37,7 @@ type blocked struct {
 	abandoned   bool  // the connection has closed
 }
 
-// block implements [command.Call.Block].
+// block implements [command.Call.Park].
 func (s *session) block(wait command.Wait) {
 	origin := s.call
 	b := &blocked{session: s, serve: wait.Serve, reply: resp.NewWriter(s.lane.buffers)}
@@ -54,6 +54,7 @@ func (s *session) block(wait command.Wait) {
 	}
 	w := &b.waiter
 	w.Request = keyspace.Request{DB: s.client.DB, Keys: b.call.Keys, Args: b.call.Args}
+	w.Client = s.client.ID
 	w.Watched, w.ServeMissing, w.Serve, w.Wake = wait.Keys, wait.ServeMissing, b.run, s.conn.Wake
 	if wait.ReadyAt != nil {
 		b.recheck = newRecheck(s.server.Clock, wait.ReadyAt, w.Poke)

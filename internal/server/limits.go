@@ -43,7 +43,7 @@ func (s *session) enforceInputLimit() {
 	if s.isGuest() {
 		limit = guestInputLimit
 	}
-	if int64(s.in.size()) > limit {
+	if int64(s.in.size()+s.multi.Bytes()) > limit {
 		s.doom(stats.InputLimitDisconnections, "client-query-buffer-limit", limit)
 		s.dropInput()
 	}

@@ -9,16 +9,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
-	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 const (
 	// turnBudget is the work, in bytes moved, after which a session lets others run.
 	turnBudget = 768 << 10
-	// requestCost is about what the simplest command costs, in those bytes.
-	requestCost = 256
-
-	errNoAuth = resp.Error("NOAUTH Authentication required.")
 )
 
 // Run implements [transport.Session].
@@ -34,7 +29,8 @@ func (s *session) run() {
 		return
 	}
 	call := s.lane.takeCall()
-	call.Out, call.Client, call.Publish, call.Block, call.Tx.Host = &s.out, s.client, s.publishFn, s.blockFn, s
+	call.Out, call.Client, call.Publish, call.Park, call.Tx.Host = &s.out, s.client, s.publishFn, s.blockFn, s
+	call.Multi, call.Origin, call.Tx.Client = &s.multi, command.Direct, s.client.ID
 	s.call = call
 	defer s.endRun()
 	defer s.survive()
@@ -156,21 +152,20 @@ func (s *session) parse() error {
 
 // execute runs the batch's next request, and returns its cost.
 func (s *session) execute(call *command.Call) int {
-	r, replyAt, cost := s.batch.pop(), s.out.Len(), requestCost
+	r, replyAt, cost := s.batch.pop(), s.out.Len(), command.RequestCost
 	s.lastSpec = r.spec
+	call.Spec, call.Args, call.Keys = r.spec, r.Args, r.Keys
 	switch {
 	case r.spec == nil:
 		s.refuseUnknown(r.Args)
-	case !s.client.Authenticated && r.spec.Flags&command.NoAuth == 0 && s.isGuest():
-		s.refuse(errNoAuth)
-	default:
+	case call.IsUnchecked() && !s.multi.IsOpen() || s.screen(call, r.size):
 		tx := call.Tx
 		r.DB = s.client.DB
-		call.Spec, call.Args, call.Keys, tx.Request = r.spec, r.Args, r.Keys, r.Request
+		tx.Request = r.Request
 		s.batch.ahead.Hint(tx, r.aheadAt, r.aheadEnd)
 		tx.Begin()
 		tx.Spend(r.size)
-		if err := call.Spec.Run(call); err != nil {
+		if err := call.Execute(); err != nil {
 			s.refuse(err)
 		}
 		outcome := tx.End()
@@ -214,7 +209,7 @@ func (s *session) refuseUnknown(args [][]byte) {
 		s.doomed = true
 		return
 	}
-	s.refuse(s.server.Commands.Refusal(args))
+	s.reject(s.server.Commands.Named(args), s.server.Commands.Refusal(args))
 }
 
 // survive turns a panic into the end of one connection, instead of all.

@@ -4,6 +4,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/transport"
@@ -23,6 +24,7 @@ type session struct {
 	call    *command.Call // nil between turns
 	out     resp.Writer
 	gate    gate
+	multi   command.Multi
 	blocked *blocked // nil unless a command is waiting for a write
 	doomed  bool     // close without sending any more
 
@@ -46,6 +48,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 		gate:     gate{journal: server.journal, wake: conn.Wake},
 		activity: c.Activity(),
 	}
+	s.multi = command.NewMulti(lane.buffers)
 	s.out.Meter, s.publishFn, s.blockFn = s, s.publish, s.block
 	return s
 }
@@ -118,6 +121,7 @@ func (s *session) Close() {
 	if s.blocked != nil {
 		s.blocked.abandon()
 	}
+	s.multi.Close(s.server.Keyspace)
 	s.dropInput()
 	s.out.Truncate(0)
 }
@@ -147,6 +151,7 @@ func (s *session) publish() {
 	a, counters := &s.activity, s.lane.stats
 	a.DB, a.Protocol, a.LastCommand = s.client.DB, s.out.Protocol, s.lastCommand()
 	a.Input, a.InputFree, a.Output = len(s.in.unparsed())+s.in.backlog.Len(), len(s.in.current.Space()), s.out.Len()
+	a.Multi = s.multi.Activity()
 	s.client.Publish(a)
 
 	counters.Add(stats.Commands, a.Commands-s.published.Commands)
@@ -158,6 +163,9 @@ func (s *session) publish() {
 		lookups := &s.call.Tx.Lookups
 		counters.Add(stats.Hits, lookups.Hits)
 		counters.Add(stats.Misses, lookups.Misses)
-		lookups.Hits, lookups.Misses = 0, 0
+		counters.Add(stats.Commands, s.call.Counts.Commands)
+		counters.Add(stats.ErrorReplies, s.call.Counts.Errors)
+		*lookups, s.call.Counts = keyspace.Lookups{}, command.Counts{}
+		s.call.Tx.TallyChanges()
 	}
 }

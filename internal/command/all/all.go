@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/hllcmd"
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
+	"github.com/sorrel-db/sorrel/internal/command/multicmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
 	"github.com/sorrel-db/sorrel/internal/command/setcmd"
 	"github.com/sorrel-db/sorrel/internal/command/sortcmd"
@@ -25,6 +26,7 @@ func Commands() *command.Registry {
 		conncmd.Family(),
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),
+		multicmd.Family(),
 		sortcmd.Family(),
 		stringcmd.Family(),
 		bitmapcmd.Family(),

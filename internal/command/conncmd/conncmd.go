@@ -86,7 +86,7 @@ func runSelect(c *command.Call) error {
 var quit = command.Spec{
 	Name:  "QUIT",
 	Arity: command.AtLeast(1),
-	Flags: handshake,
+	Flags: handshake | command.Unqueued,
 	ACL:   command.ACLConnection,
 	Doc: command.Doc{
 		Summary: "Hangs up once the replies so far are sent.", Complexity: "O(1)", Since: "1.0.0",
@@ -104,13 +104,14 @@ func runQuit(c *command.Call) error {
 var reset = command.Spec{
 	Name:  "RESET",
 	Arity: command.Exactly(1),
-	Flags: handshake,
+	Flags: handshake | command.Unqueued,
 	ACL:   command.ACLConnection,
 	Doc:   command.Doc{Summary: "Makes this connection like a new one.", Complexity: "O(1)", Since: "6.2.0"},
 	Run:   runReset,
 }
 
 func runReset(c *command.Call) error {
+	c.Multi.Discard(c.Tx)
 	c.Client.DB = 0
 	c.Client.Replies = client.ReplyOn
 	c.Client.Authenticated = !hasPassword(c)

@@ -120,8 +120,15 @@ func describe(c *command.Call, other *client.Client) []byte {
 	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
 
 	flags, events := "", "r"
+	queued := -1
+	if a.Multi.Open {
+		flags, queued = flags+"x", a.Multi.Queued
+	}
 	if other.IsBlocked() {
 		flags += "b"
+	}
+	if a.Multi.WatchBroken {
+		flags += "d"
 	}
 	if other.Unix {
 		flags += "U"
@@ -138,9 +145,9 @@ func describe(c *command.Call, other *client.Client) []byte {
 	line := fmt.Appendf(nil, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ",
 		other.ID, command.OneLine(other.Addr), command.OneLine(other.LocalAddr), other.FD, labels.Name,
 		secondsSince(other.Created, now), secondsSince(a.LastActive, now), cmp.Or(flags, "N"), a.DB)
-	line = append(line, "sub=0 psub=0 ssub=0 multi=-1 watch=0 "...)
-	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=0 obl=0 oll=%d omem=%d tot-mem=%d ",
-		a.Input, a.InputFree, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Output)
+	line = fmt.Appendf(line, "sub=0 psub=0 ssub=0 multi=%d watch=%d ", queued, a.Multi.Watched)
+	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=%d omem=%d tot-mem=%d ",
+		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Multi.Bytes+a.Output)
 	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s ",
 		events, a.LastCommand, defaultUser, a.Protocol, labels.LibName, labels.LibVersion)
 	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d\n", a.BytesIn, a.BytesOut, a.Commands)

@@ -16,7 +16,7 @@ const (
 var dbSize = command.Spec{
 	Name:  "DBSIZE",
 	Arity: command.Exactly(1),
-	Flags: command.ReadOnly | command.Fast,
+	Flags: command.ReadOnly | command.Fast | command.Roams,
 	Tips:  "request_policy:all_shards response_policy:agg_sum",
 	Doc: command.Doc{
 		Summary:    "Counts the selected database's keys.",
@@ -34,7 +34,7 @@ func runDBSize(c *command.Call) error {
 var flushDB = command.Spec{
 	Name:  "FLUSHDB",
 	Arity: command.AtLeast(1),
-	Flags: command.Write,
+	Flags: command.Write | command.Roams,
 	ACL:   command.ACLDangerous,
 	Tips:  "request_policy:all_shards response_policy:all_succeeded",
 	Doc: command.Doc{
@@ -49,7 +49,7 @@ var flushDB = command.Spec{
 var flushAll = command.Spec{
 	Name:  "FLUSHALL",
 	Arity: command.AtLeast(1),
-	Flags: command.Write,
+	Flags: command.Write | command.Roams,
 	ACL:   command.ACLDangerous,
 	Tips:  "request_policy:all_shards response_policy:all_succeeded",
 	Doc: command.Doc{
@@ -78,7 +78,7 @@ func flush(c *command.Call, first, end int) error {
 var swapDB = command.Spec{
 	Name:  "SWAPDB",
 	Arity: command.Exactly(3),
-	Flags: command.Write | command.Fast,
+	Flags: command.Write | command.Fast | command.Roams,
 	ACL:   command.ACLDangerous,
 	Doc: command.Doc{
 		Summary:    "Exchanges the contents of two databases.",

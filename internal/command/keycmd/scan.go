@@ -12,7 +12,7 @@ import (
 var keys = command.Spec{
 	Name:  "KEYS",
 	Arity: command.Exactly(2),
-	Flags: command.ReadOnly,
+	Flags: command.ReadOnly | command.Roams,
 	ACL:   command.ACLDangerous,
 	Tips:  "request_policy:all_shards nondeterministic_output_order",
 	Doc: command.Doc{
@@ -32,7 +32,7 @@ func runKeys(c *command.Call) error {
 var scan = command.Spec{
 	Name:  "SCAN",
 	Arity: command.AtLeast(2),
-	Flags: command.ReadOnly,
+	Flags: command.ReadOnly | command.Roams,
 	Tips:  "nondeterministic_output request_policy:special response_policy:special",
 	Doc: command.Doc{
 		Summary:    "Returns the names of some keys, and a cursor from which to go on.",
@@ -99,7 +99,7 @@ func writeNames(c *command.Call, cursor keyspace.Cursor, wanted selection) keysp
 var randomKey = command.Spec{
 	Name:  "RANDOMKEY",
 	Arity: command.Exactly(1),
-	Flags: command.ReadOnly,
+	Flags: command.ReadOnly | command.Roams,
 	Tips:  "request_policy:all_shards response_policy:special nondeterministic_output",
 	Doc: command.Doc{
 		Summary:    "Returns the name of a key chosen at random.",

@@ -1,5 +1,7 @@
 package sortcmd
 
+import "github.com/sorrel-db/sorrel/internal/keyspace"
+
 // An arena hands out many slices from few objects.
 type arena[T any] struct{ chunk []T }
 
@@ -30,12 +32,14 @@ type scratch struct {
 	bytes   arena[byte]
 	texts   arena[[]byte]
 	entries arena[entry]
+	keys    arena[keyspace.Key]
 }
 
 func (s *scratch) reset() {
 	s.bytes.reset()
 	s.texts.reset()
 	s.entries.reset()
+	s.keys.reset()
 }
 
 // join returns a copy of the parts, one after another. It is never nil.

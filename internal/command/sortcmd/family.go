@@ -2,8 +2,8 @@
 //
 // A sort copies the elements, weighs them, orders them, and fetches what the GET
 // patterns name for those within the LIMIT. The keys that patterns name are known
-// only on the way, so they join the transaction twice: for BY, and then for GET. If
-// that costs it the keys that it had, it starts again. Nothing is written before the end.
+// only on the way, so a sort that has such patterns is open-ended, and claims keys
+// twice: for BY, and then for GET.
 //
 // Taking the whole keyspace for any pattern would be simpler, but would make every client wait.
 package sortcmd
@@ -42,7 +42,7 @@ var (
 var sort = command.Spec{
 	Name:  "SORT",
 	Arity: command.AtLeast(2),
-	Flags: command.Write | command.DenyOOM,
+	Flags: command.Write | command.DenyOOM | command.Roams,
 	Keys:  []command.KeySpec{sourceKey, patternKeys, destinationKey},
 	Doc: command.Doc{
 		Summary:    "Puts the elements of a list, set or sorted set in order, and returns them or stores them as a list.",
@@ -55,7 +55,7 @@ var sort = command.Spec{
 var sortRO = command.Spec{
 	Name:  "SORT_RO",
 	Arity: command.AtLeast(2),
-	Flags: command.ReadOnly,
+	Flags: command.ReadOnly | command.Roams,
 	Keys:  []command.KeySpec{sourceKey, patternKeys},
 	Doc: command.Doc{
 		Summary:    "Does what SORT does, but cannot STORE.",

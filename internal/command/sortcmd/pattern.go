@@ -2,7 +2,6 @@ package sortcmd
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -19,9 +18,6 @@ const (
 	errTooMany  = resp.Error("ERR the GET patterns would give more than 10000000 values")
 	errTooLarge = resp.Error("ERR the patterns would give more than 2 GB of names or values")
 )
-
-// errStale says that the transaction lost its keys for a while, and must read them again.
-var errStale = errors.New("what was read is stale")
 
 // A pattern names a value for each element: "prefix*suffix" a string,
 // "prefix*suffix->field" a field of a hash, "#" the element, and any other nothing.
@@ -90,18 +86,15 @@ func (s *sorter) takeKeys(patterns []pattern, elements [][]byte) ([]keyspace.Key
 		return nil, errTooLarge
 	}
 	s.tx.Spend(size)
-	names := s.texts.take(count)
+	keys := s.keys.take(count)
 	for _, element := range elements {
 		for i := range patterns {
 			if p := &patterns[i]; p.namesKey {
-				names = append(names, s.join(p.prefix, element, p.suffix))
+				keys = append(keys, s.keyspace.Key(s.join(p.prefix, element, p.suffix)))
 			}
 		}
 	}
-	keys, kept := s.tx.Widen(names)
-	if !kept {
-		return nil, errStale
-	}
+	s.tx.Claim(keys)
 	return keys, nil
 }
 

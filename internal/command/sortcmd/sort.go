@@ -1,7 +1,7 @@
 package sortcmd
 
 import (
-	"errors"
+	"slices"
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -15,8 +15,10 @@ import (
 type sorter struct {
 	options
 	scratch
-	tx    *keyspace.Tx
-	field hash.Field // room for one lookup after another
+	keyspace *keyspace.Keyspace
+	tx       *keyspace.Tx
+	inScript bool
+	field    hash.Field // room for one lookup after another
 }
 
 // newHandler returns a handler that reuses its sorters.
@@ -25,20 +27,20 @@ func newHandler() command.Handler {
 	return func(c *command.Call) error {
 		s := sorters.Get().(*sorter) //nolint:forcetypeassert // the pool holds nothing else
 		defer sorters.Put(s)
-		for {
-			err := s.attempt(c)
-			s.reset()
-			if *s = (sorter{scratch: s.scratch}); !errors.Is(err, errStale) {
-				return err
-			}
-		}
+		err := s.run(c)
+		s.reset()
+		*s = sorter{scratch: s.scratch}
+		return err
 	}
 }
 
-func (s *sorter) attempt(c *command.Call) (err error) {
-	s.tx = c.Tx
+func (s *sorter) run(c *command.Call) (err error) {
+	s.tx, s.keyspace, s.inScript = c.Tx, c.Server.Keyspace, c.Origin == command.InScript
 	if s.options, err = parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0); err != nil {
 		return err
+	}
+	if s.by.namesKey || slices.ContainsFunc(s.gets, func(p pattern) bool { return p.namesKey }) {
+		c.Tx.Roam()
 	}
 	result, err := s.result(c.Keys[0])
 	switch {

@@ -73,7 +73,7 @@ func (s *sorter) readSortedSet(z zset.Set) [][]byte {
 }
 
 func (s *sorter) readSet(members set.Set) [][]byte {
-	if s.unsorted && s.stores {
+	if s.unsorted && (s.stores || s.inScript) {
 		// A set has no order of its own that a replica would share.
 		s.unsorted, s.alpha, s.by = false, true, pattern{}
 	}

@@ -26,6 +26,7 @@ func groups() []group {
 		sortedSetGroup(),
 		streamGroup(),
 		stringGroup(),
+		transactionsGroup(),
 	}
 }
 

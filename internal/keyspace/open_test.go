@@ -13,7 +13,14 @@ import (
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
-func TestWidenLetsGoWhileItWaitsForAJob(t *testing.T) {
+// claim adds a key to an open-ended transaction.
+func (w *worker) claim(name string) keyspace.Key {
+	keys := []keyspace.Key{w.f.Key([]byte(name))}
+	w.Claim(keys)
+	return keys[0]
+}
+
+func TestClaimWaitsForAJobWithoutHoldingAShard(t *testing.T) {
 	f := newFixture(t)
 	job, pinned := startJob(t, f, true)
 	job.SetString(pinned, []byte("half done"), keyspace.NoExpiry)
@@ -22,15 +29,13 @@ func TestWidenLetsGoWhileItWaitsForAJob(t *testing.T) {
 	var seen string
 	done := inBackground(func() {
 		w.begin(false, "source")
-		_, kept := w.Widen([][]byte{[]byte("pinned")})
-		assert.False(t, kept)
-		keys, kept := w.Widen([][]byte{[]byte("pinned")})
-		assert.True(t, kept)
-		text, _, _ := w.String(keys[0])
+		w.Roam()
+		text, _, _ := w.String(w.claim("pinned"))
 		seen = string(text)
 		w.End()
 	})
 	await(t, w.left, "the transaction to leave its loop")
+	await(t, inBackground(func() { f.Summarize(0) }), "a visit to every shard")
 	job.SetString(pinned, []byte("done"), keyspace.NoExpiry)
 	job.End()
 	await(t, done, "the transaction to end")
@@ -41,7 +46,7 @@ func TestWidenLetsGoWhileItWaitsForAJob(t *testing.T) {
 
 // Writers move a token between accounts, and note in an index where it is. A reader
 // that follows the index must find it there, whether either side holds locks or pins.
-func TestWidenSeesOneInstantUnderContention(t *testing.T) {
+func TestClaimsSeeOneInstantUnderContention(t *testing.T) {
 	const indexes, accounts, rounds = 3, 40, 400
 	f := newFixture(t)
 	account := func(index, n int) string { return fmt.Sprint("account:", index, ":", n) }
@@ -59,25 +64,26 @@ func TestWidenSeesOneInstantUnderContention(t *testing.T) {
 		w.SetString(keys[holder], []byte("token"), keyspace.NoExpiry)
 		w.End()
 	}
-	// follow widens twice: first by other transactions' own keys, then by the holder's.
-	follow := func(w *worker, random *rand.Rand, index keyspace.Key) bool {
+	follow := func(w *worker, random *rand.Rand, index keyspace.Key) {
+		w.Roam()
 		holder, _, _ := w.String(index)
 		w.Spend(random.IntN(2) * keyspace.LongJob)
-		if _, kept := w.Widen([][]byte{[]byte(strconv.Itoa(random.IntN(indexes)))}); !kept {
-			return false
+		w.claim(strconv.Itoa(random.IntN(indexes)))
+		if random.IntN(8) == 0 {
+			assert.Equal(t, 2*indexes, w.Size())
 		}
-		keys, kept := w.Widen([][]byte{holder})
-		if kept {
-			token, _, _ := w.String(keys[0])
-			assert.Equal(t, "token", string(token))
-		}
-		return kept
+		token, _, _ := w.String(w.claim(string(holder)))
+		assert.Equal(t, "token", string(token))
 	}
+	first := f.newWorker()
+	for index := range indexes {
+		move(first, rand.New(rand.NewPCG(1, 1)), index)
+	}
+	first.Drain()
 
 	var running sync.WaitGroup
 	for id := range 2 * indexes {
 		w, random, index := f.newWorker(), rand.New(rand.NewPCG(1, uint64(id))), id%indexes
-		move(w, random, index)
 		running.Go(func() {
 			defer w.Drain()
 			for range rounds {
@@ -86,9 +92,7 @@ func TestWidenSeesOneInstantUnderContention(t *testing.T) {
 					continue
 				}
 				k := w.begin(random.IntN(2) == 0, strconv.Itoa(index))[0]
-				if !follow(w, random, k) {
-					assert.True(t, follow(w, random, k), "started again twice")
-				}
+				follow(w, random, k)
 				w.End()
 			}
 		})
@@ -96,8 +100,7 @@ func TestWidenSeesOneInstantUnderContention(t *testing.T) {
 	await(t, inBackground(running.Wait), "the workers, which may be deadlocked")
 }
 
-// A write with many waiters takes every shard, and so pins in more of them than its keys are in.
-func TestWidenLeavesNoPinBehind(t *testing.T) {
+func TestOpenEndedJobLeavesNoPinBehind(t *testing.T) {
 	f := newFixture(t)
 	w := f.newWorker()
 	sleepers := make([]sleeper, 40)
@@ -107,8 +110,8 @@ func TestWidenLeavesNoPinBehind(t *testing.T) {
 	}
 	w.begin(true, "queue")
 	w.Spend(2 * keyspace.LongJob)
-	_, kept := w.Widen([][]byte{[]byte("other")})
-	require.True(t, kept)
+	w.Roam()
+	w.claim("other")
 	w.End()
 	await(t, inBackground(func() { w.size() }), "a transaction that waits for all jobs")
 	w.Drain()

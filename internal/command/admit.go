@@ -1,0 +1,82 @@
+package command
+
+import (
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errNoAuth  = resp.Error("NOAUTH Authentication required.")
+	errNoMulti = resp.Error("ERR Command not allowed inside a transaction")
+)
+
+// A Condition is a state of the server in which some commands are refused.
+type Condition uint8
+
+// The conditions, in the order in which they refuse.
+const (
+	DiskFailed Condition = iota
+	IsLoading
+	ScriptBusy
+	numConditions
+)
+
+// refuses reports whether a call must not run under the condition.
+func (cond Condition) refuses(c *Call) bool {
+	switch flags := c.Flags(); cond {
+	case DiskFailed:
+		return flags&Write != 0
+	case IsLoading:
+		return flags&Loading == 0
+	default:
+		return flags&AllowBusy == 0 && c.Origin == Direct
+	}
+}
+
+// Conditions are those that a server is in. They are safe for concurrent use.
+type Conditions struct {
+	raised   atomic.Uint32
+	refusals [numConditions]atomic.Pointer[error]
+}
+
+// Raise starts a condition, or changes the error that it refuses with.
+func (cs *Conditions) Raise(cond Condition, refusal error) {
+	cs.refusals[cond].Store(&refusal)
+	cs.raised.Or(1 << cond)
+}
+
+// Clear ends a condition.
+func (cs *Conditions) Clear(cond Condition) { cs.raised.And(^uint32(1 << cond)) }
+
+// Refusal returns the error of a condition that the server is in, or else nil.
+func (cs *Conditions) Refusal(cond Condition) error {
+	if cs.raised.Load()&(1<<cond) == 0 {
+		return nil
+	}
+	return *cs.refusals[cond].Load()
+}
+
+// IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
+func (c *Call) IsUnchecked() bool {
+	return c.Client.Authenticated && c.Server.Conditions.raised.Load() == 0
+}
+
+// Admit returns why the call's command may not run or be queued, or nil. It is asked
+// before the command's keys are taken, and again by EXEC for each that was queued.
+func (c *Call) Admit() error {
+	switch flags := c.Spec.Flags; {
+	case !c.Client.Authenticated && flags&NoAuth == 0 && c.Server.Config.Current().RequirePass != "":
+		return errNoAuth
+	case flags&NoMulti != 0 && c.Multi.IsOpen():
+		return errNoMulti
+	case c.Origin == InMulti:
+		return nil // once it has started, a transaction runs to its end
+	}
+	for cond := range numConditions {
+		if err := c.Server.Conditions.Refusal(cond); err != nil && cond.refuses(c) {
+			return err
+		}
+	}
+	return nil
+}

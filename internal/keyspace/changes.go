@@ -1,0 +1,103 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/journal"
+)
+
+// A Listener hears of changes once they are journalled, and before anybody else can
+// see them. It is called under locks, so it must be quick and must not use the keyspace.
+// Nothing that it sends may leave before the journal is safe up to needs.
+type Listener interface {
+	// Changed may keep no part of name. By is the [Tx.Client] that made the change, or 0 if time did.
+	Changed(name []byte, by int64, needs journal.Offset)
+	// Flushed says that at least one database was emptied.
+	Flushed(needs journal.Offset)
+}
+
+// Listen sets the one listener, or removes it if given nil. It hears of all changes to keys that are locked from now on.
+func (ks *Keyspace) Listen(l Listener) {
+	var next *Listener
+	if l != nil {
+		next = &l
+		ks.observers.Add(1)
+	}
+	if ks.listener.Swap(next) != nil {
+		ks.observers.Add(-1)
+	}
+}
+
+// Changes returns how many changes to keys there have been, as far as they have been tallied.
+func (ks *Keyspace) Changes() int64 { return ks.changes.Load() }
+
+// TallyChanges adds the Tx's changes to the keyspace's count, which is too contended to do for each.
+func (tx *Tx) TallyChanges() {
+	if tx.changes != 0 {
+		tx.ks.changes.Add(tx.changes)
+		tx.changes = 0
+	}
+}
+
+// news is what a transaction has to tell once it is journalled.
+type news struct {
+	changes int64
+	hasNews bool
+	flushed bool
+	names   []byte
+	keys    []changedKey
+	actions []func(needs journal.Offset)
+}
+
+type changedKey struct {
+	end int // of its name
+	by  int64
+}
+
+// AtCommit calls an action, as it would a [Listener], when the transaction's changes have been journalled.
+func (tx *Tx) AtCommit(action func(needs journal.Offset)) {
+	tx.news.actions, tx.hasNews = append(tx.news.actions, action), true
+}
+
+// changed must follow each change that a command makes to a key.
+func (tx *Tx) changed(k Key) {
+	if tx.changes++; tx.ks.observers.Load() != 0 {
+		tx.observe(k)
+	}
+}
+
+func (tx *Tx) observe(k Key) {
+	tx.visit(k.position().shard())
+	tx.noteChange(tx.dbOf(k), k.position(), k.Name, tx.Client)
+	tx.depart()
+}
+
+// noteChange is for a caller that holds the shard.
+func (tx *Tx) noteChange(db int, pos position, name []byte, by int64) {
+	tx.ks.breakWatches(db, pos, name)
+	if n := &tx.news; tx.ks.listener.Load() != nil {
+		n.names = append(n.names, name...)
+		n.keys, n.hasNews = append(n.keys, changedKey{len(n.names), by}), true
+	}
+}
+
+// tellNews runs while the changed keys are still held.
+func (tx *Tx) tellNews() {
+	n, needs := &tx.news, tx.effects.needs
+	for _, action := range n.actions {
+		action(needs)
+	}
+	if l := tx.ks.listener.Load(); l != nil {
+		start := 0
+		for _, key := range n.keys {
+			(*l).Changed(n.names[start:key.end], key.by, needs)
+			start = key.end
+		}
+		if n.flushed {
+			(*l).Flushed(needs)
+		}
+	}
+	clear(n.actions)
+	*n = news{changes: n.changes, names: n.names[:0], keys: n.keys[:0], actions: n.actions[:0]}
+	if cap(n.names) > scanStepBytes || cap(n.keys)+cap(n.actions) > maxLockedKeys {
+		*n = news{changes: n.changes}
+	}
+}

@@ -1,0 +1,36 @@
+package server
+
+import (
+	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// screen reports whether a request of a size should run now. If not, it has refused or queued it.
+func (s *session) screen(call *command.Call, size int) bool {
+	if err := call.Admit(); err != nil {
+		s.reject(call.Spec, err)
+		return false
+	}
+	if !s.multi.IsOpen() || call.Spec.Flags&command.Unqueued != 0 {
+		return true
+	}
+	s.leaveFor(size)
+	s.multi.Queue(call)
+	s.out.Status("QUEUED")
+	if int64(s.multi.Bytes()) > s.server.Config.Current().ClientQueryBufferLimit {
+		s.enforceInputLimit()
+	}
+	return false
+}
+
+// reject refuses a command, which may be unknown, without running it. That is the end of any transaction.
+func (s *session) reject(spec *command.Spec, err error) {
+	s.multi.Spoil()
+	if spec != nil && spec.IsExec() {
+		s.multi.Discard(s.call.Tx)
+		err = resp.Errorf("EXECABORT Transaction discarded because of: %s", strings.TrimPrefix(err.Error(), "ERR "))
+	}
+	s.refuse(err)
+}
