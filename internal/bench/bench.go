@@ -56,10 +56,12 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 		return (*bench).memory, nil
 	case "stalls":
 		return (*bench).stalls, nil
+	case "expiry":
+		return (*bench).expiry, nil
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, memory, stalls and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, memory, stalls, expiry and redis-benchmark", name)
 	}
 }
 

@@ -23,10 +23,11 @@ func TestEverySuiteRunsAgainstRedis(t *testing.T) {
 		"lock/unlock, 16 deep", "MGET 64 B, 64 deep", "GET 64 B, 16 deep, Unix socket",
 		"strings 8-512 B, 1000 keys", "KEYS matching a few", "FLUSHALL", "INCR -P 16",
 		"HGETALL small, 16 deep", "ZRANK large, 16 deep", "SINTER large, one at a time", "hash of 1000", "ZUNIONSTORE two of 2000",
+		"expired events among 200 keys",
 	}
 	var out strings.Builder
 	require.NoError(t, Run(t.Context(), Options{
-		Suites:  []string{"speed", "types", "memory", "stalls", "redis-benchmark"},
+		Suites:  []string{"speed", "types", "memory", "stalls", "expiry", "redis-benchmark"},
 		Rows:    regexp.MustCompile(strings.Join(rows, "|")),
 		Servers: []string{redisName},
 		Rounds:  1, Duration: 10 * time.Millisecond, Keys: minKeys,
