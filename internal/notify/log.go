@@ -81,14 +81,17 @@ func (l *Log) named(k Key) (first, end int) {
 // IsOpen reports whether there are events since the last Seal.
 func (l *Log) IsOpen() bool { return len(l.notices) > l.sealed }
 
-// Seal ends a command that has events. One call of Publish must follow for each.
+// Seal ends a command.
 func (l *Log) Seal() {
-	l.sealed = len(l.notices)
-	l.notices[l.sealed-1].isLast = true
+	if l.IsOpen() {
+		l.sealed = len(l.notices)
+		l.notices[l.sealed-1].isLast = true
+	}
 }
 
-// Publish sends the messages of the earliest command that is sealed. They are lent to send.
+// Publish must be called once for each command that has events. It lends the messages of the earliest to send.
 func (l *Log) Publish(send func(channel, payload []byte)) {
+	l.Seal()
 	for isLast := false; !isLast; l.published++ {
 		n := &l.notices[l.published]
 		if isLast = n.isLast; n.flags.selects(n.event) {
