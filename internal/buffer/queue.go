@@ -1,9 +1,13 @@
 package buffer
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
+)
 
 // A Queue is a first-in, first-out run of bytes in chunks. However long it
-// grows, nothing is copied twice. An empty Queue holds no chunk.
+// grows, nothing is copied twice. An empty Queue holds no chunk, except after Absorb.
 type Queue struct {
 	pool   *Pool
 	sealed []Chunk
@@ -87,7 +91,7 @@ func (q *Queue) Insert(at int, b []byte) {
 
 // Splice moves all of other, from which nothing was taken yet, to the end of q. It copies at most a chunk.
 func (q *Queue) Splice(other *Queue) {
-	if len(other.sealed) == 0 {
+	if len(other.sealed) == 0 && (q.Len() > 0 || other.Len() == 0) {
 		q.Append(other.tail.Bytes)
 		other.Truncate(0)
 		return
@@ -97,6 +101,16 @@ func (q *Queue) Splice(other *Queue) {
 	q.before += other.before
 	q.tail = other.tail
 	*other = NewQueue(other.pool)
+}
+
+// Absorb is Splice for an other that is filled again and again. It may keep a chunk, until it is truncated.
+func (q *Queue) Absorb(other *Queue) {
+	if len(other.sealed) > 0 || mem.Checked {
+		q.Splice(other)
+		return
+	}
+	q.Append(other.tail.Bytes)
+	other.tail.Bytes = other.tail.Bytes[:0]
 }
 
 // Front appends to parts the slices that make up the first n bytes, or all if there are fewer.

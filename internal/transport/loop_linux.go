@@ -34,6 +34,7 @@ type loop struct {
 
 	parts    [][]byte
 	iovecs   []unix.Iovec
+	guard    flushGuard
 	stopping bool
 	stopped  chan error
 
@@ -54,6 +55,7 @@ func startLoop(opts Options) (*loop, error) {
 	if err := l.watch(unix.EPOLL_CTL_ADD, bellFD, unix.EPOLLIN); err != nil {
 		return nil, errors.Join(err, l.closeDescriptors())
 	}
+	l.startGuard()
 	go l.run()
 	return l, nil
 }
@@ -68,7 +70,9 @@ func (l *loop) run() {
 	for {
 		switch {
 		case l.unsent >= burstBytes:
-			l.endTurns()
+			if !l.burst() {
+				return
+			}
 		case l.served < l.gathered:
 			c := l.round[l.served]
 			l.served++
@@ -80,7 +84,9 @@ func (l *loop) run() {
 		case !l.mailRead && l.full.Load():
 			l.readMail()
 		case len(l.ran) > 0:
-			l.endTurns()
+			if !l.burst() {
+				return
+			}
 		case l.stopping && len(l.conns) == 0:
 			l.stopped <- l.closeDescriptors()
 			return
@@ -101,12 +107,17 @@ func (l *loop) gather() {
 	}
 }
 
-func (l *loop) endTurns() {
+// burst ends the turns of those that have been run, and reports whether this goroutine is still the loop.
+func (l *loop) burst() bool {
+	if !l.flush() {
+		return false
+	}
 	for _, c := range l.ran {
 		c.endTurn()
 	}
 	clear(l.ran)
 	l.ran, l.unsent = l.ran[:0], 0
+	return true
 }
 
 // poll adds to the next round the connections that something has happened to. It waits if there are none.

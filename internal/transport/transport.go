@@ -81,7 +81,17 @@ type Options struct {
 	// KeepAlive returns how long a TCP connection may be silent before it is probed, or 0 for ever.
 	KeepAlive func() time.Duration
 	Backlog   int
+	Flusher   Flusher // may be nil
 	Log       *slog.Logger
+}
+
+// A Flusher does, once for a whole round, what its replies would otherwise wait for.
+// It is a shortcut that a transport need not take.
+type Flusher interface {
+	// Due reports, quickly, whether there is anything to flush.
+	Due() bool
+	// Flush may block, but rarely does.
+	Flush()
 }
 
 // A Transport serves the connections of some listeners.
