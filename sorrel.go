@@ -91,6 +91,9 @@ func (opts Options) settings() (*config.Config, error) {
 	case cfg.Dir != defaults.Dir:
 		return cfg, server.CheckDir(cfg)
 	}
+	if err := cfg.KeepInMemory(); err != nil {
+		return nil, fmt.Errorf("appendonly and save need Options.Dir: %w", err)
+	}
 	return cfg, nil
 }
 

@@ -43,6 +43,7 @@ type Config struct {
 	DBFilename     string
 	AppendFilename string
 	AppendDirname  string
+	Persistence
 
 	LogLevel LogLevel
 	LogFile  string // see [Config.Path]

@@ -10,34 +10,12 @@ import (
 // dormant declares the settings of features that Sorrel lacks. They are inert,
 // because whatever would switch such a feature on is refused.
 var dormant = []topic{
-	{"Snapshots", []setting{
-		kept("rdbcompression", yesNo, true),
-		kept("rdbchecksum", yesNo, true).startOnly(),
-		kept("rdb-del-sync-files", yesNo, false),
-		kept("rdb-save-incremental-fsync", yesNo, true),
-		kept("stop-writes-on-bgsave-error", yesNo, true),
-		kept("sanitize-dump-payload", oneOf("no", "yes", "clients"), "no"),
-		kept("rdb-key-save-delay", signed, 0).hidden(),
-		kept("key-load-delay", signed, 0).hidden(),
-		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
-	}},
-	{"The append-only file", []setting{
-		kept("appendfsync", oneOf("everysec", "always", "no"), "everysec"),
-		kept("no-appendfsync-on-rewrite", yesNo, false),
-		kept("auto-aof-rewrite-percentage", count, 100),
-		kept("auto-aof-rewrite-min-size", size, 64*mb),
-		kept("aof-load-truncated", yesNo, true),
-		kept("aof-load-corrupt-tail-max-size", largeCount, 0),
-		kept("aof-rewrite-incremental-fsync", yesNo, true),
-		kept("aof-timestamp-enabled", yesNo, false),
-		kept("aof-use-rdb-preamble", yesNo, true),
-		kept("aof-disable-auto-gc", yesNo, false).hidden(),
-	}},
 	{"Eviction", []setting{
 		kept("maxmemory-samples", integer(1, 64), 5),
 		kept("maxmemory-eviction-tenacity", integer(0, 100), 10),
 	}},
 	{"Replication", []setting{
+		kept("rdb-del-sync-files", yesNo, false),
 		kept("masterauth", anyText, ""),
 		kept("masteruser", anyText, ""),
 		kept("bind-source-addr", anyText, ""),

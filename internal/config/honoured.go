@@ -20,7 +20,9 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = []setting{
+var honoured = slices.Concat(general, persistence)
+
+var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },
 		"The TCP port. 0 turns TCP off.").startOnly(),
 	bindSetting().startOnly(),

@@ -41,6 +41,7 @@ type loader struct {
 	textLeft  int64
 	filesLeft int
 	open      []fs.FileInfo // the chain of includes
+	given     map[*setting]bool
 	// Refusals wait for the end, as a later line or flag may switch the setting
 	// off again, and so that the operator sees all of them at once.
 	refusals []refusal
@@ -57,7 +58,7 @@ type place string
 func (p place) wrap(err error) error { return fmt.Errorf("%s: %w", p, err) }
 
 func newLoader(c *Config) *loader {
-	return &loader{config: c, textLeft: maxText, filesLeft: maxFiles}
+	return &loader{config: c, textLeft: maxText, filesLeft: maxFiles, given: map[*setting]bool{}}
 }
 
 func (l *loader) read(name string, r io.Reader) error {
@@ -125,7 +126,7 @@ func (l *loader) apply(at place, directive []string) error {
 		return at.wrap(unknownDirective(name, len(values) > 0))
 	default:
 		if err = checkValues(values, decl.list); err == nil {
-			err = decl.set(l.config, strings.Join(values, " "))
+			err = l.set(decl, strings.Join(values, " "))
 		}
 		l.refusals = slices.DeleteFunc(l.refusals, func(r refusal) bool { return r.setting == decl })
 	}
@@ -138,6 +139,14 @@ func (l *loader) apply(at place, directive []string) error {
 		return nil
 	}
 	return err
+}
+
+func (l *loader) set(decl *setting, text string) error {
+	if decl.adds && l.given[decl] && text != "" {
+		text = decl.get(l.config) + " " + text
+	}
+	l.given[decl] = true
+	return decl.set(l.config, text)
 }
 
 func checkValues(values []string, list bool) error {
@@ -153,6 +162,7 @@ func checkValues(values []string, list bool) error {
 // finish returns the Config, unless something unsupported was left switched on.
 func (l *loader) finish() (*Config, error) {
 	if len(l.refusals) == 0 {
+		l.config.followSaveRules()
 		return l.config, nil
 	}
 	errs := make([]error, len(l.refusals))

@@ -17,9 +17,9 @@ import (
 // Sorrel differs from Redis on purpose in these ways, besides refusing values
 // that switch on what it does not support.
 var (
-	onlyInSorrel = []string{"event-loops"}
+	onlyInSorrel = []string{"event-loops", "rdb-dialect", "load-from"}
 	// The peer is started with values of its own for these.
-	setForPeer = []string{"port", "bind", "dir"}
+	setForPeer = []string{"port", "bind", "dir", "save", "appendonly"}
 	// Redis can move its listeners while it runs.
 	startOnlyInSorrel = []string{"port", "bind"}
 	// Redis checks these inert values further: against the system, the build or each other.

@@ -113,7 +113,7 @@ func TestReadFillsEveryField(t *testing.T) {
 		Port: 7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
 		TCPBacklog: 5, TCPKeepalive: 6 * time.Second, Timeout: 7 * time.Second, MaxClients: 8,
 		RequirePass: "#\x00 x", Databases: 9, EventLoops: 3,
-		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c",
+		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c", Persistence: config.Default().Persistence,
 		LogLevel: config.LogWarning, LogFile: "d", PidFile: "e",
 		ProtoMaxBulkLen: 2 << 20, ClientQueryBufferLimit: 3e6,
 		ClientOutputBufferLimit: config.OutputLimits{
@@ -155,7 +155,7 @@ var badLines = map[string]string{
 	"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",
 	"maxmemory 17179869184gb": "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
 	"maxmemory 1gb":           `maxmemory: not supported by Sorrel, which accepts only "0"`,
-	"save 900 1":              `save: not supported by Sorrel, which accepts only ""`,
+	"daemonize yes":           `daemonize: not supported by Sorrel, which accepts only "no"`,
 	"SlaveOf primary 6379":    `slaveof: not supported by Sorrel, which accepts only ""`,
 	"#\rrequirepass secret":   "the line has a carriage return within it; end lines with LF or CRLF",
 	"\xff\xfe#\x00":           "the line has a NUL byte; save the file as UTF-8",
@@ -170,12 +170,12 @@ func TestReadErrors(t *testing.T) {
 }
 
 func TestOnlyWhatStaysOnIsRefused(t *testing.T) {
-	_, err := read("save 900 1\nreplicaof primary 1\nsave \"\"\nslaveof NO ONE\n")
+	_, err := read("daemonize yes\nreplicaof primary 1\ndaemonize no\nslaveof NO ONE\n")
 	require.NoError(t, err)
 
-	_, err = read("daemonize yes\nappendonly no\nappendonly yes\n")
+	_, err = read("daemonize yes\nsyslog-enabled no\nsyslog-enabled yes\n")
 	require.EqualError(t, err, `test.conf:1: daemonize: not supported by Sorrel, which accepts only "no"`+"\n"+
-		`test.conf:3: appendonly: not supported by Sorrel, which accepts only "no"`)
+		`test.conf:3: syslog-enabled: not supported by Sorrel, which accepts only "no"`)
 }
 
 func TestReadRefusesHugeText(t *testing.T) {
@@ -254,7 +254,6 @@ func TestFromArgs(t *testing.T) {
 	require.Equal(t, filepath.Join(root, "r.conf"), c.File)
 
 	for want, args := range map[string][]string{
-		"r.conf:4: save: not supported":                  {"r.conf"},
 		`missing.conf": `:                                {"missing.conf"},
 		"argument 1: expected an option":                 {"-p", "1"},
 		"argument 2: expected an option":                 {"r.conf", "other.conf"},
@@ -291,7 +290,7 @@ func FuzzRead(f *testing.F) {
 		for name, value := range shown {
 			args = append(args, "--"+name, value)
 		}
-		again, err := config.FromArgs(append(args, "--save"), nil)
+		again, err := config.FromArgs(args, nil)
 		require.NoError(t, err)
 		require.Equal(t, shown, values(again, "*"))
 	})

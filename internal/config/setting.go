@@ -12,6 +12,7 @@ import (
 type setting struct {
 	names   []string // the name, then any older spellings
 	list    bool     // takes any number of words, which set receives joined by spaces
+	adds    bool     // at start-up, each list that is not empty adds to the one before
 	listing listing
 	frozen  error // why CONFIG SET refuses it, if it does
 

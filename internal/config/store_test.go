@@ -44,12 +44,12 @@ func TestSetIsAllOrNothing(t *testing.T) {
 	store := config.NewStore(config.Default())
 	for want, args := range map[string][]string{
 		"ERR syntax error": {"maxclients"},
-		"ERR Unknown option or number of arguments for CONFIG SET - 'a  b'":         {"maxclients", "x", "a\r\nb", "1"},
-		failed + "'TIMEOUT') - duplicate parameter":                                 {"TIMEOUT", "2"},
-		failed + "'Port') - can't set immutable config":                             {"Port", "1"},
-		failed + "'dir') - can't set protected config":                              {"dir", "."},
-		failed + "'maxclients') - argument couldn't be parsed into an integer":      {"MaxClients", "+1"},
-		failed + `'appendonly') - not supported by Sorrel, which accepts only "no"`: {"appendonly", "yes"},
+		"ERR Unknown option or number of arguments for CONFIG SET - 'a  b'":                    {"maxclients", "x", "a\r\nb", "1"},
+		failed + "'TIMEOUT') - duplicate parameter":                                            {"TIMEOUT", "2"},
+		failed + "'Port') - can't set immutable config":                                        {"Port", "1"},
+		failed + "'dir') - can't set protected config":                                         {"dir", "."},
+		failed + "'maxclients') - argument couldn't be parsed into an integer":                 {"MaxClients", "+1"},
+		failed + `'aof-timestamp-enabled') - not supported by Sorrel, which accepts only "no"`: {"aof-timestamp-enabled", "yes"},
 	} {
 		require.EqualError(t, store.Set(byteArgs(append([]string{"timeout", "1", "hz", "1"}, args...)...)), want)
 		require.Equal(t, config.Default(), store.Current())

@@ -21,6 +21,15 @@ var tuning = []topic{
 		kept("bgsave-cpulist", anyText, "").alias("bgsave_cpulist").startOnly(),
 		kept("aof-rewrite-cpulist", anyText, "").alias("aof_rewrite_cpulist").startOnly(),
 	}},
+	{"Saving and loading", []setting{
+		kept("rdb-save-incremental-fsync", yesNo, true),
+		kept("aof-rewrite-incremental-fsync", yesNo, true),
+		kept("no-appendfsync-on-rewrite", yesNo, false),
+		kept("sanitize-dump-payload", oneOf("no", "yes", "clients"), "no"),
+		kept("rdb-key-save-delay", signed, 0).hidden(),
+		kept("key-load-delay", signed, 0).hidden(),
+		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
+	}},
 	{"The allocator", []setting{
 		kept("jemalloc-bg-thread", yesNo, true),
 		kept("disable-thp", yesNo, true).startOnly(),

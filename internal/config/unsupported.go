@@ -1,10 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -12,10 +10,9 @@ import (
 // way that Sorrel does not provide. To ignore one would mislead the operator.
 var unsupported = []topic{
 	{"Persistence", []setting{
-		offOnly("save", wordList(saveRules), ""),
-		offOnly("appendonly", yesNo, false),
-		offOnly("shutdown-on-sigint", shutdownOptions, "default", "nosave"),
-		offOnly("shutdown-on-sigterm", shutdownOptions, "default", "nosave"),
+		offOnly("aof-timestamp-enabled", yesNo, false),
+		offOnly("aof-use-rdb-preamble", yesNo, true),
+		offOnly("aof-disable-auto-gc", yesNo, false).hidden(),
 	}},
 	{"Memory limits", []setting{
 		offOnly("maxmemory", size, 0),
@@ -51,10 +48,7 @@ var unsupported = []topic{
 	}},
 }
 
-var (
-	permission      = oneOf("no", "yes", "local")
-	shutdownOptions = anyOf("default", "save", "nosave", "now", "force")
-)
+var permission = oneOf("no", "yes", "local")
 
 var eventClasses = anyText.where(func(classes string) error {
 	if strings.Trim(classes, "Ag$lshzxeKEtmdnocaSTIV") != "" {
@@ -81,22 +75,6 @@ var sizeOrPercent = syntax[string]{
 		return text, nil
 	},
 	format: verbatim,
-}
-
-// saveRules checks pairs of seconds and changes.
-func saveRules(words []string) ([]string, error) {
-	const invalid = redisError("Invalid save parameters")
-	if len(words)%2 != 0 {
-		return nil, invalid
-	}
-	for rule := range slices.Chunk(words, 2) {
-		_, secondsErr := positive.parse(rule[0])
-		_, changesErr := largeCount.parse(rule[1])
-		if cmp.Or(secondsErr, changesErr) != nil {
-			return nil, invalid
-		}
-	}
-	return words, nil
 }
 
 // primaryAddress spells "no one" as no address.
