@@ -203,7 +203,15 @@ func (tx *Tx) storeCell(k Key, kind value.Kind, c *value.Cell, expiry Expiry) {
 	if c.Root != 0 && c.Root == e.holdings().root && c.Due == wasDue && (c.Due == 0 || c.Due >= tx.now) {
 		return
 	}
+	t := seal(kind, c)
+	tx.putBytes(k, t, c.Packed, expiry)
+	if c.Due != 0 && (wasDue == 0 || c.Due < wasDue || wasDue < tx.now) {
+		tx.scheduleParts(k)
+	}
+}
 
+// seal turns a cell's Packed into the content of an entry, and returns its traits.
+func seal(kind value.Kind, c *value.Cell) traits {
 	t := traits(kind)
 	if kind == value.String {
 		t |= edited
@@ -216,8 +224,5 @@ func (tx *Tx) storeCell(k Key, kind value.Kind, c *value.Cell, expiry Expiry) {
 		t |= timed
 		binary.LittleEndian.PutUint64(c.Splice(len(c.Packed), 0, deadlineSize), uint64(c.Due))
 	}
-	tx.putBytes(k, t, c.Packed, expiry)
-	if c.Due != 0 && (wasDue == 0 || c.Due < wasDue || wasDue < tx.now) {
-		tx.scheduleParts(k)
-	}
+	return t
 }

@@ -50,17 +50,21 @@ func (d *dueTime) lower(at clock.Time) bool {
 	return false
 }
 
-// writable returns a database, which it creates if need be. The caller holds a shard.
-func (ks *Keyspace) writable(index int) *database {
-	if d := ks.dbs[index].Load(); d != nil {
-		return d
-	}
+func newDatabase(index int) *database {
 	d := &database{index: index}
 	d.due.set(deadline.Never)
 	for i := range d.parts {
 		d.parts[i].due.set(deadline.Never)
 	}
-	ks.dbs[index].CompareAndSwap(nil, d)
+	return d
+}
+
+// writable returns a database, which it creates if need be. The caller holds a shard.
+func (ks *Keyspace) writable(index int) *database {
+	if d := ks.dbs[index].Load(); d != nil {
+		return d
+	}
+	ks.dbs[index].CompareAndSwap(nil, newDatabase(index))
 	return ks.dbs[index].Load()
 }
 
@@ -89,21 +93,27 @@ func (p *part) recount(old, expiry Expiry) {
 
 // clear frees all that a part owns.
 func (p *part) clear(ks *Keyspace, env *value.Env) {
-	var e entry
 	c := env.Mem
 	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
-		e.load(c.Heap(), slot.Ref())
-		held := e.holdings()
-		held.extent.free(c)
-		if held.root != 0 {
-			ks.types[held.kind].Free(&value.Cell{Env: env, Root: held.root})
-		}
-		c.Free(e.ref, len(e.b))
+		ks.freeEntry(env, slot.Ref())
 	}
 	p.table.Clear(c)
 	if p.deadlines != nil {
 		p.deadlines.Clear(c)
 	}
+}
+
+// freeEntry frees an entry that nobody else can reach, and all that it owns.
+func (ks *Keyspace) freeEntry(env *value.Env, ref mem.Ref) {
+	var e entry
+	c := env.Mem
+	e.load(c.Heap(), ref)
+	held := e.holdings()
+	held.extent.free(c)
+	if held.root != 0 {
+		ks.types[held.kind].Free(&value.Cell{Env: env, Root: held.root})
+	}
+	c.Free(e.ref, len(e.b))
 }
 
 // freeDatabases frees databases that nobody else can reach. It skips nil ones.

@@ -5,6 +5,9 @@ import "hash/crc64"
 // A Checksum is the CRC-64 of the bytes so far. That of none is 0.
 type Checksum uint64
 
+// notComputed in a file or a payload asks for no check.
+const notComputed Checksum = 0
+
 const polynomial = 0x95AC9329AC4BC9B5 // Jones's, with its bits reversed
 
 var crcTable = crc64.MakeTable(polynomial)

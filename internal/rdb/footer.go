@@ -23,7 +23,8 @@ func CutFooter(payload []byte) (body []byte, v Version, err error) {
 		return nil, 0, ErrFooter
 	}
 	v = Version(binary.LittleEndian.Uint16(payload[end:]))
-	if !v.isKnown() || Checksum(binary.LittleEndian.Uint64(payload[end+2:])) != Checksum(0).Update(payload[:end+2]) {
+	stored := Checksum(binary.LittleEndian.Uint64(payload[end+2:]))
+	if !v.isKnown() || stored != notComputed && stored != Checksum(0).Update(payload[:end+2]) {
 		return nil, 0, ErrFooter
 	}
 	return payload[:end], v, nil

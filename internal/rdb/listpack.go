@@ -103,13 +103,7 @@ func (l *Listpack) AddInt(n int64) {
 }
 
 // backLengthSize returns how many bytes repeat an element's size, seven bits to each.
-// Past one byte, Redis moves to the next width one size early.
-func backLengthSize(size int) int {
-	if size < 1<<7 {
-		return 1
-	}
-	return (bits.Len(uint(size+1)) + 6) / 7
-}
+func backLengthSize(size int) int { return (bits.Len(uint(size)) + 6) / 7 }
 
 func appendBackLength(dst []byte, size int) []byte {
 	shift := 7 * (backLengthSize(size) - 1)

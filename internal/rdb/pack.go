@@ -108,6 +108,9 @@ func (p *pack) next() element {
 	default:
 		p.fail()
 	}
+	if len(p.rest) > 0 && p.rest[0] == 0 {
+		before++ // for a size that just fills its bytes, older servers wrote one more
+	}
 	p.cut(backLengthSize(before - len(p.rest)))
 	return e
 }

@@ -123,7 +123,7 @@ func (r *Reader) skipKeyMeta() {
 }
 
 func (r *Reader) finish() {
-	const firstWithChecksum, notComputed = 5, 0
+	const firstWithChecksum = 5
 	r.source.consume(&r.Decoder, r.at)
 	if r.version < firstWithChecksum {
 		return

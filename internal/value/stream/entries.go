@@ -38,7 +38,11 @@ func (s Stream) Append(id ID, pairs [][]byte) {
 	if need := p.filled() + room; need > len(p.block) && p.count > 0 {
 		p = s.resize(r, need+p.filled()/4)
 	}
-	ownNames := !p.hasNames(pairs)
+	s.put(&p, id, pairs, !p.hasNames(pairs))
+}
+
+// put adds an entry to the last page, which has room.
+func (s Stream) put(p *page, id ID, pairs [][]byte, ownNames bool) {
 	p.put(id, pairs, ownNames)
 	p.listpack += uint32(listpackEntry(p.base, id, pairs, ownNames))
 
@@ -74,6 +78,11 @@ func (s Stream) addPage(last record, id ID, pairs [][]byte, room int) record {
 		s.resize(last, filled)
 		size += min(filled, s.nodeBytes()) // it is likely to grow as long
 	}
+	return s.newPage(id, pairs, size)
+}
+
+// newPage starts a page of some size for entries from an ID on, with the field names among pairs.
+func (s Stream) newPage(id ID, pairs [][]byte, size int) record {
 	size = pageSize(size)
 	ref := s.alloc(size)
 	h := mem.At[pageHeader](s.cell.Heap, ref)

@@ -62,8 +62,5 @@ func listpackString(s []byte) int {
 		size = 2 + len(s)
 	}
 	// The length is repeated backwards, seven bits to a byte.
-	if size < 1<<7 {
-		return size + 1
-	}
-	return size + (bits.Len(uint(size+1))+6)/7
+	return size + (bits.Len(uint(size))+6)/7
 }

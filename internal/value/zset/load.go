@@ -43,11 +43,16 @@ func (ld *loader) flush() {
 		ld.putItem(&it, name, ld.scores[i])
 		listings.set(i, key{ld.scores[i], it.Ref})
 	}
-	if len(ld.leaves) == 0 || ld.leaves[len(ld.leaves)-1].count+len(names) > maxLeaf {
+	ld.list(listings)
+	ld.waiting = 0
+}
+
+// list puts in the tree up to a batch of members that the table has.
+func (ld *loader) list(listings leaf) {
+	if len(ld.leaves) == 0 || ld.leaves[len(ld.leaves)-1].count+listings.len() > maxLeaf {
 		ld.leaves = append(ld.leaves, link{})
 	}
 	ld.appendToLeaf(&ld.leaves[len(ld.leaves)-1], listings)
-	ld.waiting = 0
 }
 
 // finish returns the set's root.

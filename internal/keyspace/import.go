@@ -1,0 +1,206 @@
+package keyspace
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
+	"github.com/sorrel-db/sorrel/internal/value"
+)
+
+// An Import builds new contents for all the databases, out of everybody's sight.
+// Its feeders make entries side by side, with no lock and no lookup. Each table
+// is then built once at its final size, so nothing rests on a promised count.
+type Import struct {
+	ks      *Keyspace
+	feeders []*Feeder
+}
+
+// A Feeder adds keys to an Import, on one goroutine at a time.
+type Feeder struct {
+	// Env is for building the values to add.
+	Env *value.Env
+
+	ks    *Keyspace
+	now   clock.Time
+	usage *UsagePolicy
+	dbs   map[int]*feed
+	last  *feed // that of the last key
+}
+
+// A feed is one feeder's share of a database.
+type feed struct {
+	db        int
+	piles     [numShards]table.Pile
+	deadlines [numShards]bool // whether any key in the pile has one, or a part that does
+}
+
+// NewImport returns an empty import, which must be committed or discarded.
+func (ks *Keyspace) NewImport() *Import { return &Import{ks: ks} }
+
+// NewFeeder must not be called by two goroutines at once.
+func (im *Import) NewFeeder() *Feeder {
+	ks := im.ks
+	f := &Feeder{Env: ks.newEnv(), ks: ks, now: ks.Tick(), usage: ks.usage.Load(), dbs: map[int]*feed{}}
+	im.feeders = append(im.feeders, f)
+	return f
+}
+
+// Add adds a key to a database that exists, and takes over the value's root.
+func (f *Feeder) Add(db int, name []byte, v *Whole) {
+	if f.last == nil || f.last.db != db {
+		if f.dbs[db] == nil {
+			f.dbs[db] = &feed{db: db}
+		}
+		f.last = f.dbs[db]
+	}
+	c := f.Env.Mem
+	t, payload := v.content()
+	if len(payload) > maxInline {
+		x := newExtent(c, len(payload), len(payload))
+		copy(x.bytes(f.ks.heap), payload)
+		encoded := x.encode()
+		t, payload = t|external, encoded[:]
+	}
+	t, nameAt := layOut(t, len(name), len(payload), v.Expiry)
+	size := nameAt + len(name) + len(payload)
+	ref := c.Alloc(size)
+	e := entry{ref, f.ks.heap.Bytes(ref, size), nameAt, nameAt + len(name)}
+	e.writeHeader(t, v.Expiry)
+	e.setUsage(v.usage(f.usage, f.now))
+	copy(e.name(), name)
+	copy(e.payload(), payload)
+
+	pos := f.ks.Key(name).position()
+	f.last.piles[pos.shard()].Add(c, pos.hash(), ref)
+	if v.Expiry != NoExpiry || t.isCollection(timed) {
+		f.last.deadlines[pos.shard()] = true
+	}
+}
+
+// Discard frees all that was added. No feeder may be in use.
+func (im *Import) Discard() {
+	for _, f := range im.feeders {
+		for _, feed := range f.dbs {
+			for i := range feed.piles {
+				im.ks.freePile(f.Env, &feed.piles[i])
+			}
+		}
+		f.Env.Mem.Drain()
+	}
+}
+
+func (ks *Keyspace) freePile(env *value.Env, pile *table.Pile) {
+	for _, slot := range pile.Slots() {
+		ks.freeEntry(env, slot.Ref())
+	}
+	pile.Free(env.Mem)
+}
+
+// Commit puts the import in the place of all the databases, at one instant, and journals
+// nothing. If a key was added twice it fails, and changes nothing. No feeder may be in use.
+func (im *Import) Commit() error {
+	dbs := make([]*database, len(im.ks.dbs))
+	for _, f := range im.feeders {
+		for db := range f.dbs {
+			if dbs[db] == nil {
+				dbs[db] = newDatabase(db)
+			}
+		}
+	}
+	if err := im.build(dbs); err != nil {
+		im.ks.freeDatabases(dbs...)
+		return err
+	}
+	tx := im.ks.NewTx(buffer.NewPool(im.ks.heap))
+	defer tx.Drain()
+	tx.Host, tx.Writes = background{}, true
+	tx.Begin()
+	tx.Restate()
+	tx.Flush(0, len(dbs), FlushAsync)
+	for i, d := range dbs {
+		if im.ks.dbs[i].Store(d); d != nil {
+			im.ks.sweeper.wakeAfter(d.due.get())
+		}
+	}
+	tx.End()
+	return nil
+}
+
+// build moves all entries to the databases, a shard at a time on as many goroutines as there are feeders.
+func (im *Import) build(dbs []*database) error {
+	var builders sync.WaitGroup
+	var taken atomic.Int32
+	var repeated atomic.Pointer[error]
+	for _, f := range im.feeders {
+		builders.Go(func() {
+			defer f.Env.Mem.Drain()
+			for shard := taken.Add(1) - 1; shard < numShards; shard = taken.Add(1) - 1 {
+				for _, d := range dbs {
+					if d == nil {
+						continue
+					}
+					if err := im.buildPart(f.Env, d, int(shard)); err != nil {
+						repeated.Store(&err)
+					}
+				}
+			}
+		})
+	}
+	builders.Wait()
+	if err := repeated.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (im *Import) buildPart(env *value.Env, d *database, shard int) error {
+	piles, hasDeadlines := make([]*table.Pile, 0, 16), false
+	for _, f := range im.feeders {
+		if feed := f.dbs[d.index]; feed != nil {
+			piles, hasDeadlines = append(piles, &feed.piles[shard]), hasDeadlines || feed.deadlines[shard]
+		}
+	}
+	nameOf := func(ref mem.Ref) []byte {
+		var e entry
+		e.load(env.Heap, ref)
+		return e.name()
+	}
+	sorted := table.Sort(env.Mem, piles...)
+	if ref := sorted.Repeat(func(a, b mem.Ref) bool { return bytes.Equal(nameOf(a), nameOf(b)) }); ref != 0 {
+		defer im.ks.freePile(env, &sorted)
+		return fmt.Errorf("key %.200q comes twice in database %d", nameOf(ref), d.index)
+	}
+	p := &d.parts[shard]
+	p.table.Build(env.Mem, sorted.Slots())
+	sorted.Free(env.Mem)
+	if hasDeadlines {
+		p.indexDeadlines(env.Mem)
+		d.due.lower(p.due.get())
+	}
+	return nil
+}
+
+// indexDeadlines counts and lists the deadlines of a part that has just been built.
+func (p *part) indexDeadlines(c *mem.Cache) {
+	var e entry
+	p.deadlines = new(deadline.Index)
+	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
+		e.load(c.Heap(), slot.Ref())
+		if expiry := e.expiry(); expiry != NoExpiry {
+			p.recount(NoExpiry, expiry)
+			p.deadlines.Add(c, slot.Hash(), expiry.Time(), p.table.Len())
+		}
+		if e.isTimed() {
+			p.timed++
+			p.deadlines.Add(c, slot.Hash(), e.partsDue(c.Heap()), p.table.Len())
+		}
+	}
+	p.due.set(p.deadlines.Earliest(c.Heap()))
+}

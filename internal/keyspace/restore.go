@@ -1,0 +1,48 @@
+package keyspace
+
+import (
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/value"
+)
+
+// A Whole is all of a key but its name, as it comes from a snapshot or a dump.
+type Whole struct {
+	Kind   value.Kind
+	String []byte      // the value, if it is one
+	Cell   *value.Cell // any other value, which is not empty
+	Expiry Expiry
+	// How the key has been used, or negative if that is not known. The policy says which of the two counts.
+	IdleSeconds int64
+	Frequency   int
+}
+
+// content returns the value as an entry holds it. A cell is spent by this.
+func (v *Whole) content() (traits, []byte) {
+	if v.Kind == value.String {
+		return traits(value.String), v.String
+	}
+	t := seal(v.Kind, v.Cell)
+	return t, v.Cell.Packed
+}
+
+func (v *Whole) usage(p *UsagePolicy, now clock.Time) usage {
+	switch {
+	case p.Frequency && v.Frequency >= 0:
+		return minuteOf(now)<<8 | usage(v.Frequency)
+	case !p.Frequency && v.IdleSeconds > 0:
+		// Half of the range is left for the key to grow older in.
+		return (secondOf(now) - usage(min(v.IdleSeconds, usageRange/2))) % usageRange
+	}
+	return p.first(now)
+}
+
+// Restore creates a key that does not exist, with an expiry that has not passed, and takes
+// over the value's root. The caller must Restate the change, if it depends on the clock.
+func (tx *Tx) Restore(k Key, v *Whole) {
+	t, content := v.content()
+	tx.Spend(len(content))
+	tx.putBytes(k, t, content, v.Expiry)
+	tx.scheduleParts(k)
+	tx.find(k).setUsage(v.usage(tx.usage, tx.now))
+	tx.effects.repeatRequest()
+}

@@ -1,0 +1,134 @@
+package load
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/rdb"
+)
+
+const (
+	// maxWorkers is more than one reader can keep busy with small keys.
+	maxWorkers = 8
+	// A batch ends at either of these.
+	batchKeys, batchBytes = 1024, 128 << 10
+	// maxIgnored bounds the modules that a summary names.
+	maxIgnored = 100
+)
+
+// A job is the reading of one file.
+type job struct {
+	Options
+	ks        *keyspace.Keyspace
+	namesOnly bool
+
+	now         clock.Time
+	summary     Summary
+	full, spare chan []frame
+}
+
+// A frame is a key that has yet to be decoded.
+type frame struct {
+	rdb.Key
+	bytes  []byte // its name and value
+	offset int64
+}
+
+func (j *job) run(ctx context.Context, in *bufio.Reader) (Summary, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	j.now = j.ks.Tick()
+	imported, r := j.ks.NewImport(), rdb.NewReader(in, j.hooks(ctx))
+	j.summary.Version = r.Version()
+
+	helpers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	j.full, j.spare = make(chan []frame, helpers), make(chan []frame, 2*helpers+1)
+	workers := []*worker{j.newWorker(imported)}
+	var running sync.WaitGroup
+	for range helpers {
+		w := j.newWorker(imported)
+		workers = append(workers, w)
+		running.Go(func() { w.decodeBatches(stop) })
+	}
+	j.split(r, workers[0])
+	close(j.full)
+	running.Wait()
+
+	j.summary.Bytes = r.Offset()
+	err := r.Err()
+	for _, w := range workers {
+		j.summary.add(&w.counts)
+		err = earlier(err, w.decoder.Err())
+	}
+	if err != nil {
+		imported.Discard()
+		return j.summary, err
+	}
+	return j.summary, imported.Commit()
+}
+
+// earlier returns the error that is first in the file, so that the outcome does not depend on which worker was faster.
+func earlier(a, b error) error {
+	x, hasA := errors.AsType[*rdb.Error](a)
+	if y, hasB := errors.AsType[*rdb.Error](b); !hasA || hasB && y.Offset <= x.Offset {
+		return b
+	}
+	return a
+}
+
+func (j *job) hooks(ctx context.Context) rdb.Hooks {
+	return rdb.Hooks{
+		Aux: func(name, value []byte) error {
+			if j.OnAux == nil {
+				return nil
+			}
+			return j.OnAux(string(name), string(value))
+		},
+		Function: func(source []byte) error {
+			j.summary.Functions++
+			return j.OnFunction(source)
+		},
+		ModuleAux: func(id rdb.ModuleID) {
+			if names := j.summary.IgnoredModules; len(names) < maxIgnored && !slices.Contains(names, id.Name()) {
+				j.summary.IgnoredModules = append(names, id.Name())
+			}
+		},
+		Read: func(offset int64) error {
+			if j.Progress != nil {
+				j.Progress(offset)
+			}
+			return ctx.Err()
+		},
+	}
+}
+
+// split reads the file to its end. It sends on the keys that it can frame, and has its own worker decode the rest.
+func (j *job) split(r *rdb.Reader, own *worker) {
+	var batch []frame
+	var key rdb.Key
+	for size := 0; r.Next(&key); {
+		offset := r.Offset()
+		framed := r.Frame(key.Type)
+		if framed == nil {
+			own.add(&r.Decoder, &key, bytes.Clone(r.String())) // a long value releases the decoder's strings as it goes
+			continue
+		}
+		batch, size = append(batch, frame{key, framed, offset}), size+len(framed)
+		if len(batch) == batchKeys || size >= batchBytes {
+			j.full <- batch
+			batch, size = nil, 0
+			select {
+			case batch = <-j.spare:
+			default:
+			}
+		}
+	}
+	j.full <- batch
+}

@@ -1,0 +1,124 @@
+package zset
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/members"
+)
+
+// A Filler makes a whole set faster than Add would, and fastest from members that
+// come in order, either way up. Unlike a Builder it copies no name aside. Each Start needs its Finish.
+type Filler struct {
+	cell     *value.Cell
+	repeated bool
+
+	// While the set is packed:
+	sieve  value.Sieve
+	lastAt int // where its last entry is, or 0 if that is not known
+
+	// Once it is not:
+	isLarge bool
+	batch   members.Batch
+	keys    []key
+}
+
+// Start begins to fill an empty cell, with about so many members if that is known.
+func (f *Filler) Start(c *value.Cell, expected int) {
+	*f = Filler{cell: c, isLarge: expected > c.Limits.SortedSetEntries, keys: f.keys[:0]}
+}
+
+// Add adds a member.
+func (f *Filler) Add(name []byte, score float64) {
+	if s := (small{f.cell}); !f.isLarge {
+		if fitsPacked(s.Limits, s.len()+1, len(name), len(s.Packed)+len(name)) {
+			f.addSmall(s, name, score)
+			return
+		}
+		for name, score := range Of(f.cell).each {
+			f.addLarge(name, score)
+		}
+		s.Packed, f.isLarge = nil, true
+	}
+	f.addLarge(name, score)
+}
+
+func (f *Filler) addSmall(s small, name []byte, score float64) {
+	if f.sieve.Add(s.Env, name) {
+		s.Spend(len(s.Packed))
+		if _, found := s.find(name); found {
+			f.repeated = true
+			return
+		}
+	}
+	switch {
+	case s.len() == 0:
+		s.put(entry{}, name, score)
+		f.lastAt = countSize
+	case f.lastAt != 0 && s.precedes(f.lastAt, name, score):
+		f.lastAt = len(s.Packed)
+		s.insert(f.lastAt, name, score)
+		s.setLen(s.len() + 1)
+	default:
+		s.Spend(len(s.Packed))
+		s.put(entry{}, name, score)
+		f.lastAt = 0
+	}
+}
+
+// precedes reports whether the entry at a byte comes before a member.
+func (s small) precedes(at int, name []byte, score float64) bool {
+	ownName, ownScore := s.member(at)
+	return ownScore < score || ownScore == score && bytes.Compare(ownName, name) < 0
+}
+
+func (f *Filler) addLarge(name []byte, score float64) {
+	var room [maxScoreSize]byte
+	encoded := itemValue(&room, score)
+	ref, stored := f.batch.Add(f.cell.Env, name, len(encoded), false)
+	copy(stored, encoded)
+	if len(f.keys) == cap(f.keys) {
+		f.keys = slices.Grow(f.keys, len(f.keys)) // append alone would copy a long set five times over
+	}
+	f.keys = append(f.keys, key{score, ref})
+}
+
+// Finish reports whether the names were distinct. If not, the set is fit only to be freed.
+func (f *Filler) Finish() bool {
+	if len(f.keys) == 0 {
+		return !f.repeated
+	}
+	keys, env := f.keys, f.cell.Env
+	if cap(keys) > 64*maxKept {
+		f.keys = nil
+	}
+	to := newLoader(env)
+	if !to.members.Join(env, &f.batch) {
+		to.free(to.self)
+		return false
+	}
+	sortKeys(env, keys)
+	var room [prefetchBatch * listingSize]byte
+	for some := range slices.Chunk(keys, prefetchBatch) {
+		listings := leaf(room[:len(some)*listingSize])
+		for i, k := range some {
+			listings.set(i, k)
+		}
+		to.list(listings)
+	}
+	f.cell.Root, f.cell.Changed = to.finish(), true
+	return !f.repeated
+}
+
+// sortKeys takes linear time for keys that are in order or in reverse, as the library's sort does.
+func sortKeys(env *value.Env, keys []key) {
+	env.Spend(2 * len(keys) * value.ElementCost)
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.score != b.score {
+			return cmp.Compare(a.score, b.score)
+		}
+		return bytes.Compare(members.Name(env.Heap, a.item), members.Name(env.Heap, b.item))
+	})
+}
