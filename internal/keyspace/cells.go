@@ -33,9 +33,10 @@ type cellIndex struct {
 
 type openCell struct {
 	value.Cell
-	key  Key
-	kind value.Kind
-	mode cellMode
+	key   Key
+	kind  value.Kind
+	mode  cellMode
+	quiet bool // storing it does not Signal
 }
 
 type cellMode int
@@ -78,6 +79,16 @@ func (tx *Tx) Edit(k Key, kind value.Kind) (*value.Cell, error) {
 		}
 	}
 	return tx.openExisting(k, tx.use(k), kind, editing)
+}
+
+// EditQuietly is Edit for changes that Redis hides from WATCH and tracking, such
+// as those to a stream's groups. The handler calls [Tx.Signal] for any other.
+func (tx *Tx) EditQuietly(k Key, kind value.Kind) (*value.Cell, error) {
+	cell, err := tx.Edit(k, kind)
+	if last := tx.opened - 1; err == nil && cell == &tx.open[last].Cell {
+		tx.open[last].quiet = true
+	}
+	return cell, err
 }
 
 // lookUp returns those of the open cells that may be a key's.
@@ -134,7 +145,7 @@ func (tx *Tx) openCell(k Key, kind value.Kind, mode cellMode) *value.Cell {
 	}
 	c := tx.open[tx.opened]
 	tx.opened++
-	c.key, c.kind, c.mode = k, kind, mode
+	c.key, c.kind, c.mode, c.quiet = k, kind, mode, false
 	tx.env.Limits = tx.ks.limits.Load()
 	return &c.Cell
 }
@@ -173,10 +184,14 @@ func (tx *Tx) storeCells() {
 	for _, c := range open {
 		switch {
 		case c.mode == editing && c.Changed:
+			tx.announceCell(c)
 			tx.storeCell(c.key, c.kind, &c.Cell, tx.find(c.key).expiry())
 			tx.effects.repeatRequest()
-			tx.changed(c.key)
+			if tx.changes++; !c.quiet {
+				tx.Signal(c.key)
+			}
 		case c.mode == replacing && (!c.IsEmpty() || tx.find(c.key).exists()):
+			tx.announceCell(c)
 			replaced := tx.find(c.key).holdings()
 			tx.storeCell(c.key, c.kind, &c.Cell, NoExpiry)
 			tx.freeRoot(replaced)

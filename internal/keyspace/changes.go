@@ -64,6 +64,14 @@ func (tx *Tx) changed(k Key) {
 	}
 }
 
+// Signal tells those who watch or track a key that it has been modified. Every write
+// does that by itself, but for [Tx.EditString] and [Tx.EditQuietly].
+func (tx *Tx) Signal(k Key) {
+	if tx.ks.observers.Load() != 0 {
+		tx.observe(k)
+	}
+}
+
 func (tx *Tx) observe(k Key) {
 	tx.visit(k.position().shard())
 	tx.noteChange(tx.dbOf(k), k.position(), k.Name, tx.Client)

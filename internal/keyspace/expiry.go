@@ -3,6 +3,7 @@ package keyspace
 import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/notify"
 )
 
 // An Expiry says when a key goes.
@@ -21,8 +22,11 @@ func ExpireAt(at clock.Time) Expiry { return Expiry(max(at, 1)) }
 // Time returns the deadline of an expiry that has one.
 func (x Expiry) Time() clock.Time { return clock.Time(x) }
 
-// passed reports whether a key that is given an expiry should go at once.
-func (tx *Tx) passed(x Expiry) bool { return x > NoExpiry && x.Time() <= tx.now }
+// IsDeadline reports whether the expiry is neither NoExpiry nor KeepExpiry.
+func (x Expiry) IsDeadline() bool { return x > NoExpiry }
+
+// Passed reports whether a key that is given an expiry should go at once.
+func (tx *Tx) Passed(x Expiry) bool { return x.IsDeadline() && x.Time() <= tx.now }
 
 // Expiry returns a key's expiry, and whether the key exists.
 func (tx *Tx) Expiry(k Key) (Expiry, bool) {
@@ -34,9 +38,10 @@ func (tx *Tx) Expiry(k Key) (Expiry, bool) {
 func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 	e := tx.use(k)
 	switch {
-	case tx.passed(expiry):
+	case tx.Passed(expiry):
 		tx.Delete(k)
-	case e.exists() && expiry != KeepExpiry && expiry != e.expiry():
+	case e.exists() && (expiry.IsDeadline() || expiry == NoExpiry && e.expiry() != NoExpiry):
+		tx.AnnounceExpiry(k, e.expiry(), expiry)
 		tx.put(k, e.traits()&valueTraits, e.payload(), expiry)
 		tx.effects.setExpiry(tx.dbOf(k), k.Name, expiry)
 		tx.changed(k)
@@ -47,6 +52,7 @@ func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 func (tx *Tx) expire(d *database, pos position, e *entry) {
 	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
 	tx.noteChange(d.index, pos, e.name(), 0)
+	tx.announceExpired(d.index, e.name())
 	held := e.holdings()
 	tx.unlink(d, pos, e)
 	tx.free(held)
@@ -64,6 +70,7 @@ func (tx *Tx) expireParts(k Key) {
 		t.Expire(cell, tx.now, partsPerStep, func(part []byte) {
 			expired++
 			tx.Spend(keyCost + len(k.Name) + len(part))
+			tx.AnnounceField(notify.HExpired, k, part)
 			tx.effects.expirePart(tx.dbOf(k), t.ExpireCommand, k.Name, part)
 		})
 		tx.ks.expiredParts.Add(expired)
@@ -73,6 +80,9 @@ func (tx *Tx) expireParts(k Key) {
 			tx.noteChange(tx.dbOf(k), k.position(), k.Name, 0)
 		}
 		tx.depart()
+	}
+	if cell.IsEmpty() {
+		tx.Announce(notify.Del, k)
 	}
 	tx.storeCell(k, t.Kind, cell, tx.found.expiry())
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -20,7 +21,10 @@ func (tx *Tx) Exists(k Key) bool { return tx.use(k).exists() }
 func (tx *Tx) Touch(k Key) bool { return tx.count(tx.use(k)).exists() }
 
 // Delete removes a key, and reports whether it existed.
-func (tx *Tx) Delete(k Key) bool {
+func (tx *Tx) Delete(k Key) bool { return tx.Discard(k, notify.Del) }
+
+// Discard is Delete for a reason that has an event of its own, such as eviction.
+func (tx *Tx) Discard(k Key, why notify.Event) bool {
 	e := tx.find(k)
 	if !e.exists() {
 		return false
@@ -30,12 +34,18 @@ func (tx *Tx) Delete(k Key) bool {
 	tx.free(held)
 	tx.effects.delete(tx.dbOf(k), k.Name)
 	tx.changed(k)
+	tx.Announce(why, k)
+	if why == notify.Expired {
+		tx.ks.expired.Add(1)
+	}
 	return true
 }
 
 // Rename moves a key that exists, with its expiry, over a different one. It never copies a long value.
 func (tx *Tx) Rename(from, to Key) {
 	source := *tx.use(from)
+	tx.announceRename(from, to)
+	tx.announceOverwrite(to, source.kind())
 	replaced := tx.find(to).holdings()
 	tx.put(to, source.traits()&valueTraits, source.payload(), source.expiry())
 	tx.find(to).setUsage(source.usage())
@@ -57,6 +67,9 @@ func (tx *Tx) Copy(from, to Key) {
 		tx.Spend(rootCost * t.Bytes(cell))
 		content = append(binary.LittleEndian.AppendUint64(nil, uint64(t.Clone(cell))), content[refSize:]...)
 	}
+	tx.Announce(notify.New, to)
+	tx.Announce(notify.CopyTo, to)
+	tx.announceOverwrite(to, source.kind())
 	replaced := tx.find(to).holdings()
 	tx.putBytes(to, source.traits()&valueTraits&^external, content, source.expiry())
 	tx.scheduleParts(to)
@@ -75,9 +88,17 @@ type Object struct {
 
 // Inspect looks at a key without that counting as a use of it, and reports whether it exists.
 func (tx *Tx) Inspect(k Key) (Object, bool) {
-	object, found := tx.InspectUncounted(k)
-	tx.count(object.e)
-	return object, found
+	tx.count(tx.find(k))
+	return tx.InspectUncounted(k)
+}
+
+// InspectUnannounced is Inspect for a look whose miss is counted, but is no event.
+func (tx *Tx) InspectUnannounced(k Key) (Object, bool) {
+	if !tx.find(k).exists() {
+		tx.Lookups.Misses++
+		return tx.InspectUncounted(k)
+	}
+	return tx.Inspect(k)
 }
 
 // InspectUncounted is Inspect for a look that counts as no hit or miss either.

@@ -43,6 +43,8 @@ type Options struct {
 	Journal *journal.Journal
 	// Stopping is closed when writers should no longer wait for the journal.
 	Stopping <-chan struct{}
+	// Publish sends keyspace notifications. It is needed only if some are asked for.
+	Publish Publisher
 }
 
 // A Keyspace is safe for concurrent use, through one [Tx] for each goroutine.
@@ -51,12 +53,15 @@ type Keyspace struct {
 	clock    clock.Clock
 	journal  *journal.Journal
 	stopping <-chan struct{}
+	publish  Publisher
 	seed     maphash.Seed
 	dbs      []atomic.Pointer[database] // nil until written to; replaced only under all shards
 	usage    atomic.Pointer[UsagePolicy]
 	limits   atomic.Pointer[value.Limits]
 	types    [value.NumKinds]*value.Type
 	now      atomic.Int64
+	// notifications are the notify.Flags, or 0 if they publish nothing.
+	notifications atomic.Uint32
 
 	listener  atomic.Pointer[Listener]
 	observers atomic.Int64 // watched keys, and the listener
@@ -93,6 +98,7 @@ func New(opts Options) *Keyspace {
 		clock:    opts.Clock,
 		journal:  opts.Journal,
 		stopping: opts.Stopping,
+		publish:  opts.Publish,
 		seed:     maphash.MakeSeed(),
 		dbs:      make([]atomic.Pointer[database], opts.Databases),
 	}

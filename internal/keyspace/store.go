@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/notify"
 )
 
 // find returns the entry of a declared key, which may not exist. It removes
@@ -69,14 +70,19 @@ func (tx *Tx) use(k Key) *entry {
 	return e
 }
 
-// count notes a hit or a miss.
+// count notes a hit or a miss of the key that was just found.
 func (tx *Tx) count(e *entry) *entry {
 	if e.exists() {
 		tx.Lookups.Hits++
 	} else {
-		tx.Lookups.Misses++
+		tx.miss()
 	}
 	return e
+}
+
+func (tx *Tx) miss() {
+	tx.Lookups.Misses++
+	tx.Announce(notify.KeyMiss, tx.foundKey)
 }
 
 // forget ends the validity of the last find.

@@ -49,7 +49,15 @@ func (tx *Tx) unshare(k Key, e *entry) {
 
 // SetString replaces whatever a key holds. An expiry that has passed deletes it instead.
 func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
-	if tx.passed(expiry) {
+	if tx.notifies() && !tx.Passed(expiry) && tx.Exists(k) {
+		tx.announceOverwrite(k, value.String)
+	}
+	tx.UpdateString(k, s, expiry)
+}
+
+// UpdateString is SetString for a value that follows from the old one, such as a counter's, and so does not overwrite it.
+func (tx *Tx) UpdateString(k Key, s []byte, expiry Expiry) {
+	if tx.Passed(expiry) {
 		tx.Delete(k)
 		tx.ks.expired.Add(1)
 		return
@@ -62,6 +70,7 @@ func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 	if e.exists() && e.traits()&valueTraits == traits(value.String) && len(e.payload()) == len(s) && e.expiry() == expiry {
 		copy(e.payload(), s) // nothing else about the key changes
 	} else {
+		tx.announceIfNew(k, e)
 		replaced := e.holdings()
 		tx.putBytes(k, traits(value.String), s, expiry)
 		tx.freeRoot(replaced)
@@ -70,9 +79,9 @@ func (tx *Tx) SetString(k Key, s []byte, expiry Expiry) {
 	tx.changed(k)
 }
 
-// SetFloat is SetString for the text of a floating-point sum. Only its encoding tells it apart.
+// SetFloat is UpdateString for the text of a floating-point sum. Only its encoding tells it apart.
 func (tx *Tx) SetFloat(k Key, text []byte, expiry Expiry) {
-	tx.SetString(k, text, expiry)
+	tx.UpdateString(k, text, expiry)
 	if e := tx.find(k); e.exists() {
 		e.b[0] |= byte(floating)
 	}
@@ -83,7 +92,10 @@ func (tx *Tx) SetFloat(k Key, text []byte, expiry Expiry) {
 // The result must depend only on the request and the keys.
 func (tx *Tx) BuildString(k Key, length int, fill func([]byte)) {
 	tx.Spend(length)
-	replaced := tx.use(k).holdings()
+	e := tx.use(k)
+	tx.announceIfNew(k, e)
+	tx.announceOverwrite(k, value.String)
+	replaced := e.holdings()
 	x := newExtent(tx.cache, length, length)
 	fill(x.bytes(tx.heap))
 	if t := traits(value.String) | edited; length <= maxInline {
@@ -100,6 +112,7 @@ func (tx *Tx) BuildString(k Key, length int, fill func([]byte)) {
 // EditString returns a key's string to be changed in place, after creating it or
 // padding it with zeros to at least the given length. The key must not hold another
 // kind of value, and the change must depend only on the request and the keys.
+// The handler calls [Tx.Signal] unless the string ends up as it was.
 func (tx *Tx) EditString(k Key, length int) []byte {
 	e := tx.use(k)
 	var old []byte
@@ -108,11 +121,12 @@ func (tx *Tx) EditString(k Key, length int) []byte {
 		old = e.content(tx.heap)
 	}
 	if length > len(old) || !e.exists() {
+		tx.announceIfNew(k, e)
 		tx.growString(k, old, length)
 	}
 	e.b[0] |= byte(edited)
 	tx.effects.repeatRequest()
-	tx.changed(k)
+	tx.changes++
 	return e.content(tx.heap)
 }
 

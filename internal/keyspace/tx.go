@@ -56,6 +56,7 @@ type Tx struct {
 	serving
 	news
 	effects effects
+	events  events
 	batch   nameBatch
 	openness
 }
@@ -68,6 +69,7 @@ func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 	env := ks.newEnv()
 	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks.journal, pool)}
 	tx.env, env.Meter = env, tx
+	tx.events.publish = tx.publishEvents
 	tx.shards = make([]uint8, 0, numShards)
 	tx.forget()
 	return tx
@@ -121,6 +123,9 @@ func (tx *Tx) End() Outcome {
 	tx.commit()
 	if len(tx.queues) > 0 || tx.Open {
 		tx.serveWaiters()
+		if tx.hasNews {
+			tx.commit() // a look at a key that is waited on found it expired
+		}
 	}
 	tx.stirred, tx.hints = false, tx.hints[:0]
 	if tx.locked && len(tx.Keys) == 1 && !tx.Open {
@@ -145,6 +150,7 @@ func (tx *Tx) End() Outcome {
 // EndCommand ends one of several commands in a transaction. The caller then sets DB and Args for the next.
 func (tx *Tx) EndCommand() {
 	tx.closeCells()
+	tx.events.log.Seal()
 	if tx.ks.journal != nil {
 		tx.effects.endCommand(tx.DB, tx.Args)
 	}

@@ -3,6 +3,7 @@ package bitmapcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/bitmap"
@@ -24,15 +25,17 @@ func parseOffset(c *command.Call, arg []byte, unit uint8) (uint64, error) {
 }
 
 // editBits returns the string of the call's key, made to hold at least so many bits, to be changed in place.
-func editBits(c *command.Call, bits uint64) ([]byte, error) {
+// It reports whether the string had to grow.
+func editBits(c *command.Call, bits uint64) (value []byte, grew bool, err error) {
 	length := (bits + 7) / 8
 	if length > keyspace.MaxLength { // a field may start within the limit and end past it
-		return nil, errOffset
+		return nil, false, errOffset
 	}
-	if _, _, err := c.Tx.StringToUpdate(c.Keys[0]); err != nil {
-		return nil, err
+	old, _, err := c.Tx.StringToUpdate(c.Keys[0])
+	if err != nil {
+		return nil, false, err
 	}
-	return c.Tx.EditString(c.Keys[0], int(length)), nil
+	return c.Tx.EditString(c.Keys[0], int(length)), int(length) > len(old), nil
 }
 
 var getBit = command.Spec{
@@ -85,10 +88,15 @@ func runSetBit(c *command.Call) error {
 	if !bit && string(c.Args[3]) != "0" {
 		return errBit
 	}
-	value, err := editBits(c, offset+1)
+	value, grew, err := editBits(c, offset+1)
 	if err != nil {
 		return err
 	}
-	c.Out.Flag(bitmap.Set(value, offset, bit))
+	old := bitmap.Set(value, offset, bit)
+	if grew || old != bit {
+		c.Tx.Signal(c.Keys[0])
+		c.Tx.Announce(notify.SetBit, c.Keys[0])
+	}
+	c.Out.Flag(old)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/bitmap"
@@ -67,25 +68,35 @@ func runBitField(c *command.Call) error {
 			written = max(written, s.offset+uint64(s.field.Width))
 		}
 	}
-	var value []byte
+	var (
+		value         []byte
+		grew, changed bool
+	)
 	switch {
 	case written == 0:
 		value, _, err = c.Tx.String(c.Keys[0])
 	case c.Spec.Flags&command.ReadOnly != 0:
 		err = errReadOnly
 	default:
-		value, err = editBits(c, written)
+		value, grew, err = editBits(c, written)
 	}
 	if err != nil {
 		return err
 	}
 	c.Out.Array(len(steps))
 	for _, s := range steps {
-		if n, ok := s.apply(value); ok {
-			c.Out.Int(n)
-		} else {
+		old := s.field.Get(value, s.offset)
+		n, ok := s.apply(value)
+		if !ok {
 			c.Out.Null()
+			continue
 		}
+		c.Out.Int(n)
+		changed = changed || s.verb != verbGet && (grew || s.field.Get(value, s.offset) != old)
+	}
+	if changed {
+		c.Tx.Signal(c.Keys[0])
+		c.Tx.Announce(notify.SetBit, c.Keys[0])
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/bitmap"
 )
@@ -52,6 +53,7 @@ func runBitOp(c *command.Call) error {
 		c.Tx.Delete(destination)
 	} else {
 		c.Tx.BuildString(destination, length, func(result []byte) { bitmap.Combine(op, result, sources) })
+		c.Tx.Announce(notify.Set, destination)
 	}
 	c.Out.Int(int64(length))
 	return nil

@@ -3,6 +3,7 @@ package geocmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/geo"
@@ -48,11 +49,17 @@ func runGeoAdd(c *command.Call) error {
 	}
 	z.Prefetch(names, wordsEach)
 	var count int64
+	changed := false
 	for i, score := range scores {
 		// Only an increment can fail.
-		if _, outcome, _ := z.Add(names[i*wordsEach], score, mode); outcome >= counted {
+		_, outcome, _ := z.Add(names[i*wordsEach], score, mode)
+		changed = changed || outcome >= zset.Updated
+		if outcome >= counted {
 			count++
 		}
+	}
+	if changed {
+		c.Tx.Announce(notify.ZAdd, c.Keys[0])
 	}
 	c.Out.Int(count)
 	return nil

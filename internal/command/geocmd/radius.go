@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -82,7 +83,7 @@ func (s *searcher) runRadius(c *command.Call, form radiusForm) error {
 		return nil
 	}
 	i := slices.IndexFunc(c.Keys, func(k keyspace.Key) bool { return bytes.Equal(k.Name, q.destination) })
-	s.store(c, &q, c.Keys[i])
+	s.store(c, &q, c.Keys[i], notify.GeoRadiusStore)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/geo"
@@ -69,7 +70,7 @@ func (s *searcher) geoSearchStore() command.Spec {
 			if err := q.parseSearch(c, searchOptions|storeDistances); err != nil {
 				return err
 			}
-			s.store(c, &q, c.Keys[0])
+			s.store(c, &q, c.Keys[0], notify.GeoSearchStore)
 			return nil
 		},
 	}
@@ -116,7 +117,7 @@ func (s *searcher) reply(c *command.Call, q *query) {
 	}
 }
 
-func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key) {
+func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key, event notify.Event) {
 	r := s.find(c, q)
 	defer s.recycle(r)
 	var b zset.Builder
@@ -129,6 +130,9 @@ func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key) {
 		b.Add(r.name(m), score)
 	}
 	b.Store(c.Tx.Replace(destination, value.SortedSet))
+	if len(r.matches) > 0 {
+		c.Tx.Announce(event, destination)
+	}
 	c.Out.Int(int64(len(r.matches)))
 }
 

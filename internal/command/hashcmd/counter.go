@@ -2,6 +2,7 @@ package hashcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
@@ -53,6 +54,7 @@ func runHIncrBy(c *command.Call) error {
 	}
 	var buf num.Buffer
 	h.Update(&f, num.AppendInt(buf[:0], sum))
+	c.Tx.AnnounceField(notify.HIncrBy, c.Keys[0], c.Args[2])
 	c.Out.Int(sum)
 	return nil
 }
@@ -100,6 +102,7 @@ func runHIncrByFloat(c *command.Call) error {
 	var buf num.Buffer
 	text := sum.Append(buf[:0])
 	h.Update(&f, text)
+	c.Tx.AnnounceField(notify.HIncrByFloat, c.Keys[0], c.Args[2])
 	c.Out.Bulk(text)
 	restateValue(c, c.Args[2], text)
 	return nil

@@ -3,6 +3,7 @@ package hashcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 )
@@ -115,11 +116,14 @@ func runHGetEx(c *command.Call) error {
 		case !f.Exists:
 		case o.passed(c):
 			expireNow(c, h, &f, name)
+			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 		case o.timed:
 			h.SetDeadline(&f, o.at)
+			c.Tx.AnnounceField(notify.HExpire, c.Keys[0], name)
 			rescheduled = true
 		case o.untimed && f.Deadline != hash.NoDeadline:
 			h.SetDeadline(&f, hash.NoDeadline)
+			c.Tx.AnnounceField(notify.HPersist, c.Keys[0], name)
 		}
 	}
 	if rescheduled {
@@ -188,9 +192,19 @@ func (o *exOptions) setFields(c *command.Call, h hash.Hash) {
 			h.Set(&f, text, o.at)
 		}
 	}
+	o.announce(c, notify.HSet)
 	if o.passed(c) {
 		h.NoteDeadlines()
+		o.announce(c, notify.HDel)
 	} else if o.timed {
 		restatePairs(c, o.at, o.list)
+		o.announce(c, notify.HExpire)
+	}
+}
+
+// announce tells of an event of every field that HSETEX names.
+func (o *exOptions) announce(c *command.Call, event notify.Event) {
+	for i := 0; i < len(o.list); i += 2 {
+		c.Tx.AnnounceField(event, c.Keys[0], o.list[i])
 	}
 }

@@ -3,6 +3,7 @@ package hashcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 )
@@ -166,9 +167,11 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 			c.Out.Int(refused)
 		case at <= c.Tx.Now():
 			expireNow(c, h, &f, name)
+			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 			c.Out.Int(removed)
 		default:
 			h.SetDeadline(&f, at)
+			c.Tx.AnnounceField(notify.HExpire, c.Keys[0], name)
 			rescheduled = true
 			c.Out.Int(changed)
 		}
@@ -210,6 +213,7 @@ func runHPersist(c *command.Call) error {
 	for _, name := range answerEach(c, h, names) {
 		if findTimed(c, h, name, &f) {
 			h.SetDeadline(&f, hash.NoDeadline)
+			c.Tx.AnnounceField(notify.HPersist, c.Keys[0], name)
 			c.Out.Int(changed)
 		}
 	}

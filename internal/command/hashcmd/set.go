@@ -2,6 +2,7 @@ package hashcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 )
 
@@ -71,6 +72,7 @@ func setPairs(c *command.Call) (added int64, err error) {
 			added++
 		}
 		h.Set(&f, pairs[1], hash.NoDeadline)
+		c.Tx.AnnounceField(notify.HSet, c.Keys[0], pairs[0])
 	}
 	return added, nil
 }
@@ -99,6 +101,7 @@ func runHSetNX(c *command.Call) error {
 	vacant := !h.Find(c.Args[2], &f)
 	if vacant {
 		h.Set(&f, c.Args[3], hash.NoDeadline)
+		c.Tx.AnnounceField(notify.HSet, c.Keys[0], c.Args[2])
 	}
 	c.Out.Flag(vacant)
 	return nil
@@ -130,6 +133,7 @@ func runHDel(c *command.Call) error {
 	for _, name := range names {
 		if h.Find(name, &f) {
 			h.Remove(&f)
+			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 			removed++
 		}
 	}
@@ -162,6 +166,7 @@ func runHGetDel(c *command.Call) error {
 		h.Find(name, &f)
 		if writeValue(c, &f); f.Exists {
 			h.Remove(&f)
+			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 		}
 	}
 	return nil

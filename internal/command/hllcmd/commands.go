@@ -2,6 +2,7 @@ package hllcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value/hll"
 )
 
@@ -21,7 +22,7 @@ var pfAdd = command.Spec{
 
 // As in Redis, the elements before one that meets damage stay counted.
 func runPFAdd(c *command.Call) error {
-	cell, err := edit(c)
+	cell, err := edit(c, c.Tx.Edit)
 	if err != nil {
 		return err
 	}
@@ -29,6 +30,9 @@ func runPFAdd(c *command.Call) error {
 		if !hll.Add(cell, element) {
 			return errDamaged
 		}
+	}
+	if cell.Changed {
+		c.Tx.Announce(notify.PFAdd, c.Keys[0])
 	}
 	c.Out.Flag(cell.Changed)
 	return nil
@@ -68,7 +72,7 @@ func countOne(c *command.Call) (int64, error) {
 	if count, fresh := hll.Cached(sketch); fresh {
 		return count, nil
 	}
-	cell, err := edit(c)
+	cell, err := edit(c, c.Tx.Edit)
 	if err != nil {
 		return 0, err
 	}
@@ -109,11 +113,12 @@ func runPFMerge(c *command.Call) error {
 	if err := includeAll(c, &union); err != nil {
 		return err
 	}
-	cell, err := edit(c)
+	cell, err := edit(c, c.Tx.Edit)
 	if err != nil {
 		return err
 	}
 	union.Store(cell)
+	c.Tx.Announce(notify.PFAdd, c.Keys[0])
 	c.Out.OK()
 	return nil
 }

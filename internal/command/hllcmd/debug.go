@@ -36,7 +36,7 @@ func runPFDebug(c *command.Call) error {
 	if !c.Tx.Exists(c.Keys[0]) {
 		return errNoSketch
 	}
-	cell, err := edit(c)
+	cell, err := edit(c, c.Tx.EditQuietly)
 	if err != nil {
 		return err
 	}

@@ -36,8 +36,8 @@ func read(c *command.Call, key keyspace.Key) ([]byte, error) {
 }
 
 // edit opens the first key's sketch, and creates it if the key does not exist.
-func edit(c *command.Call) (*value.Cell, error) {
-	cell, err := c.Tx.Edit(c.Keys[0], value.String)
+func edit(c *command.Call, open func(keyspace.Key, value.Kind) (*value.Cell, error)) (*value.Cell, error) {
+	cell, err := open(c.Keys[0], value.String)
 	if err != nil || hll.IsSketch(cell.Packed) {
 		return cell, err
 	}

@@ -42,7 +42,7 @@ func inspector(name, since, summary string, tell func(*resp.Writer, keyspace.Obj
 		Tips:  "nondeterministic_output",
 		Doc:   command.Doc{Summary: summary, Syntax: "key", Complexity: "O(1)", Since: since},
 		Run: func(c *command.Call) error {
-			if o, found := c.Tx.Inspect(c.Keys[0]); found {
+			if o, found := c.Tx.InspectUnannounced(c.Keys[0]); found {
 				return tell(c.Out, o)
 			}
 			c.Out.Null()

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/list"
 )
@@ -38,6 +39,7 @@ func runLSet(c *command.Call) error {
 		return resp.Error("ERR index out of range")
 	}
 	l.Set(index, c.Args[3])
+	c.Tx.Announce(notify.LSet, c.Keys[0])
 	c.Out.OK()
 	return nil
 }
@@ -73,6 +75,7 @@ func runLInsert(c *command.Call) error {
 	}
 	if index >= 0 {
 		l.Insert(index, c.Args[4])
+		c.Tx.Announce(notify.LInsert, c.Keys[0])
 	} else if l.Len() > 0 {
 		c.Out.Int(-1)
 		return nil
@@ -104,7 +107,7 @@ func runLRem(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Int(int64(l.Remove(c.Args[3], from, unlimitedIfZero(count))))
+	c.Tally(l.Remove(c.Args[3], from, unlimitedIfZero(count)), notify.LRem)
 	return nil
 }
 
@@ -132,6 +135,12 @@ func runLTrim(c *command.Call) error {
 		return err
 	}
 	start, end := span.Ranks(l.Len())
+	if l.Len() > 0 {
+		c.Tx.Announce(notify.LTrim, c.Keys[0])
+		if end-start == l.Len() {
+			c.Tx.Signal(c.Keys[0]) // in Redis, a trim that keeps all counts as a change too
+		}
+	}
 	l.Drop(list.Right, l.Len()-end)
 	l.Drop(list.Left, start)
 	c.Out.OK()

@@ -3,6 +3,7 @@ package listcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/list"
 )
@@ -136,6 +137,8 @@ func (r route) move(c *command.Call) (bool, error) {
 	var moved list.Cursor
 	c.Out.Bulk(moved.SeekEnd(source, r.from))
 	moved.MoveTo(target, r.to)
+	c.Tx.Announce(byEnd(r.to, notify.LPush, notify.RPush), c.Keys[1])
+	announcePop(c, c.Keys[0], r.from)
 	if record := c.Tx.Restate(); record != nil {
 		record.Command(c.Tx.DB, "LMOVE", 4)
 		record.Arg(c.Keys[0].Name)

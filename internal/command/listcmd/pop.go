@@ -3,6 +3,7 @@ package listcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/list"
 )
@@ -47,6 +48,7 @@ func pop(c *command.Call, end list.End) error {
 		c.Out.Null()
 	default:
 		popOne(c, l, end)
+		announcePop(c, c.Keys[0], end)
 	}
 	return nil
 }
@@ -65,8 +67,11 @@ func popCounted(c *command.Call, end list.End) error {
 		return err
 	case l.Len() == 0:
 		c.Out.NullArray()
+	case count == 0:
+		c.Out.Array(0)
 	default:
 		popArray(c, l, end, min(count, l.Len()))
+		announcePop(c, c.Keys[0], end)
 	}
 	return nil
 }
@@ -78,7 +83,7 @@ func popOne(c *command.Call, l list.List, end list.End) {
 }
 
 func popArray(c *command.Call, l list.List, end list.End, n int) {
-	if end == list.Left || n == 0 {
+	if end == list.Left {
 		writeRange(c, l, 0, n)
 	} else {
 		var cursor list.Cursor
@@ -181,6 +186,7 @@ func takeNamed(c *command.Call, key keyspace.Key, request command.Pop) (bool, er
 	} else {
 		popArray(c, l, end, n)
 	}
+	announcePop(c, key, end)
 	if record := c.Tx.Restate(); record != nil {
 		record.Command(c.Tx.DB, byEnd(end, "LPOP", "RPOP"), 2)
 		record.Arg(key.Name)
@@ -189,7 +195,11 @@ func takeNamed(c *command.Call, key keyspace.Key, request command.Pop) (bool, er
 	return true, nil
 }
 
-func byEnd(end list.End, left, right string) string {
+func announcePop(c *command.Call, key keyspace.Key, end list.End) {
+	c.Tx.Announce(byEnd(end, notify.LPop, notify.RPop), key)
+}
+
+func byEnd[T any](end list.End, left, right T) T {
 	if end == list.Left {
 		return left
 	}

@@ -2,6 +2,7 @@ package listcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/list"
 )
@@ -79,6 +80,7 @@ func push(c *command.Call, end list.End, when condition) error {
 		for _, element := range c.Args[2:] {
 			l.Push(end, element)
 		}
+		c.Tx.Announce(byEnd(end, notify.LPush, notify.RPush), c.Keys[0])
 	}
 	c.Out.Int(int64(l.Len()))
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/set"
@@ -20,11 +21,11 @@ const (
 
 var (
 	sInter      = replying("SINTER", set.Intersection, "Returns the members that all of the sets have.", interComplexity)
-	sInterStore = storing("SINTERSTORE", set.Intersection, "Stores the members that all of the sets have.", interComplexity)
+	sInterStore = storing("SINTERSTORE", set.Intersection, notify.SInterStore, "Stores the members that all of the sets have.", interComplexity)
 	sUnion      = replying("SUNION", set.Union, "Returns the members that any of the sets has.", totalComplexity)
-	sUnionStore = storing("SUNIONSTORE", set.Union, "Stores the members that any of the sets has.", totalComplexity)
+	sUnionStore = storing("SUNIONSTORE", set.Union, notify.SUnionStore, "Stores the members that any of the sets has.", totalComplexity)
 	sDiff       = replying("SDIFF", set.Difference, "Returns the members of the first set that no other has.", totalComplexity)
-	sDiffStore  = storing("SDIFFSTORE", set.Difference, "Stores the members of the first set that no other has.", totalComplexity)
+	sDiffStore  = storing("SDIFFSTORE", set.Difference, notify.SDiffStore, "Stores the members of the first set that no other has.", totalComplexity)
 )
 
 func replying(name string, op set.Operation, summary, complexity string) command.Spec {
@@ -53,7 +54,7 @@ func replyWith(c *command.Call, op set.Operation) error {
 	return nil
 }
 
-func storing(name string, op set.Operation, summary, complexity string) command.Spec {
+func storing(name string, op set.Operation, event notify.Event, summary, complexity string) command.Spec {
 	return command.Spec{
 		Name:  name,
 		Arity: command.AtLeast(3),
@@ -63,11 +64,11 @@ func storing(name string, op set.Operation, summary, complexity string) command.
 			command.KeysFrom(2, 1, command.RO|command.Access),
 		},
 		Doc: command.Doc{Summary: summary, Syntax: "destination:key key...", Complexity: complexity, Since: "1.0.0"},
-		Run: func(c *command.Call) error { return store(c, op) },
+		Run: func(c *command.Call) error { return store(c, op, event) },
 	}
 }
 
-func store(c *command.Call, op set.Operation) error {
+func store(c *command.Call, op set.Operation, event notify.Event) error {
 	sets, err := readAll(c, c.Keys[1:], make([]set.Set, 0, usualSets))
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func store(c *command.Call, op set.Operation) error {
 	destination := set.Of(c.Tx.Replace(c.Keys[0], value.Set))
 	result := op.Apply(destination, sets)
 	result.Store()
-	c.Out.Int(int64(destination.Len()))
+	c.Tally(destination.Len(), event)
 	return nil
 }
 

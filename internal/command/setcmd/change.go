@@ -1,6 +1,9 @@
 package setcmd
 
-import "github.com/sorrel-db/sorrel/internal/command"
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
+)
 
 var sAdd = command.Spec{
 	Name:   "SADD",
@@ -22,7 +25,7 @@ func runSAdd(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Int(int64(s.Add(c.Args[2:]...)))
+	c.Tally(s.Add(c.Args[2:]...), notify.SAdd)
 	return nil
 }
 
@@ -46,7 +49,7 @@ func runSRem(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Int(int64(s.Remove(c.Args[2:]...)))
+	c.Tally(s.Remove(c.Args[2:]...), notify.SRem)
 	return nil
 }
 
@@ -88,7 +91,10 @@ func runSMove(c *command.Call) error {
 	}
 	moved := source.Remove(member) > 0
 	if moved {
-		destination.Add(member)
+		c.Tx.Announce(notify.SRem, c.Keys[0])
+		if destination.Add(member) > 0 {
+			c.Tx.Announce(notify.SAdd, c.Keys[1])
+		}
 	}
 	c.Out.Flag(moved)
 	return nil

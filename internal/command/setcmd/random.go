@@ -2,6 +2,7 @@ package setcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/set"
 )
@@ -56,7 +57,10 @@ func popSeveral(c *command.Call) error {
 	if count >= s.Len() {
 		// Nothing is left to chance, and the keyspace frees a large set in the background.
 		writeAll(c, s)
-		c.Tx.Replace(c.Keys[0], value.Set)
+		if s.Len() > 0 {
+			c.Tx.Replace(c.Keys[0], value.Set)
+			c.Tx.Announce(notify.SPop, c.Keys[0])
+		}
 		return nil
 	}
 	if c.Out.Set(count); count > 0 {
@@ -67,6 +71,7 @@ func popSeveral(c *command.Call) error {
 
 // pop writes the members that it removes, and journals which they were.
 func pop(c *command.Call, s set.Set, count int) {
+	c.Tx.Announce(notify.SPop, c.Keys[0])
 	record := c.Tx.Restate()
 	if record != nil {
 		record.Command(c.Tx.DB, "SREM", 1+count)

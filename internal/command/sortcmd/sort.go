@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 	"github.com/sorrel-db/sorrel/internal/value/list"
@@ -99,7 +100,11 @@ func (s *sorter) store(destination keyspace.Key, result [][]byte) {
 	for _, text := range result {
 		stored.Push(list.Right, text)
 	}
-	if s.alpha && s.by.namesKey && len(result) > 0 {
+	if len(result) == 0 {
+		return
+	}
+	s.tx.Announce(notify.SortStore, destination)
+	if s.alpha && s.by.namesKey {
 		s.restate(destination, result)
 	}
 }

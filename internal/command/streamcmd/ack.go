@@ -20,12 +20,13 @@ var xAck = command.Spec{
 		Since:      "5.0.0",
 	},
 	Run: func(c *command.Call) error {
-		s, err := edit(c, 0)
+		s, err := readToEdit(c, 0)
 		if err != nil {
 			return err
 		}
 		g, found := s.Group(c.Args[2])
-		return countIDs(c, found, c.Args[3:], g.Ack)
+		_, err = countIDs(c, found, c.Args[3:], g.Ack)
+		return err
 	},
 }
 
@@ -68,7 +69,7 @@ func runNack(c *command.Call) error {
 		return err
 	}
 	c.Tx.Stir()
-	return countIDs(c, true, req.ids, func(id stream.ID) bool {
+	_, err = countIDs(c, true, req.ids, func(id stream.ID) bool {
 		p, pending := g.Pending(id)
 		switch {
 		case !pending && (!req.force || !g.Stream().Has(id)):
@@ -81,6 +82,7 @@ func runNack(c *command.Call) error {
 		g.SetPending(stream.Pending{ID: id, Deliveries: p.Deliveries})
 		return true
 	})
+	return err
 }
 
 func (req *nackRequest) parse(args [][]byte) (err error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 )
@@ -91,6 +92,8 @@ func runAdd(c *command.Call) error {
 
 	s = s.Create()
 	s.Append(id, req.pairs)
+	c.Tx.Signal(c.Keys[0])
+	c.Tx.Announce(notify.XAdd, c.Keys[0])
 	log := restate(c, 0)
 	log.added(id, req.pairs)
 	if req.producer != nil {
@@ -98,7 +101,7 @@ func runAdd(c *command.Call) error {
 		log.remembered(req.producer, message, id)
 	}
 	if req.trims {
-		req.apply(s, log)
+		req.apply(c, s, log)
 	}
 	c.Tx.Stir()
 	writeID(c.Out, id)

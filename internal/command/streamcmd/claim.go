@@ -34,7 +34,7 @@ type claimOptions struct {
 }
 
 func runClaim(c *command.Call) error {
-	g, err := openGroup(c, edit)
+	g, err := openGroup(c, readToEdit)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func runAutoClaim(c *command.Call) (err error) {
 	if err != nil {
 		return err
 	}
-	g, err := openGroup(c, edit)
+	g, err := openGroup(c, readToEdit)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
@@ -37,18 +38,24 @@ var xDel = command.Spec{
 		if err != nil {
 			return err
 		}
-		return countIDs(c, s.Exists(), c.Args[2:], s.Delete)
+		count, err := countIDs(c, s.Exists(), c.Args[2:], s.Delete)
+		if count > 0 {
+			c.Tx.Signal(c.Keys[0])
+			c.Tx.Announce(notify.XDel, c.Keys[0])
+		}
+		return err
 	},
 }
 
-// countIDs replies with the number of IDs for which an action succeeds. If there is nothing to act on, they are not even checked.
-func countIDs(c *command.Call, exists bool, args [][]byte, act func(stream.ID) bool) error {
+// countIDs replies with the number of IDs for which an action succeeds, and returns it.
+// If there is nothing to act on, they are not even checked.
+func countIDs(c *command.Call, exists bool, args [][]byte, act func(stream.ID) bool) (int64, error) {
 	if !exists {
 		args = nil
 	}
 	ids, err := parseIDs(new(fewIDs), args)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	c.Tx.Spend(len(ids) * searchCost)
 	var count int64
@@ -58,7 +65,7 @@ func countIDs(c *command.Call, exists bool, args [][]byte, act func(stream.ID) b
 		}
 	}
 	c.Out.Int(count)
-	return nil
+	return count, nil
 }
 
 var xDelEx = command.Spec{
@@ -80,7 +87,7 @@ func runDelEx(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	return deleteEach(c, s.Exists(), c.Args[2:], func(id stream.ID, policy stream.Policy) int64 {
+	return deleteEach(c, s, s.Exists(), c.Args[2:], func(id stream.ID, policy stream.Policy) int64 {
 		switch {
 		case !s.Unreference(id, policy):
 			return stillNeeded
@@ -106,12 +113,12 @@ var xAckDel = command.Spec{
 }
 
 func runAckDel(c *command.Call) error {
-	s, err := edit(c, 0)
+	s, err := readToEdit(c, 0)
 	if err != nil {
 		return err
 	}
 	g, found := s.Group(c.Args[2])
-	return deleteEach(c, found, c.Args[3:], func(id stream.ID, policy stream.Policy) int64 {
+	return deleteEach(c, s, found, c.Args[3:], func(id stream.ID, policy stream.Policy) int64 {
 		switch {
 		case !g.Ack(id):
 			return notFound
@@ -124,7 +131,7 @@ func runAckDel(c *command.Call) error {
 }
 
 // deleteEach parses a policy and a block of IDs, and replies with the outcome for each.
-func deleteEach(c *command.Call, exists bool, args [][]byte, remove func(stream.ID, stream.Policy) int64) error {
+func deleteEach(c *command.Call, s stream.Stream, exists bool, args [][]byte, remove func(stream.ID, stream.Policy) int64) error {
 	policy, words, err := parseDeletion(args)
 	if err != nil {
 		return err
@@ -142,8 +149,13 @@ func deleteEach(c *command.Call, exists bool, args [][]byte, remove func(stream.
 	}
 	c.Tx.Spend(len(ids) * searchCost)
 	c.Out.Array(len(ids))
+	before := s.Len()
 	for _, id := range ids {
 		c.Out.Int(remove(id, policy))
+	}
+	if s.Len() < before {
+		c.Tx.Signal(c.Keys[0])
+		c.Tx.Announce(notify.XDel, c.Keys[0])
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 )
 
@@ -23,6 +24,7 @@ func deliverTo(c *command.Call, key int, g stream.Group, name []byte) delivery {
 	if d.consumer, found = g.Consumer(name); !found {
 		d.consumer = g.AddConsumer(name, d.now)
 		d.log.joined(g, name)
+		c.Tx.Announce(notify.XGroupCreateConsumer, c.Keys[key])
 	}
 	d.consumer.SetSeen(d.now)
 	return d

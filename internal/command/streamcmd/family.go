@@ -37,8 +37,15 @@ func read(c *command.Call, key int) (stream.Stream, error) {
 	return opened(c.Tx.Read(c.Keys[key], value.Stream))
 }
 
+// edit leaves it to the handler to Signal, since only a change to the entries counts as modifying a stream.
 func edit(c *command.Call, key int) (stream.Stream, error) {
-	return opened(c.Tx.Edit(c.Keys[key], value.Stream))
+	return opened(c.Tx.EditQuietly(c.Keys[key], value.Stream))
+}
+
+// readToEdit is edit for the commands of consumers, which Redis counts as reads: a missing key is a miss.
+func readToEdit(c *command.Call, key int) (stream.Stream, error) {
+	c.Tx.Touch(c.Keys[key])
+	return edit(c, key)
 }
 
 func opened(cell *value.Cell, err error) (stream.Stream, error) {

@@ -2,6 +2,7 @@ package streamcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 )
@@ -114,7 +115,11 @@ func runCreateGroup(c *command.Call) error {
 	if _, found := s.Group(c.Args[3]); found {
 		return resp.Error("BUSYGROUP Consumer Group name already exists")
 	}
+	if !s.Exists() {
+		c.Tx.Signal(c.Keys[0])
+	}
 	s.Create().AddGroup(c.Args[3], at)
+	c.Tx.Announce(notify.XGroupCreate, c.Keys[0])
 	c.Out.OK()
 	return nil
 }
@@ -139,6 +144,7 @@ func runSetGroupID(c *command.Call) error {
 		return err
 	}
 	g.SetPosition(at)
+	c.Tx.Announce(notify.XGroupSetID, c.Keys[0])
 	c.Out.OK()
 	return nil
 }
@@ -151,6 +157,7 @@ func runDestroyGroup(c *command.Call) error {
 	g, found := s.Group(c.Args[3])
 	if found {
 		g.Destroy()
+		c.Tx.Announce(notify.XGroupDestroy, c.Keys[0])
 		c.Tx.Stir()
 	}
 	c.Out.Flag(found)
@@ -165,6 +172,7 @@ func runCreateConsumer(c *command.Call) error {
 	_, found := g.Consumer(c.Args[4])
 	if !found {
 		g.AddConsumer(c.Args[4], c.Tx.Now())
+		c.Tx.Announce(notify.XGroupCreateConsumer, c.Keys[0])
 	}
 	c.Out.Flag(!found)
 	return nil
@@ -179,6 +187,7 @@ func runDeleteConsumer(c *command.Call) error {
 	if consumer, found := g.Consumer(c.Args[4]); found {
 		pending = consumer.PendingLen()
 		g.RemoveConsumer(consumer)
+		c.Tx.Announce(notify.XGroupDelConsumer, c.Keys[0])
 	}
 	c.Out.Int(int64(pending))
 	return nil

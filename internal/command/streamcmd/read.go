@@ -47,6 +47,11 @@ func runRead(c *command.Call) error {
 			ready++
 		}
 	}
+	for key, s := range streams {
+		if !s.Exists() {
+			c.Tx.Touch(c.Keys[key]) // Redis looks twice, and misses twice
+		}
+	}
 	switch {
 	case ready > 0:
 		startStreams(c.Out, ready)

@@ -89,7 +89,7 @@ func (o readOptions) await(c *command.Call) {
 }
 
 func (o *readOptions) openSource(c *command.Call, key int) (src source, err error) {
-	s, err := edit(c, key)
+	s, err := readToEdit(c, key)
 	if err != nil {
 		return src, err
 	}

@@ -2,6 +2,7 @@ package streamcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 )
@@ -44,6 +45,7 @@ func runSetID(c *command.Call) error {
 		h.MaxDeleted = old.MaxDeleted
 	}
 	s.SetHistory(h)
+	c.Tx.Announce(notify.XSetID, c.Keys[0])
 	c.Out.OK()
 	return nil
 }

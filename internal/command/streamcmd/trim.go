@@ -2,6 +2,7 @@ package streamcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 )
@@ -62,7 +63,10 @@ func runTrim(c *command.Call) error {
 	}
 	var removed int64
 	if s.Exists() {
-		removed = options.apply(s, restate(c, 0))
+		removed = options.apply(c, s, restate(c, 0))
+	}
+	if removed > 0 {
+		c.Tx.Signal(c.Keys[0])
 	}
 	c.Out.Int(removed)
 	return nil
@@ -125,8 +129,11 @@ func (o *trimOptions) finish(c *command.Call) error {
 	return nil
 }
 
-func (o *trimOptions) apply(s stream.Stream, log restatement) int64 {
+func (o *trimOptions) apply(c *command.Call, s stream.Stream, log restatement) int64 {
 	removed, through := s.Trim(&o.trim)
 	log.trimmed(through, o.trim.Policy)
+	if removed > 0 {
+		c.Tx.Announce(notify.XTrim, c.Keys[0])
+	}
 	return removed
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -96,6 +97,7 @@ func addToCounter(c *command.Call, increment int64) error {
 		return command.ErrOverflow
 	}
 	storeInt(c, sum, keyspace.KeepExpiry)
+	c.Tx.Announce(notify.IncrBy, c.Keys[0])
 	c.Out.Int(sum)
 	return nil
 }
@@ -111,7 +113,7 @@ func storedInt(c *command.Call) (int64, error) {
 
 func storeInt(c *command.Call, n int64, expiry keyspace.Expiry) {
 	var buf num.Buffer
-	c.Tx.SetString(c.Keys[0], num.AppendInt(buf[:0], n), expiry)
+	c.Tx.UpdateString(c.Keys[0], num.AppendInt(buf[:0], n), expiry)
 }
 
 var incrByFloat = command.Spec{
@@ -144,6 +146,7 @@ func runIncrByFloat(c *command.Call) error {
 	var buf num.Buffer
 	text := sum.Append(buf[:0])
 	c.Tx.SetFloat(c.Keys[0], text, keyspace.KeepExpiry)
+	c.Tx.Announce(notify.IncrByFloat, c.Keys[0])
 	c.Out.Bulk(text)
 	return nil
 }

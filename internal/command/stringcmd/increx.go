@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -150,6 +151,15 @@ func (inc *boundedIncrement) newExpiry(c *command.Call) (keyspace.Expiry, error)
 	return expiry, nil
 }
 
+// announceIncrement tells of a sum that was stored, and of what that did to the key's expiry.
+func announceIncrement(c *command.Call, event notify.Event, before, after keyspace.Expiry) {
+	if c.Tx.Passed(after) {
+		return
+	}
+	c.Tx.Announce(event, c.Keys[0])
+	c.Tx.AnnounceExpiry(c.Keys[0], before, after)
+}
+
 func (inc *boundedIncrement) addInt(c *command.Call) error {
 	limits := bounds[int64]{math.MinInt64, math.MaxInt64, cmp.Compare[int64]}
 	if err := limits.narrow(inc, parseNamedInt); err != nil {
@@ -171,7 +181,9 @@ func (inc *boundedIncrement) addInt(c *command.Call) error {
 	case (result-old < 0) != (result < old):
 		return errAppliedOverflow
 	default:
+		before, _ := c.Tx.Expiry(c.Keys[0])
 		storeInt(c, result, expiry)
+		announceIncrement(c, notify.IncrBy, before, expiry)
 	}
 	c.Out.Array(2)
 	c.Out.Int(result)
@@ -204,7 +216,9 @@ func (inc *boundedIncrement) addFloat(c *command.Call) error {
 	case result.Sub(old).IsInf():
 		return errAppliedInfinite
 	default:
+		before, _ := c.Tx.Expiry(c.Keys[0])
 		c.Tx.SetFloat(c.Keys[0], result.Append(buf[:0]), expiry)
+		announceIncrement(c, notify.IncrByFloat, before, expiry)
 	}
 	c.Out.Array(2)
 	c.Out.Double(result.Append(buf[:0]))

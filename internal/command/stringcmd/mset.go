@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -108,8 +109,22 @@ func setPairs(c *command.Call, pairs [][]byte, presence option, expiry keyspace.
 			}
 		}
 	}
+	// Unlike SET, MSETEX stores keys whose deadline has passed, and they then expire.
+	stored, passed := expiry, c.Tx.Passed(expiry)
+	if passed {
+		stored = keyspace.NoExpiry
+	}
 	for i, key := range c.Keys {
-		c.Tx.SetString(key, pairs[2*i+1], expiry)
+		c.Tx.SetString(key, pairs[2*i+1], stored)
+		if expiry.IsDeadline() {
+			c.Tx.Announce(notify.Expire, key)
+		}
+		c.Tx.Announce(notify.Set, key)
+	}
+	if passed {
+		for _, key := range c.Keys {
+			c.Tx.Discard(key, notify.Expired)
+		}
 	}
 	return true
 }

@@ -3,6 +3,7 @@ package stringcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -88,7 +89,7 @@ func runSetRange(c *command.Call) error {
 		c.Out.Int(int64(len(old)))
 		return nil
 	}
-	return writeAt(c, offset, c.Args[3])
+	return writeAt(c, offset, c.Args[3], notify.SetRange)
 }
 
 var appendTo = command.Spec{
@@ -111,20 +112,23 @@ func runAppend(c *command.Call) error {
 		return err
 	}
 	if found {
-		return writeAt(c, int64(len(old)), c.Args[2])
+		return writeAt(c, int64(len(old)), c.Args[2], notify.Append)
 	}
 	c.Tx.SetString(c.Keys[0], c.Args[2], keyspace.NoExpiry)
+	c.Tx.Announce(notify.Append, c.Keys[0])
 	c.Out.Int(int64(len(c.Args[2])))
 	return nil
 }
 
 // writeAt copies part into the string of the call's key, and replies with the string's length.
-func writeAt(c *command.Call, offset int64, part []byte) error {
+func writeAt(c *command.Call, offset int64, part []byte, event notify.Event) error {
 	if offset > int64(c.Server.MaxStringLength()-len(part)) {
 		return errTooLong
 	}
 	value := c.Tx.EditString(c.Keys[0], int(offset)+len(part))
 	copy(value[offset:], part)
+	c.Tx.Signal(c.Keys[0])
+	c.Tx.Announce(event, c.Keys[0])
 	c.Out.Int(int64(len(value)))
 	return nil
 }

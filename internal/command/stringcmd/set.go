@@ -3,6 +3,7 @@ package stringcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 )
 
 var set = command.Spec{
@@ -34,8 +35,21 @@ func runSet(c *command.Call) error {
 		return setWithOptions(c)
 	}
 	c.Tx.SetString(c.Keys[0], c.Args[2], keyspace.NoExpiry)
+	c.Tx.Announce(notify.Set, c.Keys[0])
 	c.Out.OK()
 	return nil
+}
+
+// setValue replaces whatever the call's key holds. An expiry that has passed only deletes it.
+func setValue(c *command.Call, value []byte, expiry keyspace.Expiry) {
+	c.Tx.SetString(c.Keys[0], value, expiry)
+	if c.Tx.Passed(expiry) {
+		return
+	}
+	c.Tx.Announce(notify.Set, c.Keys[0])
+	if expiry.IsDeadline() {
+		c.Tx.Announce(notify.Expire, c.Keys[0])
+	}
 }
 
 func setWithOptions(c *command.Call) error {
@@ -69,7 +83,7 @@ func setWithOptions(c *command.Call) error {
 		c.Out.Null()
 	}
 	if allowed {
-		c.Tx.SetString(key, c.Args[2], expiry)
+		setValue(c, c.Args[2], expiry)
 	}
 	return nil
 }
@@ -147,7 +161,7 @@ func setExpiring(form command.TimeForm) command.Handler {
 		if err != nil {
 			return err
 		}
-		c.Tx.SetString(c.Keys[0], c.Args[3], expiry)
+		setValue(c, c.Args[3], expiry)
 		c.Out.OK()
 		return nil
 	}
@@ -173,6 +187,6 @@ func runGetSet(c *command.Call) error {
 	if err := runGet(c); err != nil {
 		return err
 	}
-	c.Tx.SetString(c.Keys[0], c.Args[2], keyspace.NoExpiry)
+	setValue(c, c.Args[2], keyspace.NoExpiry)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -116,15 +117,24 @@ func add(c *command.Call, mode zset.Mode) error {
 		if err != nil {
 			return errNaN
 		}
+		if outcome >= zset.Updated {
+			c.Tx.Announce(notify.ZIncr, c.Keys[0])
+		}
 		writeScore(c.Out, score, outcome != zset.Skipped)
 		return nil
 	}
 	var count int64
+	changed := false
 	for i, score := range scores {
 		lookAhead(c, z, a.pairs[1:], i, 2)
-		if _, outcome, _ := z.Add(a.pairs[2*i+1], score, a.mode); outcome == zset.Added || outcome == zset.Updated && a.countsUpdates {
+		_, outcome, _ := z.Add(a.pairs[2*i+1], score, a.mode)
+		changed = changed || outcome >= zset.Updated
+		if outcome == zset.Added || outcome == zset.Updated && a.countsUpdates {
 			count++
 		}
+	}
+	if changed {
+		c.Tx.Announce(notify.ZAdd, c.Keys[0])
 	}
 	c.Out.Int(count)
 	return nil
@@ -162,12 +172,12 @@ func runZRem(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var removed int64
+	removed := 0
 	for i, name := range c.Args[2:] {
 		if lookAhead(c, z, c.Args[2:], i, 1); z.Remove(name) {
 			removed++
 		}
 	}
-	c.Out.Int(removed)
+	c.Tally(removed, notify.ZRem)
 	return nil
 }

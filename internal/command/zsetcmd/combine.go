@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 )
 
 var zUnion = command.Spec{
@@ -32,7 +33,7 @@ var zUnionStore = command.Spec{
 		Complexity: "O(N + M log M) for N members in all and M in the result",
 		Since:      "2.0.0",
 	},
-	Run: func(c *command.Call) error { return storeCombination(c, union) },
+	Run: func(c *command.Call) error { return storeCombination(c, union, notify.ZUnionStore) },
 }
 
 var zInter = command.Spec{
@@ -63,7 +64,7 @@ var zInterStore = command.Spec{
 		Complexity: "O(N*K + M log M) for K sets, N members in the smallest and M in the result",
 		Since:      "2.0.0",
 	},
-	Run: func(c *command.Call) error { return storeCombination(c, intersection) },
+	Run: func(c *command.Call) error { return storeCombination(c, intersection, notify.ZInterStore) },
 }
 
 var zDiff = command.Spec{
@@ -94,7 +95,7 @@ var zDiffStore = command.Spec{
 		Complexity: "O(N + M log M) for N members in all and M in the result",
 		Since:      "6.2.0",
 	},
-	Run: func(c *command.Call) error { return storeCombination(c, difference) },
+	Run: func(c *command.Call) error { return storeCombination(c, difference, notify.ZDiffStore) },
 }
 
 func listCombination(c *command.Call, op operation) error {
@@ -111,13 +112,13 @@ func listCombination(c *command.Call, op operation) error {
 	return nil
 }
 
-func storeCombination(c *command.Call, op operation) error {
+func storeCombination(c *command.Call, op operation, event notify.Event) error {
 	comb := combination{op: op, use: stored}
 	defer comb.close()
 	if err := comb.open(c, c.Args[2:], c.Keys[min(1, len(c.Keys)):]); err != nil {
 		return err
 	}
-	store(c, comb.result())
+	store(c, comb.result(), event)
 	return nil
 }
 

@@ -8,6 +8,7 @@ package zsetcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
@@ -42,7 +43,7 @@ func edit(c *command.Call, key keyspace.Key) (zset.Set, error) {
 }
 
 // store puts a result in the place of the call's first key, and replies with its size.
-func store(c *command.Call, result *zset.Builder) {
+func store(c *command.Call, result *zset.Builder, event notify.Event) {
 	result.Store(c.Tx.Replace(c.Keys[0], value.SortedSet))
-	c.Out.Int(int64(result.Len()))
+	c.Tally(result.Len(), event)
 }

@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
@@ -135,7 +136,7 @@ var zRemRangeByRank = command.Spec{
 		Complexity: "O(log N + M) for M members removed",
 		Since:      "2.0.0",
 	},
-	Run: func(c *command.Call) error { return removeRange(c, byRank) },
+	Run: func(c *command.Call) error { return removeRange(c, byRank, notify.ZRemRangeByRank) },
 }
 
 var zRemRangeByScore = command.Spec{
@@ -149,7 +150,7 @@ var zRemRangeByScore = command.Spec{
 		Complexity: "O(log N + M) for M members removed",
 		Since:      "1.2.0",
 	},
-	Run: func(c *command.Call) error { return removeRange(c, byScore) },
+	Run: func(c *command.Call) error { return removeRange(c, byScore, notify.ZRemRangeByScore) },
 }
 
 var zRemRangeByLex = command.Spec{
@@ -163,10 +164,10 @@ var zRemRangeByLex = command.Spec{
 		Complexity: "O(log N + M) for M members removed",
 		Since:      "2.8.9",
 	},
-	Run: func(c *command.Call) error { return removeRange(c, byName) },
+	Run: func(c *command.Call) error { return removeRange(c, byName, notify.ZRemRangeByLex) },
 }
 
-func removeRange(c *command.Call, along axis) error {
+func removeRange(c *command.Call, along axis, event notify.Event) error {
 	in := interval{axis: along}
 	if err := in.parse(c.Args[2], c.Args[3]); err != nil {
 		return err
@@ -177,6 +178,6 @@ func removeRange(c *command.Call, along axis) error {
 	}
 	span := in.within(z)
 	z.RemoveSpan(span)
-	c.Out.Int(int64(span.Len()))
+	c.Tally(span.Len(), event)
 	return nil
 }

@@ -3,6 +3,7 @@ package zsetcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
 )
@@ -52,8 +53,20 @@ func popKey(c *command.Call, dir zset.Direction) (err error) {
 	}
 	span := z.All().Slice(0, count, dir)
 	form.list(c.Out, z, span, dir)
-	z.RemoveSpan(span)
+	removeEnd(c, c.Keys[0], z, span, dir)
 	return nil
+}
+
+// removeEnd removes the span that a pop has taken.
+func removeEnd(c *command.Call, key keyspace.Key, z zset.Set, span zset.Span, dir zset.Direction) {
+	z.RemoveSpan(span)
+	switch {
+	case span.Len() == 0:
+	case dir == zset.Ascending:
+		c.Tx.Announce(notify.ZPopMin, key)
+	default:
+		c.Tx.Announce(notify.ZPopMax, key)
+	}
 }
 
 var bzPopMin = command.Spec{
@@ -163,7 +176,7 @@ func take(c *command.Call, key keyspace.Key, pop command.Pop, form layout) (bool
 	for name, score := range z.Walk(span, dir) {
 		form.write(c.Out, name, score)
 	}
-	z.RemoveSpan(span)
+	removeEnd(c, key, z, span, dir)
 	if record := c.Tx.Restate(); record != nil {
 		record.Command(c.Tx.DB, restated, 2)
 		record.Arg(key.Name)

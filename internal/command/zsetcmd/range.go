@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
@@ -145,7 +146,7 @@ func runZRangeStore(c *command.Call) error {
 	}
 	z, combiner := zset.Of(cell), zset.CombinerOf(cell.Env)
 	defer combiner.Reset()
-	store(c, combiner.Excerpt(z, q.within(z), q.dir, q.axis == byRank))
+	store(c, combiner.Excerpt(z, q.within(z), q.dir, q.axis == byRank), notify.ZRangeStore)
 	return nil
 }
 

@@ -17,6 +17,8 @@ type Pair struct {
 	// Reference and Tested are TCP addresses.
 	Reference, Tested string
 	Protocol          int // 2 or 3
+	// Effects compares what other clients can tell of each request, in place of its reply.
+	Effects bool
 }
 
 // A Difference is a sequence of requests whose last got two replies that do not agree.
@@ -62,6 +64,9 @@ func (p Pair) shrink(diff *Difference) (*Difference, error) {
 
 // replay uses new connections, so that nothing is left over from a failure.
 func (p Pair) replay(requests []Request) (*Difference, error) {
+	if p.Effects {
+		return p.replayEffects(requests)
+	}
 	reference, err := Connect(p.Reference, p.Protocol)
 	if err != nil {
 		return nil, fmt.Errorf("reference server: %w", err)
