@@ -24,6 +24,7 @@ const (
 // options are the arguments on a block's first line.
 type options struct {
 	conn        string
+	hear        string // the connection whose messages to show after each line
 	protocol    string // "" leaves the connection's protocol alone
 	after       time.Duration
 	replies     int // to read after each line
@@ -40,6 +41,8 @@ func parseOptions(args []datadriven.CmdArg) (options, error) {
 		switch value := strings.Join(arg.Vals, ","); arg.Key {
 		case "conn":
 			opts.conn = value
+		case "hear":
+			opts.hear = value
 		case "resp":
 			opts.protocol = value
 		case "after":

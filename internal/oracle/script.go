@@ -115,6 +115,10 @@ func (s *script) exchange(line string, opts options, queue func(*resptest.Conn, 
 		}
 		answers = append(answers, opts.show(reply))
 	}
+	if opts.hear != "" {
+		heard, err := s.hear(opts.hear)
+		return append(answers, heard), err
+	}
 	return answers, nil
 }
 

@@ -104,14 +104,10 @@ func watchedBy(request Request) string {
 // appendNotifications reads up to the end of a request's.
 func appendNotifications(list []resptest.Reply, subscriber *resptest.Conn, request Request) ([]resptest.Reply, error) {
 	for {
-		message, err := subscriber.Receive()
+		channel, payload, err := subscriber.ReceiveMatch()
 		if err != nil {
 			return nil, err
 		}
-		if len(message.Elems) != 4 {
-			return nil, fmt.Errorf("not a message: %v", message)
-		}
-		channel, payload := message.Elems[2].Text, message.Elems[3].Text
 		if channel == endChannel {
 			return list, nil
 		}
