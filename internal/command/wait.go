@@ -26,6 +26,12 @@ type Wait struct {
 	// ReadyAt, which may be nil, says when time alone will make c.Keys[key] ready, if it will.
 	// It is asked as the wait starts, and whenever Serve goes on waiting.
 	ReadyAt func(c *Call, key int) (clock.Time, bool)
+
+	// Until is for a wait on something other than keys. It arranges for end to be called,
+	// from any goroutine or at once, and returns what calls that off.
+	Until func(end func()) (cancel func())
+	// Answer, if not nil, gives the reply in place of the null array, when Until or the time has ended the wait.
+	Answer func(out *resp.Writer) error
 }
 
 // Block makes the client wait for another's write. The handler then returns without

@@ -7,7 +7,9 @@
 // [Journal.MarkSafe]: one write or round trip covers any number of clients.
 //
 // That mark is the gate. A session holds back each reply until the journal is
-// safe up to the last write to the shards that its command touched.
+// safe up to the last write to the shards that its command touched. If the
+// consumer fails, the gate opens all the same, so that reads go on, and whoever
+// would acknowledge a write asks for its [Journal.Failure] first.
 package journal
 
 import (
@@ -25,7 +27,10 @@ type Offset int64
 // A Journal is safe for concurrent use.
 type Journal struct {
 	maxUnsafe Offset
-	end, safe atomic.Int64
+	end       atomic.Int64
+	open      atomic.Int64 // the gate
+	safe      atomic.Int64 // behind the gate only after a failure
+	failure   atomic.Pointer[error]
 	ready     chan struct{}
 
 	mu      sync.Mutex
@@ -58,22 +63,26 @@ func (j *Journal) Append(r *Record) Offset {
 	if r.commands > 1 {
 		writeName(&j.pending, "MULTI", 0)
 	}
-	j.pending.Splice(&r.out.Queue)
+	j.pending.Absorb(&r.out.Queue)
 	if r.commands > 1 {
 		writeName(&j.pending, "EXEC", 0)
 	}
 	r.commands = 0
-
-	if before == 0 {
-		select {
-		case j.ready <- struct{}{}:
-		default:
-		}
-	}
 	return Offset(j.end.Add(int64(j.pending.Len() - before)))
 }
 
-// Ready receives when there may be something to take.
+// End returns the offset of the end of the last record.
+func (j *Journal) End() Offset { return Offset(j.end.Load()) }
+
+// Cut makes the end a place from which the journal can be read, and calls a function before anything follows it.
+func (j *Journal) Cut(at func(Offset)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.db = anyDB
+	at(j.End())
+}
+
+// Ready receives when somebody waits for the gate. Appending alone wakes nobody.
 func (j *Journal) Ready() <-chan struct{} { return j.ready }
 
 // Take moves the bytes appended since the last call to a queue, and returns the
@@ -82,17 +91,38 @@ func (j *Journal) Take(into *buffer.Queue) Offset {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	into.Splice(&j.pending.Queue)
-	return Offset(j.end.Load())
+	return j.End()
 }
 
 // Safe returns the offset up to which replies may leave.
-func (j *Journal) Safe() Offset { return Offset(j.safe.Load()) }
+func (j *Journal) Safe() Offset { return Offset(j.open.Load()) }
 
-// MarkSafe opens the gate up to an offset.
+// Failure returns why a write that ends at an offset within Safe must not be acknowledged, or nil.
+func (j *Journal) Failure(offset Offset) error {
+	if offset <= Offset(j.safe.Load()) {
+		return nil
+	}
+	return *j.failure.Load()
+}
+
+// MarkSafe opens the gate up to an offset. The calls of it and of MarkFailed take turns.
 func (j *Journal) MarkSafe(offset Offset) {
+	if offset > Offset(j.safe.Load()) {
+		j.safe.Store(int64(offset))
+		j.openTo(offset)
+	}
+}
+
+// MarkFailed opens the gate up to an offset that could not be made safe.
+func (j *Journal) MarkFailed(offset Offset, cause error) {
+	j.failure.Store(&cause)
+	j.openTo(offset)
+}
+
+func (j *Journal) openTo(offset Offset) {
 	var wakes []func()
 	j.mu.Lock()
-	j.safe.Store(int64(max(offset, j.Safe())))
+	j.open.Store(int64(max(offset, j.Safe())))
 	for len(j.waiters) > 0 && j.waiters[0].offset <= offset {
 		wakes = append(wakes, heap.Pop(&j.waiters).(waiter).wake)
 	}
@@ -108,6 +138,10 @@ func (j *Journal) WhenSafe(offset Offset, wake func()) {
 	if offset > j.Safe() {
 		heap.Push(&j.waiters, waiter{offset, wake})
 		j.mu.Unlock()
+		select {
+		case j.ready <- struct{}{}:
+		default:
+		}
 		return
 	}
 	j.mu.Unlock()
@@ -115,7 +149,7 @@ func (j *Journal) WhenSafe(offset Offset, wake func()) {
 }
 
 // WritersNeed returns the offset that must be safe before another write starts.
-func (j *Journal) WritersNeed() Offset { return Offset(j.end.Load()) - j.maxUnsafe }
+func (j *Journal) WritersNeed() Offset { return j.End() - j.maxUnsafe }
 
 type waiter struct {
 	offset Offset

@@ -2,6 +2,7 @@ package journal_test
 
 import (
 	"bytes"
+	"io"
 	"strings"
 	"testing"
 
@@ -49,6 +50,8 @@ func TestStreamSelectsDatabasesAndWrapsTransactions(t *testing.T) {
 	del(2, "e")
 	end := j.Append(&r)
 	require.True(t, r.Empty())
+	require.Empty(t, j.Ready(), "nobody waits yet")
+	j.WhenSafe(end, func() {})
 	require.Len(t, j.Ready(), 1)
 
 	taken := buffer.NewQueue(pool)
@@ -85,4 +88,18 @@ func TestWaitersWakeOnceTheirOffsetIsSafe(t *testing.T) {
 	wait(15)
 	j.MarkSafe(30)
 	require.Equal(t, []journal.Offset{10, 20, 15, 30}, woken)
+}
+
+func TestAFailureOpensTheGateButNotForWrites(t *testing.T) {
+	j, _ := newJournal(t)
+	woken := false
+	j.MarkSafe(10)
+	j.WhenSafe(20, func() { woken = true })
+	j.MarkFailed(20, io.ErrShortWrite)
+	require.True(t, woken)
+	require.EqualValues(t, 20, j.Safe())
+	require.NoError(t, j.Failure(10))
+	require.ErrorIs(t, j.Failure(11), io.ErrShortWrite)
+	j.MarkSafe(20)
+	require.NoError(t, j.Failure(20))
 }

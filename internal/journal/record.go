@@ -15,7 +15,7 @@ type Record struct {
 	firstDB, lastDB int
 }
 
-// NewRecord returns an empty record.
+// NewRecord returns an empty record, which must be drained before it is dropped.
 func NewRecord(pool *buffer.Pool) Record { return Record{out: resp.NewWriter(pool)} }
 
 // Empty reports whether the record has no command.
@@ -23,6 +23,13 @@ func (r *Record) Empty() bool { return r.commands == 0 }
 
 // Reset drops the record's commands.
 func (r *Record) Reset() {
+	if !r.Empty() {
+		r.Drain()
+	}
+}
+
+// Drain is Reset, and gives back the memory that the record holds ready.
+func (r *Record) Drain() {
 	r.out.Truncate(0)
 	r.commands = 0
 }
@@ -57,7 +64,7 @@ func (r *Record) Take(other *Record) {
 		return
 	}
 	r.use(other.firstDB)
-	r.out.Splice(&other.out.Queue)
+	r.out.Absorb(&other.out.Queue)
 	r.commands, r.lastDB = r.commands-1+other.commands, other.lastDB
 	other.commands = 0
 }

@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"sync/atomic"
+
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/journal"
 )
@@ -10,17 +12,28 @@ import (
 // on no clock or condition. Any other change is stated by repeating the request,
 // unless the handler restates it.
 type effects struct {
-	journal  *journal.Journal // nil if nothing is recorded
-	record   journal.Record   // of the command that is running
-	earlier  journal.Record   // of the transaction's commands before it
+	journal  *journal.Journal
+	on       *atomic.Bool
+	record   journal.Record // of the command that is running
+	earlier  journal.Record // of the transaction's commands before it
 	repeat   bool
 	restated bool
 	expiries journal.Record
 	needs    journal.Offset
+	wrote    journal.Offset
 }
 
-func newEffects(j *journal.Journal, pool *buffer.Pool) effects {
-	return effects{journal: j, record: journal.NewRecord(pool), earlier: journal.NewRecord(pool), expiries: journal.NewRecord(pool)}
+func newEffects(ks *Keyspace, pool *buffer.Pool) effects {
+	return effects{
+		journal: ks.journal, on: &ks.recording,
+		record: journal.NewRecord(pool), earlier: journal.NewRecord(pool), expiries: journal.NewRecord(pool),
+	}
+}
+
+func (fx *effects) drain() {
+	fx.record.Drain()
+	fx.earlier.Drain()
+	fx.expiries.Drain()
 }
 
 func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() || !fx.earlier.Empty() }
@@ -28,10 +41,10 @@ func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() || !f
 // saw makes the reply wait for the last write to a shard, which the caller holds.
 func (fx *effects) saw(s *shard) { fx.needs = max(fx.needs, s.lastWrite) }
 
-func (fx *effects) repeatRequest() { fx.repeat = fx.journal != nil }
+func (fx *effects) repeatRequest() { fx.repeat = fx.on.Load() }
 
 func (fx *effects) set(db int, name, value []byte, expiry Expiry) {
-	if fx.journal == nil {
+	if !fx.on.Load() {
 		return
 	}
 	args := 2
@@ -49,7 +62,7 @@ func (fx *effects) set(db int, name, value []byte, expiry Expiry) {
 
 func (fx *effects) setExpiry(db int, name []byte, expiry Expiry) {
 	switch {
-	case fx.journal == nil:
+	case !fx.on.Load():
 	case expiry == NoExpiry:
 		fx.record.Command(db, "PERSIST", 1)
 		fx.record.Arg(name)
@@ -61,7 +74,7 @@ func (fx *effects) setExpiry(db int, name []byte, expiry Expiry) {
 }
 
 func (fx *effects) delete(db int, name []byte) {
-	if fx.journal != nil {
+	if fx.on.Load() {
 		fx.record.Command(db, "DEL", 1)
 		fx.record.Arg(name)
 	}
@@ -69,7 +82,7 @@ func (fx *effects) delete(db int, name []byte) {
 
 // expire journals an expiry at once, since it came before the command that noticed it.
 func (fx *effects) expire(db int, name []byte, s *shard) {
-	if fx.journal != nil {
+	if fx.on.Load() {
 		fx.expiries.Command(db, "DEL", 1)
 		fx.expiries.Arg(name)
 		fx.journalExpiries(s)
@@ -77,7 +90,7 @@ func (fx *effects) expire(db int, name []byte, s *shard) {
 }
 
 func (fx *effects) expirePart(db int, command string, name, part []byte) {
-	if fx.journal != nil {
+	if fx.on.Load() {
 		fx.expiries.Command(db, command, 2)
 		fx.expiries.Arg(name)
 		fx.expiries.Arg(part)
@@ -99,7 +112,7 @@ func (fx *effects) journalExpiries(s *shard) {
 // handler adds commands that would to the record, which is nil if there is no
 // journal. They stand for all of its changes to cells.
 func (tx *Tx) Restate() *journal.Record {
-	if tx.effects.journal == nil {
+	if !tx.effects.on.Load() {
 		return nil
 	}
 	tx.effects.restated = true
@@ -132,6 +145,7 @@ func (tx *Tx) journalEffects() {
 	case !fx.record.Empty():
 		end = fx.journal.Append(&fx.record)
 	}
+	fx.wrote, fx.needs = max(fx.wrote, end), max(fx.needs, end)
 	for _, i := range tx.shards {
 		s := &tx.ks.shards[i]
 		tx.visit(int(i))

@@ -26,7 +26,7 @@ func (x Expiry) Time() clock.Time { return clock.Time(x) }
 func (x Expiry) IsDeadline() bool { return x > NoExpiry }
 
 // Passed reports whether a key that is given an expiry should go at once.
-func (tx *Tx) Passed(x Expiry) bool { return x.IsDeadline() && x.Time() <= tx.now }
+func (tx *Tx) Passed(x Expiry) bool { return x.IsDeadline() && x.Time() <= tx.now && !tx.Replays }
 
 // Expiry returns a key's expiry, and whether the key exists.
 func (tx *Tx) Expiry(k Key) (Expiry, bool) {

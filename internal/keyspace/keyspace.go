@@ -39,7 +39,7 @@ type Options struct {
 	Databases int
 	// Types are those of all kinds of value but strings.
 	Types []*value.Type
-	// Journal receives every change. If it is nil, nothing is recorded.
+	// Journal receives every change, until StopRecording. If it is nil, nothing is recorded.
 	Journal *journal.Journal
 	// Stopping is closed when writers should no longer wait for the journal.
 	Stopping <-chan struct{}
@@ -60,6 +60,8 @@ type Keyspace struct {
 	limits   atomic.Pointer[value.Limits]
 	types    [value.NumKinds]*value.Type
 	now      atomic.Int64
+	// recording changes only while no transaction is writing.
+	recording atomic.Bool
 	// notifications are the notify.Flags, or 0 if they publish nothing.
 	notifications atomic.Uint32
 
@@ -107,6 +109,7 @@ func New(opts Options) *Keyspace {
 	for _, t := range opts.Types {
 		ks.types[t.Kind] = t
 	}
+	ks.recording.Store(opts.Journal != nil)
 	ks.Tick()
 	ks.sweeper.start(ks)
 	return ks

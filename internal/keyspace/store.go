@@ -38,11 +38,11 @@ func (tx *Tx) find(k Key) *entry {
 		return e
 	}
 
-	if e.expiredAt(tx.now) {
+	if e.expiredAt(tx.now) && !tx.Replays {
 		tx.expire(d, pos, e)
 	}
 	tx.depart()
-	if due := e.partsDue(tx.heap); due != 0 && due < tx.now {
+	if due := e.partsDue(tx.heap); due != 0 && due < tx.now && !tx.Replays {
 		tx.expireParts(k)
 	}
 	return e

@@ -30,6 +30,7 @@ type sweeper struct {
 
 	mu      sync.Mutex // held during a sweep
 	tx      *Tx        // nil once stopped
+	paused  bool
 	victims []victim
 	partial []Key // those in which only parts have expired
 }
@@ -70,7 +71,7 @@ func (s *sweeper) wakeAfter(at clock.Time) {
 func (s *sweeper) sweep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tx == nil {
+	if s.tx == nil || s.paused {
 		return
 	}
 	defer s.tx.Drain()

@@ -31,6 +31,8 @@ type Tx struct {
 	Request
 	// Client is whom a [Listener] is told that changes are by.
 	Client int64
+	// Replays is for commands from a journal, which states each expiry itself: no deadline counts as passed.
+	Replays bool
 	// Lookups counts the reads of keys, until the caller resets it.
 	Lookups Lookups
 
@@ -67,7 +69,7 @@ type Lookups struct{ Hits, Misses int64 }
 // NewTx returns a Tx, which must be drained before it is dropped.
 func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 	env := ks.newEnv()
-	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks.journal, pool)}
+	tx := &Tx{ks: ks, heap: ks.heap, cache: env.Mem, effects: newEffects(ks, pool)}
 	tx.env, env.Meter = env, tx
 	tx.events.publish = tx.publishEvents
 	tx.shards = make([]uint8, 0, numShards)
@@ -78,12 +80,13 @@ func (ks *Keyspace) NewTx(pool *buffer.Pool) *Tx {
 // Drain gives back the memory that the Tx holds ready.
 func (tx *Tx) Drain() {
 	tx.TallyChanges()
+	tx.effects.drain()
 	tx.cache.Drain()
 }
 
 // Begin starts the transaction for tx.Request, waiting for its keys if a job has pinned them.
 func (tx *Tx) Begin() {
-	if tx.Writes && tx.ks.journal != nil {
+	if tx.Writes && tx.ks.recording.Load() {
 		tx.awaitJournal()
 	}
 	switch {
@@ -114,6 +117,8 @@ func (tx *Tx) start() {
 type Outcome struct {
 	// Needs is how far the journal must be safe before the reply may leave.
 	Needs journal.Offset
+	// Wrote is where its own changes end in the journal, or 0.
+	Wrote journal.Offset
 	// Spent is the work done, in the units of Spend.
 	Spent int
 }
@@ -139,11 +144,11 @@ func (tx *Tx) End() Outcome {
 	if len(tx.retired) > 0 {
 		tx.freeRetired()
 	}
-	outcome := Outcome{tx.effects.needs, tx.spent}
+	outcome := Outcome{tx.effects.needs, tx.effects.wrote, tx.spent}
 	if tx.spent > LongJob {
 		tx.ks.Tick()
 	}
-	tx.effects.needs, tx.spent = 0, 0
+	tx.effects.needs, tx.effects.wrote, tx.spent = 0, 0, 0
 	return outcome
 }
 
@@ -151,7 +156,7 @@ func (tx *Tx) End() Outcome {
 func (tx *Tx) EndCommand() {
 	tx.closeCells()
 	tx.events.log.Seal()
-	if tx.ks.journal != nil {
+	if tx.ks.recording.Load() {
 		tx.effects.endCommand(tx.DB, tx.Args)
 	}
 }
@@ -166,7 +171,7 @@ func (tx *Tx) closeCells() {
 // commit ends the last command, and makes known all that the transaction has done so far.
 func (tx *Tx) commit() {
 	tx.closeCells()
-	if tx.ks.journal != nil {
+	if tx.ks.recording.Load() {
 		tx.journalEffects()
 	}
 	if tx.hasNews {

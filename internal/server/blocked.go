@@ -25,6 +25,8 @@ type blocked struct {
 	deadline time.Time
 	alarm    clock.Alarm // nil if it waits for ever
 	recheck  *recheck    // nil if only a write can make it ready
+	answer   func(*resp.Writer) error
+	callOff  func() // nil unless it waits for something other than keys
 
 	mu          sync.Mutex
 	reply       resp.Writer
@@ -40,7 +42,7 @@ type blocked struct {
 // block implements [command.Call.Park].
 func (s *session) block(wait command.Wait) {
 	origin := s.call
-	b := &blocked{session: s, serve: wait.Serve, reply: resp.NewWriter(s.lane.buffers)}
+	b := &blocked{session: s, serve: wait.Serve, answer: wait.Answer, reply: resp.NewWriter(s.lane.buffers)}
 	b.reply.Protocol, b.reply.Meter = s.out.Protocol, b
 	b.call = command.Call{
 		Spec: origin.Spec, Args: make([][]byte, len(origin.Args)), Keys: slices.Clone(origin.Keys),
@@ -65,11 +67,19 @@ func (s *session) block(wait command.Wait) {
 	origin.Tx.Enqueue(w)
 	s.blocked, s.activity.Blocked = b, true
 
+	b.start(wait.Timeout)
+	if wait.Until != nil {
+		b.callOff = wait.Until(func() { b.cancel(nil) })
+	}
+}
+
+func (b *blocked) start(timeout time.Duration) {
+	s := b.session
 	// Whoever sees the client as blocked can rely on its alarm, and the alarm on its being counted.
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if wait.Timeout > 0 {
-		b.deadline = s.server.Clock.Now().Add(wait.Timeout)
+	if timeout > 0 {
+		b.deadline = s.server.Clock.Now().Add(timeout)
 		b.alarm = s.server.Clock.NewAlarm(b.checkDeadline)
 		b.alarm.Set(b.deadline)
 	}
@@ -194,6 +204,10 @@ func (b *blocked) resume(tx *keyspace.Tx) bool {
 	switch {
 	case cause != nil:
 		s.refuse(cause)
+	case cancelled && b.answer != nil:
+		if err := b.answer(&s.out); err != nil {
+			s.refuse(err)
+		}
 	case cancelled:
 		s.out.NullArray()
 	case b.waiter.Served():
@@ -201,7 +215,7 @@ func (b *blocked) resume(tx *keyspace.Tx) bool {
 			s.doomForOutput(b.brokenLimit)
 		}
 		s.out.Splice(&b.reply.Queue)
-		s.holdReply(replyAt, b.waiter.Needs)
+		s.holdReply(replyAt, b.waiter.Needs, b.waiter.Needs)
 		if b.failed {
 			s.errors++
 		}
@@ -231,6 +245,9 @@ func (b *blocked) abandon() {
 	b.mu.Unlock()
 	if b.recheck != nil {
 		b.recheck.stop()
+	}
+	if b.callOff != nil {
+		b.callOff()
 	}
 
 	s := b.session

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
@@ -53,7 +52,6 @@ func (s *session) run() {
 
 func (s *session) endRun() {
 	s.activity.Busy = false
-	s.gate.endTurn()
 	s.tidyInput()
 	s.publish()
 	s.lane.returnCall(s.call)
@@ -169,7 +167,9 @@ func (s *session) execute(call *command.Call) int {
 			s.refuse(err)
 		}
 		outcome := tx.End()
-		s.holdReply(replyAt, outcome.Needs)
+		if outcome.Needs > 0 {
+			s.holdReply(replyAt, outcome.Needs, outcome.Wrote)
+		}
 		s.activity.Commands++
 		cost += outcome.Spent
 	}
@@ -177,12 +177,6 @@ func (s *session) execute(call *command.Call) int {
 		s.withhold(replyAt)
 	}
 	return cost
-}
-
-func (s *session) holdReply(replyAt int, needs journal.Offset) {
-	if needs > 0 {
-		s.gate.hold(s.activity.BytesOut+int64(replyAt), needs)
-	}
 }
 
 // withhold takes back a reply that the client has asked not to get.

@@ -91,8 +91,10 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 	if s.doomed {
 		return parts
 	}
-	sent := s.activity.BytesOut
-	return s.out.Front(parts, min(limit, int(s.gate.limit(sent+int64(s.out.Len()))-sent)))
+	if len(s.gate.holds) > 0 {
+		limit = min(limit, s.passGate())
+	}
+	return s.out.Front(parts, limit)
 }
 
 // Sent implements [transport.Session].
@@ -103,6 +105,7 @@ func (s *session) Sent(n int) {
 
 // EndTurn implements [transport.Session].
 func (s *session) EndTurn() transport.State {
+	s.gate.endTurn()
 	s.publish()
 	switch {
 	case s.doomed, s.client.Quitting && s.out.Len() == 0:

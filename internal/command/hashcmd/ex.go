@@ -79,7 +79,9 @@ func (o *exOptions) takePresence(word []byte) error {
 	return nil
 }
 
-func (o *exOptions) passed(c *command.Call) bool { return o.timed && o.at <= c.Tx.Now() }
+func (o *exOptions) passed(c *command.Call) bool {
+	return o.timed && o.at <= c.Tx.Now() && !c.Tx.Replays
+}
 
 var hGetEx = command.Spec{
 	Name:   "HGETEX",

@@ -165,7 +165,7 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 			c.Out.Int(noSuchField)
 		case !when.allows(f.Deadline, at):
 			c.Out.Int(refused)
-		case at <= c.Tx.Now():
+		case at <= c.Tx.Now() && !c.Tx.Replays:
 			expireNow(c, h, &f, name)
 			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 			c.Out.Int(removed)

@@ -75,6 +75,9 @@ func runAdd(c *command.Call) error {
 	}
 	var last stream.ID
 	if s.Exists() {
+		if req.producer != nil && req.choice == noChoice {
+			s.Forget(req.producer, message) // as the journal's writer had, by its own clock
+		}
 		if id, seen := recall(s, req.producer, message); seen {
 			s.CountDuplicate()
 			writeID(c.Out, id)
@@ -142,6 +145,9 @@ func (req *addRequest) parse(c *command.Call) error {
 			if err := req.parseNewID(args[0]); err != nil {
 				return err
 			}
+			if req.producer != nil && !c.Tx.Replays { // Redis journals the ID that it chose
+				return errIdempotentID
+			}
 			break
 		}
 		args = args[used:]
@@ -164,9 +170,7 @@ func (req *addRequest) parseNewID(arg []byte) (err error) {
 	if ms, ok := bytes.CutSuffix(arg, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 {
 		arg, req.choice = ms, seqOnly
 	}
-	if req.id, err = parseID(arg); err == nil && req.producer != nil {
-		return errIdempotentID
-	}
+	req.id, err = parseID(arg)
 	return err
 }
 

@@ -120,6 +120,9 @@ func runIdmpRecord(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	if c.Tx.Replays {
+		s.Forget(producer, message) // as the journal's writer had, by its own clock
+	}
 	switch known, seen := s.Recall(producer, message); {
 	case !s.Has(id):
 		return resp.Error("ERR No such message in stream")

@@ -114,6 +114,8 @@ func (o *trimOptions) takeThreshold(args [][]byte) (used int, err error) {
 // finish checks the options together, and fills in defaults.
 func (o *trimOptions) finish(c *command.Call) error {
 	switch {
+	case c.Tx.Replays && !o.trim.Approximate:
+		o.trim.Limit = 0 // Redis journals an approximate trim as the exact one that it came to, LIMIT and all
 	case o.trim.Limit != 0 && !o.trims:
 		return errLimitAlone
 	case o.limited && !o.trim.Approximate:

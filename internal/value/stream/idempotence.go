@@ -64,12 +64,25 @@ func (s Stream) SetWindow(w Window) {
 
 // Recall returns the entry that a message became, and whether it is remembered.
 func (s Stream) Recall(producerName, message []byte) (ID, bool) {
-	if ref := s.root.memory.producers.find(s, producerName); ref != 0 {
-		if ref = mem.At[producer](s.cell.Heap, ref).receipts.find(s, message); ref != 0 {
-			return mem.At[receipt](s.cell.Heap, ref).entry, true
-		}
+	if ref := s.findReceipt(producerName, message); ref != 0 {
+		return mem.At[receipt](s.cell.Heap, ref).entry, true
 	}
 	return ID{}, false
+}
+
+// Forget drops a message, if it is remembered.
+func (s Stream) Forget(producerName, message []byte) {
+	if ref := s.findReceipt(producerName, message); ref != 0 {
+		s.forget(ref)
+		s.cell.Changed = true
+	}
+}
+
+func (s Stream) findReceipt(producerName, message []byte) mem.Ref {
+	if ref := s.root.memory.producers.find(s, producerName); ref != 0 {
+		return mem.At[producer](s.cell.Heap, ref).receipts.find(s, message)
+	}
+	return 0
 }
 
 // CountDuplicate notes that a message came again.
