@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -36,13 +37,26 @@ func (v *Whole) usage(p *UsagePolicy, now clock.Time) usage {
 	return p.first(now)
 }
 
-// Restore creates a key that does not exist, with an expiry that has not passed, and takes
-// over the value's root. The caller must Restate the change, if it depends on the clock.
-func (tx *Tx) Restore(k Key, v *Whole) {
+// Restore replaces whatever a key holds, and takes over the value's root. The caller then
+// restates the change. If the expiry has passed it only deletes the key, and reports false.
+func (tx *Tx) Restore(k Key, v *Whole) bool {
+	if tx.Passed(v.Expiry) {
+		tx.Delete(k)
+		tx.ks.expired.Add(1)
+		return false
+	}
 	t, content := v.content()
 	tx.Spend(len(content))
+	tx.Announce(notify.New, k) // in Redis, even if it existed
+	tx.Announce(notify.Restore, k)
+	tx.announceOverwrite(k, v.Kind)
+	replaced := tx.find(k).holdings()
 	tx.putBytes(k, t, content, v.Expiry)
 	tx.scheduleParts(k)
+	tx.freeRoot(replaced)
+	tx.stirred = true
 	tx.find(k).setUsage(v.usage(tx.usage, tx.now))
 	tx.effects.repeatRequest()
+	tx.changed(k)
+	return true
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
+	"github.com/sorrel-db/sorrel/internal/command/dumpcmd"
 	"github.com/sorrel-db/sorrel/internal/command/geocmd"
 	"github.com/sorrel-db/sorrel/internal/command/hashcmd"
 	"github.com/sorrel-db/sorrel/internal/command/hllcmd"
@@ -27,6 +28,7 @@ func Commands() *command.Registry {
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),
 		multicmd.Family(),
+		dumpcmd.Family(),
 		sortcmd.Family(),
 		stringcmd.Family(),
 		bitmapcmd.Family(),
