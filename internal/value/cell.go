@@ -20,6 +20,8 @@ type Cell struct {
 	Due clock.Time
 	// Changed must be set by whatever changes the value. Splice sets it.
 	Changed bool
+	// Image is set while a snapshot has yet to write the large value as it was.
+	Image *Image
 
 	// Text is room for an element that is not stored as text, while a type lends it out.
 	Text packed.Buffer

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/table"
 )
 
@@ -43,8 +44,17 @@ type Type struct {
 	// Encoding returns the name that Redis has for the way it would store the value.
 	Encoding func(c *Cell) string
 
-	// These three are called only on a cell with a Root.
+	// Format returns how the value is written in RDB.
+	Format func(c *Cell, dialect rdb.Dialect) Format
+	// Save writes a value that has no Root.
+	Save func(c *Cell, e *Encoder, as rdb.Type)
+	// Sparse says that a value can be far longer when it is written than its Bytes.
+	Sparse bool
 
+	// These four are called only on a cell with a Root.
+
+	// Freeze returns a writer of the value, in constant time. Unless the cell has an Image, it must run before any change.
+	Freeze func(c *Cell, as rdb.Type) Writer
 	// Bytes returns the memory that the root owns, without visiting the elements.
 	Bytes func(c *Cell) int
 	// Clone returns the root of a copy.
@@ -92,6 +102,10 @@ type Env struct {
 	Meter  Meter        // may be nil
 	// Scratch is where each type may keep working memory from one command to the next.
 	Scratch [NumKinds]any
+
+	// Frozen are the open cells that have an Image, and Aside encodes what they keep.
+	Frozen []*Cell
+	Aside  *Encoder
 }
 
 // Spend announces work that is about to be done, in bytes copied or read, so

@@ -71,6 +71,9 @@ func (b *bitArray) prefetch(at int) { b.heap.Prefetch(b.pages[at/pageSize], at%p
 
 // writable returns the bytes from an offset to the end of their page. All changes to bits come through it.
 func (f *Filter) writable(at int) []byte {
+	if f.cell.Image != nil {
+		f.keep(at)
+	}
 	if stored := f.bits.from(at); stored != nil {
 		return stored
 	}
@@ -153,6 +156,10 @@ func Type() *value.Type {
 		Encoding: func(*value.Cell) string { return "raw" },
 		Bytes:    ownedBytes,
 		Clone:    clone,
+		Format:   savedAs,
+		Save:     save,
+		Freeze:   freeze,
+		Sparse:   true,
 		Free: func(c *value.Cell) {
 			f := Open(c)
 			f.freeFrom(0)

@@ -87,6 +87,7 @@ func (l large) set(f *Field, text []byte, at clock.Time) {
 }
 
 func (l large) setDeadline(f *Field, at clock.Time) {
+	l.fields.Keep(l.Env, f.item.Hash)
 	if timed := at != NoDeadline; timed != f.item.Marked {
 		l.fields.Resize(l.Env, &f.item, sizeWith(len(valueOf(&f.item)), at), timed)
 	}

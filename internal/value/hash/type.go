@@ -14,6 +14,9 @@ func Type() *value.Type {
 		Bytes:         func(c *value.Cell) int { return In(c).large().bytes() },
 		Clone:         func(c *value.Cell) mem.Ref { return In(c).large().clone() },
 		Free:          func(c *value.Cell) { In(c).large().free() },
+		Format:        savedAs,
+		Save:          save,
+		Freeze:        freeze,
 		Expire:        expire,
 		ExpireCommand: "HDEL",
 	}

@@ -43,6 +43,9 @@ func Type() *value.Type {
 		Encoding: func(c *value.Cell) string { return Of(c).encoding() },
 		Bytes:    func(c *value.Cell) int { return Of(c).root().owned },
 		Clone:    func(c *value.Cell) mem.Ref { return Of(c).clone() },
+		Format:   savedAs,
+		Save:     save,
+		Freeze:   freeze,
 		Free:     func(c *value.Cell) { Of(c).free() },
 	}
 }
@@ -134,6 +137,7 @@ func (l List) Set(index int, s []byte) {
 	l.load(&f, index)
 	at := l.offset(&f, index-f.first)
 	if f.accepts(s) && f.sizeOf(s) == f.sizeAt(at) {
+		l.keep(f.page)
 		f.put(f.bytes[at:], s)
 		l.cell.Changed = true
 		return

@@ -15,6 +15,7 @@ func (l List) newPage(before, used, after int) node {
 		before = size - used
 	}
 	p := node{ref: l.cell.Mem.Alloc(size), start: uint32(before), end: uint32(before + used), size: uint32(size)}
+	l.cell.Fresh(p.ref)
 	r := l.root()
 	r.used += used
 	r.owned += size
@@ -22,6 +23,7 @@ func (l List) newPage(before, used, after int) node {
 }
 
 func (l List) freePage(p *node) {
+	l.keep(p)
 	r := l.root()
 	r.used -= int(p.end - p.start)
 	r.owned -= int(p.size)
@@ -82,6 +84,7 @@ func (f *leaf) canPush(end End, s []byte) bool {
 
 // splicePage makes a gap by moving the shorter side of it, or failing that, the page.
 func (l List) splicePage(f *leaf, at, remove, insert int) {
+	l.keep(f.page)
 	p, growth := f.page, insert-remove
 	head, rest := f.bytes[:at], f.bytes[at+remove:]
 	block, start, end := l.block(p), int(p.start), int(p.end)

@@ -102,6 +102,7 @@ func (l List) Remove(text []byte, from End, limit int) (removed int) {
 
 // removeMatches closes up the elements between the matches, which leaves one gap to cut.
 func (l List) removeMatches(f *leaf, matches []match) {
+	l.keep(f.page)
 	gap, size := int(matches[0].at), f.sizeAt(int(matches[0].at))
 	for i, m := range matches[1:] {
 		gap += copy(f.bytes[gap:], f.bytes[int(matches[i].at)+size:m.at])

@@ -31,7 +31,9 @@ func (l List) newRoot() {
 	r.owned = mem.SizeOf[root]()
 }
 
-func (l List) children(n *node) []node { return mem.Array[node](l.cell.Heap, n.ref, int(n.children)) }
+func (l List) children(n *node) []node {
+	return mem.Array[node](l.cell.Heap, l.cell.Reach(n.ref, int(n.size)), int(n.children))
+}
 
 // pick returns which of a branch's children holds an index, and the index within that one.
 func pick(children []node, count, index int) (child, within int) {
@@ -68,6 +70,7 @@ func (l List) newBranch(parts ...[]node) (branch node) {
 	}
 	size := mem.BlockSize(int(branch.children) * mem.SizeOf[node]())
 	branch.ref, branch.size = l.cell.Mem.Alloc(size), uint32(size)
+	l.cell.Fresh(branch.ref)
 	l.root().owned += size
 	children := l.children(&branch)
 	for _, part := range parts {
@@ -170,6 +173,9 @@ func (l List) freeRoot() {
 }
 
 func (l List) freeBelow(n *node) {
+	if n.children == 0 {
+		l.keep(n)
+	}
 	for i := range int(n.children) {
 		l.freeBelow(&l.children(n)[i])
 	}

@@ -36,7 +36,7 @@ type Item struct {
 // Name returns the member's name.
 func (it *Item) Name() []byte { return it.b[it.nameAt:it.valueAt] }
 
-// Value returns the member's value, which may be changed in place.
+// Value returns the member's value, which may be changed in place after [Table.Put] or [Table.Keep].
 func (it *Item) Value() []byte { return it.b[it.valueAt:] }
 
 // Load makes it a view of a block. It leaves Hash alone.
@@ -130,6 +130,7 @@ func (t *Table) Resize(env *value.Env, it *Item, valueLen int, mark bool) {
 }
 
 func (t *Table) put(env *value.Env, it *Item, name, kept []byte, valueLen int, mark bool) {
+	t.Keep(env, it.Hash)
 	var room [10]byte
 	header := appendHeader(room[:0], len(name), valueLen, mark)
 	size := len(header) + len(name) + valueLen
@@ -156,6 +157,7 @@ func (t *Table) put(env *value.Env, it *Item, name, kept []byte, valueLen int, m
 
 // Remove takes out a member that was found.
 func (t *Table) Remove(env *value.Env, it *Item) {
+	t.Keep(env, it.Hash)
 	t.free(env, it.Ref, len(it.b))
 	t.table.Remove(env.Mem, it.Hash, it.Ref)
 	it.Ref = 0
@@ -232,6 +234,7 @@ func (t *Table) CopyTo(env *value.Env, dst *Table) {
 
 // Clear frees the members and the table.
 func (t *Table) Clear(env *value.Env) {
+	t.thaw(env)
 	for it := range t.Range(env, 0, table.End) {
 		t.free(env, it.Ref, len(it.b))
 	}

@@ -41,7 +41,10 @@ func Type() *value.Type {
 			Of(c).table().CopyTo(c.Env, twin)
 			return root
 		},
-		Free: func(c *value.Cell) { freeTable(c.Env, c.Root) },
+		Format: savedAs,
+		Save:   save,
+		Freeze: freeze,
+		Free:   func(c *value.Cell) { freeTable(c.Env, c.Root) },
 	}
 }
 

@@ -35,6 +35,7 @@ func (s Stream) Append(id ID, pairs [][]byte) {
 		r = s.addPage(r, id, pairs, room)
 		p = s.page(r)
 	}
+	s.keep(r)
 	if need := p.filled() + room; need > len(p.block) && p.count > 0 {
 		p = s.resize(r, need+p.filled()/4)
 	}
@@ -123,6 +124,7 @@ func (s Stream) Delete(id ID) bool {
 	if p := s.page(r); p.live == 1 {
 		s.dropPage(r)
 	} else {
+		s.keep(r)
 		p.erase(i)
 		s.root.len--
 	}
@@ -148,7 +150,7 @@ func (s Stream) purgeAfter(id ID) {
 			s.dropPage(r)
 			continue
 		}
-		for id.Less(p.lastID()) {
+		for s.keep(r); id.Less(p.lastID()); {
 			p.unput()
 		}
 	}

@@ -27,7 +27,7 @@ type Group struct {
 func (s Stream) Group(name []byte) (Group, bool) {
 	if s.Exists() {
 		if ref := s.root.groups.find(s, name); ref != 0 {
-			return Group{s, ref, mem.At[group](s.cell.Heap, ref)}, true
+			return Group{s, ref, stateOf[group](s, ref)}, true
 		}
 	}
 	return Group{}, false
@@ -130,7 +130,7 @@ func (g Group) RemoveConsumer(c Consumer) {
 	g.s.cell.Changed = true
 }
 
-func (c Consumer) state() *consumer { return mem.At[consumer](c.s.cell.Heap, c.ref) }
+func (c Consumer) state() *consumer { return stateOf[consumer](c.s, c.ref) }
 
 // Exists reports whether the consumer is somebody. If not, only Name may be called.
 func (c Consumer) Exists() bool { return c.ref != 0 }

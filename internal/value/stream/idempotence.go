@@ -65,7 +65,7 @@ func (s Stream) SetWindow(w Window) {
 // Recall returns the entry that a message became, and whether it is remembered.
 func (s Stream) Recall(producerName, message []byte) (ID, bool) {
 	if ref := s.findReceipt(producerName, message); ref != 0 {
-		return mem.At[receipt](s.cell.Heap, ref).entry, true
+		return stateOf[receipt](s, ref).entry, true
 	}
 	return ID{}, false
 }
@@ -80,7 +80,7 @@ func (s Stream) Forget(producerName, message []byte) {
 
 func (s Stream) findReceipt(producerName, message []byte) mem.Ref {
 	if ref := s.root.memory.producers.find(s, producerName); ref != 0 {
-		return mem.At[producer](s.cell.Heap, ref).receipts.find(s, message)
+		return stateOf[producer](s, ref).receipts.find(s, message)
 	}
 	return 0
 }
@@ -109,7 +109,7 @@ func (s Stream) addReceipt(producerName, message []byte, entry ID, number uint64
 	if owner == 0 {
 		owner, _ = m.producers.add(s, producerName)
 	}
-	p := mem.At[producer](s.cell.Heap, owner)
+	p := stateOf[producer](s, owner)
 	p.arrivals.width = linkWords
 	ref, r := p.receipts.add(s, message)
 	r.entry, r.number, r.producer = entry, number, owner
@@ -122,14 +122,14 @@ func (s Stream) copyReceipts(to Stream) {
 	to.root.memory.window, to.root.memory.counts = s.root.memory.window, s.root.memory.counts
 	s.root.memory.byAge.each(s, func(link record) {
 		s.cell.Spend(pendingCost)
-		r := mem.At[receipt](s.cell.Heap, link.link())
+		r := stateOf[receipt](s, link.link())
 		to.addReceipt(s.nameOf(r.producer), s.nameOf(link.link()), r.entry, r.number)
 	})
 }
 
 func (s Stream) forget(ref mem.Ref) {
-	m, r := &s.root.memory, *mem.At[receipt](s.cell.Heap, ref)
-	p := mem.At[producer](s.cell.Heap, r.producer)
+	m, r := &s.root.memory, *stateOf[receipt](s, ref)
+	p := stateOf[producer](s, r.producer)
 	m.byAge.remove(s, r.ageKey())
 	p.arrivals.remove(s, r.arrivalKey())
 	if p.receipts.remove(s, ref); p.receipts.len() == 0 {

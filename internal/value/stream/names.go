@@ -12,8 +12,17 @@ type label struct{ at, len uint32 }
 func (l label) blockSize() int { return (int(l.at) + int(l.len) + wordSize - 1) &^ (wordSize - 1) }
 
 func (s Stream) nameOf(ref mem.Ref) []byte {
+	ref = s.cell.Locate(ref)
 	l := mem.At[label](s.cell.Heap, ref)
 	return s.cell.Heap.Bytes(ref, int(l.at)+int(l.len))[l.at:]
+}
+
+// stateOf returns the T that starts a named block.
+func stateOf[T any](s Stream, ref mem.Ref) *T {
+	if c := s.cell; c.Image != nil {
+		ref = c.Reach(ref, mem.At[label](c.Heap, c.Locate(ref)).blockSize())
+	}
+	return mem.At[T](s.cell.Heap, ref)
 }
 
 // names is a tree of Ts in the order of their names. A T starts with a label.
@@ -61,7 +70,7 @@ func (n *names[T]) remove(s Stream, ref mem.Ref) {
 func (s Stream) freeNamed(ref mem.Ref) { s.free(ref, mem.At[label](s.cell.Heap, ref).blockSize()) }
 
 func (n *names[T]) each(s Stream, visit func(mem.Ref, *T)) {
-	n.tree.each(s, func(r record) { visit(named(r), mem.At[T](s.cell.Heap, named(r))) })
+	n.tree.each(s, func(r record) { visit(named(r), stateOf[T](s, named(r))) })
 }
 
 // clear frees every T, once release has freed what it owns.

@@ -186,6 +186,7 @@ func (s Stream) resize(r record, size int) page {
 	if size = pageSize(size); size == len(old.block) {
 		return old
 	}
+	s.keep(r)
 	s.cell.Spend(old.filled())
 	ref := s.alloc(size)
 	block, offsets := s.cell.Heap.Bytes(ref, size), int(old.count*old.offsetSize)
@@ -198,6 +199,7 @@ func (s Stream) resize(r record, size int) page {
 }
 
 func (s Stream) dropPage(r record) {
+	s.keep(r)
 	p := s.page(r)
 	s.root.len -= int64(p.live)
 	s.free(r.link(), len(p.block))

@@ -88,12 +88,13 @@ func (s Stream) Pages() int { return s.root.pages.len }
 
 func (s Stream) alloc(size int) mem.Ref {
 	ref := s.cell.Mem.Alloc(size)
+	s.cell.Fresh(ref)
 	s.root.bytes += mem.BlockSize(size)
 	return ref
 }
 
 func (s Stream) free(ref mem.Ref, size int) {
-	s.cell.Mem.Free(ref, size)
+	s.cell.Mem.Free(s.cell.Reach(ref, size), size)
 	s.root.bytes -= mem.BlockSize(size)
 }
 
@@ -104,6 +105,8 @@ func Type() *value.Type {
 		Encoding: func(*value.Cell) string { return "stream" },
 		Bytes:    func(c *value.Cell) int { return mem.SizeOf[root]() + Open(c).root.bytes },
 		Clone:    clone,
+		Format:   savedAs,
+		Freeze:   freeze,
 		Free:     free,
 		Expire:   expire,
 	}

@@ -28,7 +28,7 @@ func (t *tree) shape(level uint8) (width, words int) {
 
 func (t *tree) node(s Stream, ref mem.Ref, level uint8) node {
 	width, words := t.shape(level)
-	return node{mem.Words[uint64](s.cell.Heap, ref, words), width}
+	return node{mem.Words[uint64](s.cell.Heap, s.cell.Reach(ref, words*wordSize), words), width}
 }
 
 func (t *tree) newNode(s Stream, level uint8) (mem.Ref, node) {

@@ -65,6 +65,7 @@ func (s Stream) Trim(t *Trim) (removed int64, through ID) {
 		last := p.lastID()
 		whole := !t.spares(last, s.root.len-int64(p.live))
 		if t.Policy != KeepRefs || !whole && !t.Approximate {
+			s.keep(r)
 			s.trimWithin(&p, t, &through)
 		}
 		if !whole {
