@@ -17,6 +17,14 @@ func TestJSONSettingsEndWithTheirScript(t *testing.T) {
 	require.Equal(t, "true | {}", eval("return cjson.encode(cjson.decode('[]'))"))
 }
 
+func TestUnseededScriptsDrawTheirOwnNumbers(t *testing.T) {
+	const draw = "return math.random(), math.random()"
+	one, other := onMachine(t), onMachine(t)
+	require.NotEqual(t, one(draw), other(draw))
+	require.Equal(t, one("math.randomseed(1) "+draw), other("math.randomseed(1) "+draw))
+	require.NotEqual(t, one(draw), other(draw))
+}
+
 // fuzzScript requires that a script, given any two strings, returns true or is interrupted.
 func fuzzScript(f *testing.F, source string) {
 	f.Helper()

@@ -2,6 +2,7 @@ package stdlib
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
 	"github.com/sorrel-db/sorrel/internal/lua/number"
@@ -11,7 +12,7 @@ const radiansPerDegree = math.Pi / 180
 
 func openMath(m *lua.Machine) {
 	var random generator
-	random.seed(0x1234abcd) // where lrand48 starts when unseeded
+	m.AfterRun(func() { random.seeded = false })
 	library := Register(m, "math", []Func{
 		{"abs", unary(math.Abs)},
 		{"acos", unary(math.Acos)},
@@ -109,11 +110,19 @@ func modf(m *lua.Machine) int {
 }
 
 // generator is POSIX's lrand48, whose sequence Redis gives on every system.
-type generator struct{ state uint64 }
+// Unless a script seeds it, it starts anywhere: pooled machines must not repeat
+// one another, nor follow a seed that another client's script chose.
+type generator struct {
+	state  uint64
+	seeded bool // during this Run
+}
 
-func (g *generator) seed(n int) { g.state = uint64(uint32(n))<<16 | 0x330e }
+func (g *generator) seed(n int) { *g = generator{uint64(uint32(n))<<16 | 0x330e, true} }
 
 func (g *generator) next() uint64 {
+	if !g.seeded {
+		*g = generator{rand.Uint64(), true}
+	}
 	g.state = (g.state*0x5deece66d + 0xb) & (1<<48 - 1)
 	return g.state >> 17
 }
