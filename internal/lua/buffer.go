@@ -56,23 +56,36 @@ func (b *Buffer) reallocate(n int) {
 	b.bytes = append(make([]byte, 0, size), b.bytes...)
 }
 
+// Extend appends n bytes, and returns them for the caller to fill at once.
+func (b *Buffer) Extend(n int) []byte {
+	if b.m.steps -= 1 + n/bytesPerStep; b.m.steps < 0 || n > cap(b.bytes)-len(b.bytes) {
+		b.prepare(n)
+	}
+	end := len(b.bytes)
+	b.bytes = b.bytes[:end+n]
+	return b.bytes[end:]
+}
+
 // Add appends s.
 func (b *Buffer) Add(s string) {
 	const piece = 1 << 20
-	b.Grow(len(s))
-	for ; len(s) > piece; s = s[piece:] {
-		b.bytes = append(b.bytes, s[:piece]...)
-		b.m.StepBytes(piece)
+	for b.Grow(len(s)); len(s) > piece; s = s[piece:] {
+		copy(b.Extend(piece), s)
 	}
-	b.bytes = append(b.bytes, s...)
-	b.m.Step(1 + len(s)/bytesPerStep)
+	copy(b.Extend(len(s)), s)
 }
 
 // AddByte appends c.
 func (b *Buffer) AddByte(c byte) {
-	b.Grow(1)
+	if b.m.steps--; b.m.steps < 0 || len(b.bytes) == cap(b.bytes) {
+		b.prepare(1)
+	}
 	b.bytes = append(b.bytes, c)
-	b.m.Step(1)
+}
+
+func (b *Buffer) prepare(n int) {
+	b.m.Step(0)
+	b.Grow(n)
 }
 
 // AddText appends a string or a number. It reports false for any other value.

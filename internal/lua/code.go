@@ -107,10 +107,24 @@ type capture struct {
 
 // operandName is what error messages call a register at one instruction.
 type operandName struct {
-	pc         int32
-	register   uint8
-	kind, name string // as in: local 'x'
+	pc       int32
+	register uint8
+	role     role
+	name     string
 }
+
+// role is the word before a name in a message, as in: local 'x'.
+type role uint8
+
+const (
+	roleLocal role = iota
+	roleUpvalue
+	roleGlobal
+	roleField
+	roleMethod
+)
+
+func (r role) String() string { return [...]string{"local", "upvalue", "global", "field", "method"}[r] }
 
 func (p *proto) pc(in *instruction) int {
 	return int(uintptr(unsafe.Pointer(in))-uintptr(unsafe.Pointer(&p.code[0]))) / instructionBytes

@@ -202,22 +202,22 @@ func (c *compiler) constant(e syntax.Expr) *Value {
 func (c *compiler) describe(register int, e syntax.Expr) {
 	switch e := e.(type) {
 	case *syntax.Local:
-		kind := "local"
+		kind := roleLocal
 		if _, isUpvalue := c.locate(e.Var); isUpvalue {
-			kind = "upvalue"
+			kind = roleUpvalue
 		}
 		c.name(register, kind, e.Var.Name)
 	case *syntax.Global:
-		c.name(register, "global", e.Name)
+		c.name(register, roleGlobal, e.Name)
 	case *syntax.Index:
 		name := "?"
 		if key, ok := e.Key.(*syntax.String); ok {
 			name = key.Value
 		}
-		c.name(register, "field", name)
+		c.name(register, roleField, name)
 	}
 }
 
-func (c *compiler) name(register int, kind, name string) {
+func (c *compiler) name(register int, kind role, name string) {
 	c.names = append(c.names, operandName{int32(len(c.code)), uint8(register), kind, name})
 }

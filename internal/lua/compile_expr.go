@@ -94,7 +94,7 @@ func (c *compiler) call(e *syntax.Call, op opcode, results int) {
 	if e.Method == "" {
 		c.describe(base, e.Func)
 	} else {
-		c.name(base, "method", e.Method)
+		c.name(base, roleMethod, e.Method)
 	}
 	c.free, c.line = base, e.Line
 	c.emit(op, base, args, results)

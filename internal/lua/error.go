@@ -94,7 +94,7 @@ func (f *frame) nameOf(register int) (kind, name string) {
 	i, _ := slices.BinarySearchFunc(p.names, pc, func(n operandName, pc int32) int { return cmp.Compare(n.pc, pc) })
 	for ; i < len(p.names) && p.names[i].pc == pc; i++ {
 		if n := p.names[i]; int(n.register) == register {
-			return n.kind, n.name
+			return n.role.String(), n.name
 		}
 	}
 	return "", ""

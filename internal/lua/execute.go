@@ -52,15 +52,24 @@ func (m *Machine) execute() {
 			}
 		case opGetField:
 			if t := r[in.b]; t.isTable() && m.steps >= 0 {
-				if slot := t.table().fieldSlot(*in.k); slot != nil && !slot.IsNil() {
-					r[in.a] = *slot
+				if v, ok := t.table().settled(t.table().fieldSlot(*in.k)); ok {
+					r[in.a] = v
 					goto next
 				}
 			}
 		case opGetIndex:
-			if t, key := r[in.b], r[in.c]; t.isTable() && key.isNumber() {
+			t, key := r[in.b], r[in.c]
+			if !t.isTable() {
+				break
+			}
+			if key.isNumber() {
 				if slot := t.table().arraySlot(key.float()); slot != nil && !slot.IsNil() {
 					r[in.a] = *slot
+					goto next
+				}
+			} else if key.isShortString() && m.steps >= 0 {
+				if v, ok := t.table().settled(t.table().slot(key)); ok {
+					r[in.a] = v
 					goto next
 				}
 			}
@@ -165,6 +174,9 @@ func (m *Machine) execute() {
 			if x, y := &r[in.a], &r[in.b]; x.isNumber() && y.isNumber() {
 				in = in.branch(x.float() == y.float())
 				continue
+			} else if x.isShortString() {
+				in = in.branch(y.isString() && x.str() == y.str())
+				continue
 			}
 		case opLt:
 			if x, y := &r[in.a], &r[in.b]; x.isNumber() && y.isNumber() {
@@ -226,6 +238,19 @@ func (m *Machine) execute() {
 			}
 			goto next
 
+		case opForCall:
+			if t, i := r[in.a+1], &r[in.a+2]; r[in.a] == m.ipairsFunc && t.isTable() && i.isNumber() && in.c == 2 && m.steps >= 0 {
+				index := i.float() + 1
+				if slot := t.table().arraySlot(index); slot != nil && !slot.IsNil() {
+					m.steps -= in.loopSteps()
+					i.setFloat(index)
+					r[in.a+3].setFloat(index)
+					r[in.a+4] = *slot
+					in = in.skip(in.j)
+					continue
+				}
+			}
+
 		case opCall, opTailCall:
 			m.frame.at = in
 			slot := m.frame.base + int(in.a)
@@ -283,6 +308,14 @@ func (in *instruction) branch(outcome bool) *instruction {
 		return in.skip(in.j)
 	}
 	return in.skip(1)
+}
+
+// settled returns the value of a slot of t, which may be nil, unless a metamethod may have a say.
+func (t *Table) settled(slot *Value) (v Value, ok bool) {
+	if slot != nil {
+		v = *slot
+	}
+	return v, !v.IsNil() || t.meta == nil
 }
 
 // canOverwrite reports whether a store to a slot of t, which may be nil, needs no more ado.

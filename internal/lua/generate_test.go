@@ -40,7 +40,7 @@ var grammar = map[byte][]string{
 	'F': append(strings.Fields(`b @F@F @F@F @F@F B h H l L T i I i3 I5 i9 f d x c c2 c0 s < > ! !2 !4 z =`), " "),
 	'L': { // statements that use a library
 		"show(try(cjson.encode,@d))", "show(try(cjson.decode,[=[ @j ]=]))", "show(try(cjson.decode,[=[ @j ]=]))", "show(try(cjson.decode,[=[@g@g ]=]))",
-		"show(try(json.encode,@d))", "show(try(json.decode,[=[ @j@g ]=]))", "show(try(json.decode,[=[ @j ]=]))", "show(try(json.@O))", "show(try(json.@O))",
+		"show(try(json.encode,@d))", "for _=1,2 do local r=cjson.decode[=[ {@m,@m,@m,@m,@m} ]=] r[@k]=1 r[@k]=2 show(r) end", "show(try(json.decode,[=[ @j@g ]=]))", "show(try(json.decode,[=[ @j ]=]))", "show(try(json.@O))", "show(try(json.@O))",
 		"show(try(cmsgpack.pack,@d,@d))", "show(try(cmsgpack.unpack,cmsgpack.pack(@d,@d)))", "show(try(cmsgpack.unpack,string.char(@y,@y)))",
 		"show(try(cmsgpack.unpack_limit,cmsgpack.pack(@d,@d,@d),@i,@i))", "show(try(cmsgpack.unpack_one,string.char(@y,@y),@i))",
 		"show(try(struct.pack,'@F@F',@N,@N,@N,@N,@v))", "show(try(struct.size,'@F@F'))", "show(try(struct.unpack,'@F@F',string.char(@y,@y):rep(9),@i))",

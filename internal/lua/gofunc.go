@@ -15,11 +15,12 @@ func (m *Machine) NewFunction(fn GoFunc, holds ...Value) Value {
 
 // Push adds values to the running GoFunc's stack, where they count as reachable.
 func (m *Machine) Push(values ...Value) {
-	m.ensure(m.top + len(values))
-	for _, v := range values {
-		m.stack[m.top] = v
-		m.top++
+	top := m.top
+	m.ensure(top + len(values))
+	for i, v := range values {
+		m.stack[top+i] = v
 	}
+	m.top = top + len(values)
 }
 
 // Return pushes values and returns their number, for a GoFunc to return in turn.
@@ -51,12 +52,6 @@ func (m *Machine) CheckRoom(n int, remark string) {
 }
 
 func (m *Machine) overflow(remark string) { m.Raisef("stack overflow (%s)", remark) }
-
-// PopEntry pops a value and the key below it into t, without metamethods.
-func (m *Machine) PopEntry(t *Table) {
-	m.RawSet(t, m.stack[m.top-2], m.stack[m.top-1])
-	m.top -= 2
-}
 
 // NumArgs returns the number of arguments.
 func (m *Machine) NumArgs() int { return m.frame.args }

@@ -11,6 +11,9 @@ import (
 // maxArrayBits bounds the array that a table grows for itself.
 const maxArrayBits = 26
 
+// leastArray is the capacity of the smallest array, which then grows in place.
+const leastArray = 4
+
 // Len returns #t: some n for which t[n] is there, unless n is 0, and t[n+1] is
 // not. Where holes allow several, it is the one that bisection finds: within the
 // array if that ends in nil, and otherwise past it, after doubling to a nil.
@@ -82,8 +85,19 @@ func (k *keyTally) sizes() (arraySize, others int) {
 }
 
 // makeRoom sizes both parts of t afresh, for its entries and one more key. That
-// happens only when a new key finds no node.
+// happens only when a new key finds no node. A growing record or list needs no tally.
 func (m *Machine) makeRoom(t *Table, newKey Value) {
+	m.steps -= (len(t.array) + len(t.nodes)) / slotsPerStep
+	if size := len(t.array); size&(size-1) == 0 && size < 1<<maxArrayBits && t.isFullAndPlain() {
+		switch {
+		case newKey.isString():
+			m.resize(t, size, len(t.nodes)+1)
+			return
+		case newKey == Int(size+1):
+			m.resize(t, max(2*size, 1), len(t.nodes))
+			return
+		}
+	}
 	var tally keyTally
 	tally.add(newKey)
 	for i, v := range t.array {
@@ -96,9 +110,18 @@ func (m *Machine) makeRoom(t *Table, newKey Value) {
 			tally.add(n.key)
 		}
 	}
-	m.steps -= (len(t.array) + len(t.nodes)) / slotsPerStep
 	arraySize, others := tally.sizes()
 	m.resize(t, arraySize, others)
+}
+
+// isFullAndPlain reports whether t has no gap, and only strings as keys outside its array.
+func (t *Table) isFullAndPlain() bool {
+	for i := range t.nodes {
+		if n := &t.nodes[i]; n.value.IsNil() || !n.key.isString() {
+			return false
+		}
+	}
+	return !slices.Contains(t.array, Value{})
 }
 
 // resize gives t an array and nodes, which must have room for all its entries.
@@ -110,12 +133,11 @@ func (m *Machine) resize(t *Table, arraySize, nodeCount int) {
 	// Reserve may raise an error, so it comes before any change.
 	m.Reserve(max(arraySize-len(t.array), 0)*valueBytes + nodeCount*nodeBytes)
 	oldArray, oldNodes := t.array, t.nodes
-	t.reset(make([]node, nodeCount))
-	inPlace := arraySize >= len(oldArray) && arraySize <= cap(oldArray)
-	if inPlace {
-		t.array = oldArray[:arraySize]
+	t.reset(m.oldNodes.take(nodeCount))
+	if arraySize >= len(oldArray) && arraySize <= cap(oldArray) {
+		t.array, oldArray = oldArray[:arraySize], nil
 	} else {
-		t.array = make([]Value, arraySize, max(arraySize, 4))
+		t.array = m.oldArrays.take(max(arraySize, leastArray))[:arraySize]
 		copy(t.array, oldArray)
 	}
 	for i := arraySize; i < len(oldArray); i++ {
@@ -123,16 +145,17 @@ func (m *Machine) resize(t *Table, arraySize, nodeCount int) {
 			*t.vacancy(Int(i + 1)) = v
 		}
 	}
-	for _, n := range slices.Backward(oldNodes) {
-		if !n.value.IsNil() {
+	for i := len(oldNodes) - 1; i >= 0; i-- {
+		if n := &oldNodes[i]; !n.value.IsNil() {
 			*t.vacancy(n.key) = n.value
 		}
 	}
 	if t.inline > 0 { // that room outlives its use, and must keep nothing alive
 		clear(oldNodes)
-		if !inPlace {
-			clear(oldArray)
-		}
+		clear(oldArray)
+	} else {
+		m.oldNodes.give(oldNodes)
+		m.oldArrays.give(oldArray)
 	}
 }
 

@@ -46,6 +46,10 @@ type Machine struct {
 	results    []Value // of the last Run
 	scratch    []byte  // lent to one Buffer at a time
 
+	recent    *recent // nil until a decoder needs it
+	oldArrays leftovers[Value]
+	oldNodes  leftovers[node]
+
 	nextFunc, ipairsFunc Value
 }
 

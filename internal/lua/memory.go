@@ -30,7 +30,7 @@ type memory struct {
 // enough memory" if they do not fit. The machine's own constructors call it.
 func (m *Machine) Reserve(n int) {
 	m.steps -= n >> 6
-	if m.credit -= n; m.credit < 0 && m.active {
+	if m.credit -= n; m.credit < 0 {
 		m.renewCredit(n)
 	}
 }
@@ -46,6 +46,9 @@ func (m *Machine) Hold(n int) {
 func (m *Machine) Release(n int) { m.held -= n }
 
 func (m *Machine) renewCredit(n int) {
+	if !m.active {
+		return
+	}
 	live := m.Measure() + n
 	if live > m.limit {
 		m.Raise(String("not enough memory"))

@@ -78,6 +78,10 @@ func (m *Machine) index(v, key Value, register int) Value {
 
 func (m *Machine) setIndex(v, key, value Value, register int) {
 	m.StepText(key)
+	if v.isTable() && v.table().meta == nil {
+		m.RawSet(v.table(), key, value)
+		return
+	}
 	key = key.asKey()
 	for range maxDelegation {
 		handler := m.Metafield(v, eventNewIndex)

@@ -43,6 +43,8 @@ func (m *Machine) perform(in *instruction) *instruction {
 		m.spreadVarargs(in)
 	case opClosure:
 		m.makeClosure(in)
+	case opNewTable:
+		r[in.a] = m.NewTable(int(in.j), int(in.k.float())).Value()
 	case opMethod:
 		receiver := r[in.b]
 		method := m.index(receiver, *in.k, int(in.b))
@@ -67,8 +69,6 @@ func (m *Machine) evaluate(in *instruction, r *registers) Value {
 		return m.index(r[in.b], r[in.c], int(in.b))
 	case opGetField, opGetIndexK:
 		return m.index(r[in.b], *in.k, int(in.b))
-	case opNewTable:
-		return m.NewTable(int(in.j), int(in.k.float())).Value()
 	case opArgTable:
 		t := m.NewList(m.varargs()...)
 		m.RawSet(t, String("n"), Int(m.frame.args))
@@ -108,12 +108,15 @@ func (m *Machine) iterate(in *instruction) bool {
 	r := m.window()
 	fn, state, control := r[in.a], r[in.a+1], r[in.a+2]
 	var key, value Value
+	done := false
 	switch direct := state.isTable() && in.c <= 2; {
 	case direct && fn == m.ipairsFunc && control.isNumber():
 		key, value = state.table().item(int(control.float()) + 1)
-	case direct && fn == m.nextFunc && (control.IsNil() || state.table().slot(control) != nil):
-		key, value = m.next(state.table(), control)
-	default:
+		done = true
+	case direct && fn == m.nextFunc:
+		key, value, done = state.table().after(control)
+	}
+	if !done {
 		m.top = m.frame.base + int(in.a) + 3
 		slot := m.top
 		m.Push(fn, state, control)
@@ -154,7 +157,8 @@ func (m *Machine) makeClosure(in *instruction) {
 	outer := m.frame.fn
 	p := outer.proto.inner[in.j]
 	m.Reserve(functionBytes + len(p.captures)*valueBytes)
-	fn := &function{proto: p, upvalues: make([]Value, len(p.captures))}
+	fn := newClosure(len(p.captures))
+	fn.proto = p
 	self, r := object(KindFunction, fn), m.window()
 	for i, c := range p.captures {
 		switch {
@@ -167,4 +171,21 @@ func (m *Machine) makeClosure(in *instruction) {
 		}
 	}
 	r[in.a] = self
+}
+
+// newClosure returns a function with room for n upvalues, in one allocation if they are few.
+func newClosure(n int) *function {
+	switch {
+	case n == 0:
+		return new(function)
+	case n == 1:
+		block := new(withRoom[function, [1]Value])
+		block.head.upvalues = block.room[:]
+		return &block.head
+	case n <= 3:
+		block := new(withRoom[function, [3]Value])
+		block.head.upvalues = block.room[:n]
+		return &block.head
+	}
+	return &function{upvalues: make([]Value, n)}
 }

@@ -15,9 +15,10 @@ package lua
 // As the hash cannot be seeded, a script can choose keys that collide. So adding
 // a key never walks a chain, and a lookup is charged for all that it walks.
 type scatter struct {
-	nodes  []node // none, or a power of two
-	steps  *int   // the machine's, to charge
-	spares int32  // every node from here up has had a key
+	nodes   []node // none, or a power of two
+	steps   *int   // the machine's, to charge
+	visited int32  // the node that next gave last, probably
+	spares  int32  // every node from here up has had a key
 }
 
 type node struct {
@@ -38,13 +39,13 @@ func (l link) index() int { return int(l) - 1 }
 // reset makes empty nodes the whole of s.
 func (s *scatter) reset(nodes []node) { s.nodes, s.spares = nodes, int32(len(nodes)) }
 
-// home returns the node at which the chain for a key starts. Strings and
-// booleans are reduced by the number of nodes, and all else by one fewer.
+// home returns the node at which the chain for a key starts; a string must be
+// hashed. Strings and booleans are reduced by the number of nodes, and all else by one fewer.
 func (s *scatter) home(key Value) int {
 	mask := uint32(len(s.nodes) - 1)
 	switch kind := key.Kind(); {
 	case kind == KindString:
-		return int(key.hashed().hash() & mask)
+		return int(key.hash() & mask)
 	case kind == KindBool:
 		return flag(key.Truthy()) & int(mask)
 	case kind != KindNumber:
@@ -60,7 +61,7 @@ func (s *scatter) find(key Value) int {
 	if len(s.nodes) == 0 || key.IsNil() {
 		return absent
 	}
-	i, cost := s.home(key), 1+len(key.Bytes())/bytesPerStep
+	i, cost := s.home(key.asKey()), 1+len(key.Bytes())/bytesPerStep
 	for ; i != absent && !RawEqual(key, s.nodes[i].key); i = s.nodes[i].next.index() {
 		*s.steps -= cost
 	}
@@ -89,12 +90,15 @@ func (s *scatter) sameText(key, text Value) bool {
 	return !key.isNumber() && key.str() == text.str()
 }
 
-// add returns the place for the value of a new key, or nil if there is no room.
+// add returns the place for the value of a new key, hashed if a string, or nil if there is no room.
 func (s *scatter) add(key Value) *Value {
 	if len(s.nodes) == 0 {
 		return nil
 	}
-	at := s.home(key)
+	at := int(key.hash()) & (len(s.nodes) - 1)
+	if !key.isString() {
+		at = s.home(key)
+	}
 	if occupant := &s.nodes[at]; !occupant.value.IsNil() {
 		switch spare := s.takeSpare(); {
 		case spare == absent:

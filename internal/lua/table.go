@@ -18,14 +18,20 @@ func (m *Machine) NewTable(arraySize, hashSize int) *Table {
 	var t *Table
 	switch { // The commonest shapes take one allocation.
 	case hashSize == 0 && arraySize > 0 && arraySize <= 2:
-		block := new(withRoom[[2]Value])
-		t, block.table.array = &block.table, block.room[:arraySize]
+		block := new(withRoom[Table, [2]Value])
+		t, block.head.array = &block.head, block.room[:arraySize]
+	case hashSize == 0 && arraySize > 0 && arraySize <= 4:
+		block := new(withRoom[Table, [4]Value])
+		t, block.head.array = &block.head, block.room[:arraySize]
+	case hashSize == 0 && arraySize > 0 && arraySize <= 8:
+		block := new(withRoom[Table, [8]Value])
+		t, block.head.array = &block.head, block.room[:arraySize]
 	case arraySize == 0 && hashSize > 0 && hashSize <= 2:
-		block := new(withRoom[[2]node])
-		t, block.table.nodes = &block.table, block.room[:hashSize]
+		block := new(withRoom[Table, [2]node])
+		t, block.head.nodes = &block.head, block.room[:hashSize]
 	case arraySize == 0 && hashSize > 0 && hashSize <= 4:
-		block := new(withRoom[[4]node])
-		t, block.table.nodes = &block.table, block.room[:]
+		block := new(withRoom[Table, [4]node])
+		t, block.head.nodes = &block.head, block.room[:]
 	default:
 		m.Reserve(tableBytes)
 		t = &Table{scatter: scatter{steps: &m.steps}}
@@ -40,9 +46,10 @@ func (m *Machine) NewTable(arraySize, hashSize int) *Table {
 	return t
 }
 
-type withRoom[Room any] struct {
-	table Table
-	room  Room
+// withRoom is an object and the storage that it points to.
+type withRoom[Head, Room any] struct {
+	head Head
+	room Room
 }
 
 // NewList returns a table of values at keys 1 and up.
@@ -146,21 +153,33 @@ func (m *Machine) LastIndex(t *Table) (int, bool) {
 }
 
 // next returns the entry after a key. The key is nil at both ends.
-func (m *Machine) next(t *Table, after Value) (key, value Value) {
+func (m *Machine) next(t *Table, previous Value) (key, value Value) {
+	key, value, ok := t.after(previous)
+	if !ok {
+		m.Raise(String("invalid key to 'next'"))
+	}
+	return key, value
+}
+
+// after is next, but reports false for a key that t does not have.
+func (t *Table) after(previous Value) (key, value Value, ok bool) {
 	start := 0
 	switch {
-	case after.IsNil():
-	case after.isNumber() && t.arraySlot(after.float()) != nil:
-		start = int(after.float())
+	case previous.IsNil():
+	case previous.isNumber() && t.arraySlot(previous.float()) != nil:
+		start = int(previous.float())
 	default:
-		i := t.find(after)
-		if i == absent {
-			m.Raise(String("invalid key to 'next'"))
+		i := int(t.visited)
+		if uint(i) >= uint(len(t.nodes)) || t.nodes[i].key != previous {
+			if i = t.find(previous); i == absent {
+				return key, value, false
+			}
 		}
 		start = len(t.array) + i + 1
 	}
-	key, value, _ = t.Entry(start)
-	return key, value
+	key, value, start = t.Entry(start)
+	t.visited = int32(start - len(t.array) - 1)
+	return key, value, true
 }
 
 // SetMetatable sets the metatable of t, or removes it if meta is nil.
@@ -178,6 +197,12 @@ func (m *Machine) checkWritable(t *Table) {
 // RawSet does t[key] = value, without metamethods.
 func (m *Machine) RawSet(t *Table, key, value Value) {
 	m.checkWritable(t)
+	if key.isNumber() {
+		if slot := t.arraySlot(key.float()); slot != nil {
+			*slot = value
+			return
+		}
+	}
 	*m.place(t, key) = value
 }
 

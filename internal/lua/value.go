@@ -114,6 +114,9 @@ func (v Value) isString() bool   { return v.n>>kindShift == uint64(KindString) &
 func (v Value) isTable() bool    { return v.n == tableBits && !v.isNumber() }
 func (v Value) isFunction() bool { return v.n == functionBits && !v.isNumber() }
 
+// isShortString reports whether v is a string too short for its handling to count as a step.
+func (v Value) isShortString() bool { return v.isString() && uint32(v.n) < bytesPerStep }
+
 // These assume the kind.
 func (v Value) float() float64      { return math.Float64frombits(v.n) }
 func (v Value) str() string         { return unsafe.String((*byte)(v.p), uint32(v.n)) }

@@ -40,44 +40,48 @@ func (d *decoder) push(depth int) {
 	case tokenString, tokenNumber, tokenBoolean, tokenNull:
 		d.m.Push(d.value)
 	case tokenObjectBegin:
-		d.fillObject(d.pushTable(depth+1, roomPerLevel), depth+1)
+		d.descend(depth+1, roomPerLevel)
+		record := d.m.PushRecord()
+		d.fillObject(&record, depth+1)
+		record.Finish()
 	case tokenArrayBegin:
-		d.fillArray(d.pushTable(depth+1, roomPerLevel-1), depth+1)
+		d.descend(depth+1, roomPerLevel-1)
+		d.pushArray(depth + 1)
 	default:
 		d.unexpected("value")
 	}
 }
 
-func (d *decoder) pushTable(depth, room int) *lua.Table {
+func (d *decoder) descend(depth, room int) {
 	if depth > d.decodeDepth || !d.m.HasRoom(room) {
 		d.m.Raisef("Found too many nested data structures (%d) at character %d", depth, d.at)
 	}
-	t := d.m.NewTable(0, 0)
-	d.m.Push(t.Value())
-	return t
 }
 
-func (d *decoder) fillObject(t *lua.Table, depth int) {
-	if d.scan(); d.token == tokenObjectEnd {
+func (d *decoder) fillObject(record *lua.Record, depth int) {
+	if d.scanKey(); d.token == tokenObjectEnd {
 		return
 	}
 	for {
 		d.expect(tokenString, "object key string")
 		d.m.Push(d.value)
-		d.scan()
-		d.expect(tokenColon, "colon")
+		if !d.skipByte(':') {
+			d.scan()
+			d.expect(tokenColon, "colon")
+		}
 		d.scan()
 		d.push(depth)
-		d.m.PopEntry(t)
-		if d.scan(); d.token == tokenObjectEnd {
+		record.Add()
+		if !d.continues(tokenObjectEnd, "comma or object end") {
 			return
 		}
-		d.expect(tokenComma, "comma or object end")
-		d.scan()
+		d.scanKey()
 	}
 }
 
-func (d *decoder) fillArray(t *lua.Table, depth int) {
+func (d *decoder) pushArray(depth int) {
+	t := d.m.NewTable(0, 0)
+	d.m.Push(t.Value())
 	if d.markArrays == on {
 		meta := d.m.NewTable(0, 1)
 		d.m.RawSet(meta, lua.String(arrayMark), lua.Bool(true))
@@ -91,10 +95,21 @@ func (d *decoder) fillArray(t *lua.Table, depth int) {
 		d.push(depth)
 		d.m.RawSet(t, lua.Int(i), d.m.Pushed(1)[0])
 		d.m.Pop(1)
-		if d.scan(); d.token == tokenArrayEnd {
+		if !d.continues(tokenArrayEnd, "comma or array end") {
 			return
 		}
-		d.expect(tokenComma, "comma or array end")
 		d.scan()
 	}
+}
+
+// continues reads the comma after an entry, or else the token that ends them.
+func (d *decoder) continues(end token, description string) bool {
+	if d.skipByte(',') {
+		return true
+	}
+	if d.scan(); d.token == end {
+		return false
+	}
+	d.expect(tokenComma, description)
+	return true
 }

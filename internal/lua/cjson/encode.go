@@ -67,23 +67,34 @@ func (e *encoder) number(v lua.Value) {
 	}
 }
 
-func needsEscape(c byte) bool {
-	const below64 = 1<<' ' - 1 | 1<<'"' | 1<<'/'
-	return uint64(below64)>>c&1 != 0 || c == '\\' || c == 0x7f
+// plainStart returns the start of s that needs no escape, up to scanBytes.
+func plainStart(s string) string {
+	const below64 uint64 = 1<<' ' - 1 | 1<<'"' | 1<<'/'
+	s = s[:min(len(s), scanBytes)]
+	for i := range len(s) {
+		if c := s[i]; c < 64 && below64>>c&1 != 0 || c == '\\' || c == 0x7f {
+			return s[:i]
+		}
+	}
+	return s
 }
 
 func (e *encoder) text(v lua.Value) {
 	s, _ := v.ToString()
+	plain := plainStart(s)
+	if len(plain) == len(s) {
+		quoted := e.out.Extend(len(s) + 2)
+		quoted[0], quoted[1+copy(quoted[1:], s)] = '"', '"'
+		return
+	}
 	e.out.AddByte('"')
-	for s != "" {
-		plain, end := 0, min(len(s), scanBytes)
-		for plain < end && !needsEscape(s[plain]) {
-			plain++
-		}
-		e.out.Add(s[:plain])
-		if s = s[plain:]; plain < end {
+	for ; s != ""; plain = plainStart(s) {
+		if plain == "" {
 			e.escape(s[0])
 			s = s[1:]
+		} else {
+			e.out.Add(plain)
+			s = s[len(plain):]
 		}
 	}
 	e.out.AddByte('"')

@@ -40,9 +40,10 @@ func (t token) String() string {
 // scanner splits text into tokens. A zero byte ends the text.
 type scanner struct {
 	*settings
-	m    *lua.Machine
-	text string
-	at   int
+	m     *lua.Machine
+	text  string
+	at    int
+	isKey bool // a string here is the key of an object
 
 	token   token
 	start   int       // of the token, or of what is wrong in it
@@ -90,6 +91,20 @@ func (s *scanner) scan() {
 		}
 		return
 	}
+}
+
+func (s *scanner) scanKey() {
+	s.isKey = true
+	s.scan()
+	s.isKey = false
+}
+
+func (s *scanner) skipByte(c byte) bool {
+	found := s.peek() == c
+	if found {
+		s.at++
+	}
+	return found
 }
 
 func (s *scanner) skip(word string) bool {
@@ -150,8 +165,12 @@ func (s *scanner) scanPlain() string {
 func (s *scanner) scanString() {
 	s.token, s.at = tokenString, s.at+1
 	plain := s.scanPlain()
-	if s.peek() == '"' {
-		s.value, s.at = s.m.NewString(plain), s.at+1
+	if s.skipByte('"') {
+		if s.isKey {
+			s.value = s.m.NewName(plain)
+		} else {
+			s.value = s.m.NewString(plain)
+		}
 		return
 	}
 	out := s.m.NewBuffer()
@@ -159,7 +178,7 @@ func (s *scanner) scanString() {
 		out.Add(s.scanPlain())
 	}
 	s.value = out.Finish()
-	if s.token == tokenString && !s.skip(`"`) {
+	if s.token == tokenString && !s.skipByte('"') {
 		s.fail("unexpected end of string")
 	}
 }

@@ -49,9 +49,10 @@ func (p *packer) value(v lua.Value, depth int) {
 
 // tagged writes a tag and the last bytes of a word.
 func (p *packer) tagged(tag byte, word uint64, bytes int) {
-	p.out.AddByte(tag)
-	for i := bytes - 1; i >= 0; i-- {
-		p.out.AddByte(byte(word >> (8 * i)))
+	out := p.out.Extend(1 + bytes)
+	out[0] = tag
+	for ; bytes > 0; bytes, word = bytes-1, word>>8 {
+		out[bytes] = byte(word)
 	}
 }
 
@@ -80,11 +81,12 @@ func (p *packer) number(f float64) {
 }
 
 func (p *packer) text(s string) {
-	if n := uint64(len(s)); n < tagNil-tagFixString {
-		p.out.AddByte(tagFixString + byte(n))
-	} else {
-		p.narrowest(tagString8, 1, n, n)
+	if len(s) < tagNil-tagFixString {
+		out := p.out.Extend(1 + len(s))
+		out[0] = tagFixString + byte(copy(out[1:], s))
+		return
 	}
+	p.narrowest(tagString8, 1, uint64(len(s)), uint64(len(s)))
 	p.out.Add(s)
 }
 

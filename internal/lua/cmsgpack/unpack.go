@@ -111,18 +111,24 @@ func (u *unpacker) pushArray(n uint64) {
 	u.m.Push(t.Value())
 	u.m.CheckRoom(1, "in function mp_decode_to_lua_array")
 	for i := range int(n) {
-		u.m.Push(lua.Int(i + 1))
+		index := lua.Int(i + 1)
+		u.m.Push(index) // Redis's limit on nesting counts it
 		u.push()
-		u.m.PopEntry(t)
+		u.m.RawSet(t, index, u.m.Pushed(1)[0])
+		u.m.Pop(2)
 	}
 }
 
 func (u *unpacker) pushMap(n uint64) {
-	t := u.m.NewTable(0, 0)
-	u.m.Push(t.Value())
+	record := u.m.PushRecord()
 	for range n {
+		if u.rest != "" && u.rest[0]&0xe0 == tagFixString {
+			u.m.Push(u.m.NewName(u.take(int(u.take(1)[0] - tagFixString))))
+		} else {
+			u.push()
+		}
 		u.push()
-		u.push()
-		u.m.PopEntry(t)
+		record.Add()
 	}
+	record.Finish()
 }

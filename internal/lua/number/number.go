@@ -14,6 +14,12 @@ func Append(dst []byte, f float64) []byte {
 	if i := int64(f); float64(i) == f && i != 0 && math.Abs(f) < 1e14 {
 		return strconv.AppendInt(dst, i, 10)
 	}
+	if size := math.Abs(f); size >= 1e-3 && size < 1e8 {
+		// With six decimals or fewer, as prices have, all the digits are shown.
+		if millionths := int64(size*1e6 + 0.5); float64(millionths)/1e6 == size {
+			return appendMillionths(dst, millionths, f < 0)
+		}
+	}
 	if !math.IsNaN(f) && !math.IsInf(f, 0) {
 		return strconv.AppendFloat(dst, f, 'g', 14, 64)
 	}
@@ -24,6 +30,17 @@ func Append(dst []byte, f float64) []byte {
 		return append(dst, "nan"...)
 	}
 	return append(dst, "inf"...)
+}
+
+func appendMillionths(dst []byte, n int64, negative bool) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = append(strconv.AppendInt(dst, n/1e6, 10), '.')
+	for n %= 1e6; n > 0; n = n % 1e5 * 10 {
+		dst = append(dst, '0'+byte(n/1e5))
+	}
+	return dst
 }
 
 // Trim returns the part of s that is read as a number: up to any zero byte,
@@ -58,18 +75,26 @@ func Parse(s string) (float64, bool) {
 	return math.Copysign(f, sign), err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-// parseDigits reads the common case, a short run of digits.
+// parseDigits reads the common case, a few digits with perhaps a point. Up to 15
+// are exact, as is the power of ten, so that one division rounds correctly.
 func parseDigits(s string) (float64, bool) {
 	if s == "" || len(s) > 18 {
 		return 0, false
 	}
 	var n int64
+	decimals := 0
 	for i := range len(s) {
-		digit := s[i] - '0'
-		if digit > 9 {
+		switch digit := s[i] - '0'; {
+		case digit <= 9:
+			n = n*10 + int64(digit)
+		case s[i] == '.' && decimals == 0 && i < len(s)-1 && len(s) <= 16:
+			decimals = len(s) - 1 - i
+		default:
 			return 0, false
 		}
-		n = n*10 + int64(digit)
+	}
+	if decimals > 0 {
+		return float64(n) / math.Pow10(decimals), true
 	}
 	return float64(n), true
 }
