@@ -8,7 +8,11 @@ import (
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/push"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
 // An Identity is what never changes about a connection.
@@ -66,6 +70,12 @@ type Client struct {
 	Authenticated bool
 	Replies       ReplyMode // its value when a command ends decides whether that command's reply is sent
 	Quitting      bool      // close once the replies so far are sent
+	// Seen is how far the journal must be safe for all the replies so far.
+	Seen journal.Offset
+
+	Inbox      push.Inbox
+	Subscriber pubsub.Subscriber
+	Tracker    tracking.Tracker
 
 	disconnect func()
 

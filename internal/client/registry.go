@@ -48,6 +48,7 @@ func (r *Registry) Remove(c *Client) bool {
 func (r *Registry) Kill(c *Client) bool {
 	listed := r.Remove(c)
 	if listed {
+		c.stopListening()
 		c.disconnect()
 	}
 	return listed

@@ -59,7 +59,12 @@ func (cs *Conditions) Refusal(cond Condition) error {
 
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
-	return c.Client.Authenticated && c.Server.Conditions.raised.Load() == 0
+	return c.Client.Authenticated && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == 0
+}
+
+// InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.
+func (c *Call) InSubscribedContext() bool {
+	return c.Client.IsSubscriber() && c.Out.Protocol == resp.RESP2 && c.Origin != InScript
 }
 
 // Admit returns why the call's command may not run or be queued, or nil. It is asked
@@ -72,6 +77,9 @@ func (c *Call) Admit() error {
 		return errNoMulti
 	case c.Origin == InMulti:
 		return nil // once it has started, a transaction runs to its end
+	case flags&WhileSubscribed == 0 && c.InSubscribedContext():
+		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
+			c.Spec.FullName())
 	}
 	for cond := range numConditions {
 		if err := c.Server.Conditions.Refusal(cond); err != nil && cond.refuses(c) {

@@ -9,8 +9,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
 // A Call is one run of a command. A handler may keep nothing of it, nor of the bytes in it.
@@ -44,6 +46,8 @@ type Server struct {
 	Clients  *client.Registry
 	Stats    *stats.Stats
 	Keyspace *keyspace.Keyspace
+	PubSub   *pubsub.Hub
+	Tracking *tracking.Table
 	Heap     *mem.Heap
 	Clock    clock.Clock
 	Log      *slog.Logger

@@ -19,7 +19,12 @@ const (
 type Counts struct{ Commands, Errors int64 }
 
 // Execute runs the call's command, whose keys are held. Every command passes through here, whatever its origin.
-func (c *Call) Execute() error { return c.Spec.Run(c) }
+func (c *Call) Execute() error {
+	if c.Client.Tracker.IsOn() {
+		return c.executeTracked()
+	}
+	return c.Spec.Run(c)
+}
 
 // Invoke runs a request that has a command's arity within the call's transaction, in the client's database.
 // Its keys must have been declared unless that is open-ended. Args need last only until it returns.

@@ -98,10 +98,11 @@ const (
 	Update
 	Insert
 	Delete
+	NotKey
 	VariableFlags
 )
 
 // Names returns the flags as COMMAND lists them.
 func (f KeyFlags) Names() []string {
-	return namesOf(f, "RO RW OW RM access update insert delete variable_flags")
+	return namesOf(f, "RO RW OW RM access update insert delete not_key variable_flags")
 }

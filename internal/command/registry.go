@@ -115,6 +115,11 @@ func (s *Spec) ErrSubcommand(name []byte) error {
 	return resp.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", clip(name, maxQuoted), s.Name)
 }
 
+// ErrSubcommandUsage returns the error for a subcommand whose arguments are wrong in a way that its arity cannot say.
+func (c *Call) ErrSubcommandUsage() error {
+	return resp.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], bytes.ToUpper(c.Args[0]))
+}
+
 // ErrArity returns the error for a request with the wrong number of words.
 func (s *Spec) ErrArity() error { return ErrArityOf(s.fullName) }
 

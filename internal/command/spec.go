@@ -23,6 +23,8 @@ type Spec struct {
 	Flags Flags
 	ACL   Categories // those that do not follow from Flags
 	Keys  []KeySpec
+	// ShardChannels are not keys, but cluster clients route by them as if they were.
+	ShardChannels []KeySpec
 	// Member is the word that names a member of the first key, to be prefetched, or 0. If negative, it counts from the end.
 	Member int
 	Tips   string // hints to cluster clients, separated by spaces
@@ -152,6 +154,8 @@ const (
 	MayWrite
 	// Unqueued marks a command that runs at once even after MULTI.
 	Unqueued
+	// WhileSubscribed marks a command that a subscriber may send in RESP2.
+	WhileSubscribed
 )
 
 // Names returns the flags as COMMAND lists them.

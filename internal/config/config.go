@@ -53,6 +53,8 @@ type Config struct {
 	ClientQueryBufferLimit  int64
 	ClientOutputBufferLimit OutputLimits
 
+	TrackingTableMaxKeys int // 0 means no limit
+
 	MaxMemoryPolicy MaxMemoryPolicy
 	LFULogFactor    int
 	LFUDecayTime    int // minutes

@@ -112,10 +112,9 @@ var dormant = []topic{
 		kept("latency-tracking-info-percentiles", wordList(percentiles), "50 99 99.9"),
 		kept("key-memory-histograms", yesNo, false),
 	}},
-	{"Vector sets, sorting and client tracking", []setting{
+	{"Vector sets and sorting", []setting{
 		kept("vset-force-single-threaded-execution", yesNo, false),
 		kept("locale-collate", anyText, ""),
-		kept("tracking-table-max-keys", largeCount, 1000000),
 	}},
 	{"Syslog and the OOM killer", []setting{
 		kept("syslog-ident", anyText, "redis").startOnly(),

@@ -20,7 +20,7 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = slices.Concat(general, persistence)
+var honoured = slices.Concat(general, tracking, persistence)
 
 var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },
@@ -39,7 +39,7 @@ var general = []setting{
 	field("tcp-keepalive", seconds, 300*time.Second, func(c *Config) *time.Duration { return &c.TCPKeepalive },
 		"Silence after which TCP probes a client. 0 means never."),
 	field("timeout", seconds, 0, func(c *Config) *time.Duration { return &c.Timeout },
-		"Idle time after which a client is closed. 0 means never."),
+		"Idle time after which a client is closed, unless it is blocked or subscribed. 0 means never."),
 	field("maxclients", integer(1, math.MaxUint32), 10000, func(c *Config) *int { return &c.MaxClients },
 		"How many clients may be connected at once."),
 	field("event-loops", integer(0, maxEventLoops), 0, func(c *Config) *int { return &c.EventLoops },

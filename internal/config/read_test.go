@@ -93,6 +93,7 @@ func TestReadFillsEveryField(t *testing.T) {
 		client-query-buffer-limit 3m
 		client-output-buffer-limit normal 1k 1kb 1 slave 3 2 1
 		client-output-buffer-limit "pubsub 1g 1gb 0"
+		tracking-table-max-keys 25
 		maxmemory-policy volatile-lfu
 		lfu-log-factor 11
 		lfu-decay-time 12
@@ -121,7 +122,8 @@ func TestReadFillsEveryField(t *testing.T) {
 			Replica: config.OutputLimit{Hard: 3, Soft: 2, SoftFor: time.Second},
 			PubSub:  config.OutputLimit{Hard: 1e9, Soft: 1 << 30},
 		},
-		MaxMemoryPolicy: config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12,
+		TrackingTableMaxKeys: 25,
+		MaxMemoryPolicy:      config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12,
 		Values: value.Limits{
 			HashEntries: 13, HashValue: 14, IntSetEntries: 15, SetEntries: 16, SetValue: 17, SortedSetEntries: 18, SortedSetValue: 19,
 			HLLSparseBytes: 20, StreamNodeBytes: 21, StreamNodeEntries: 22, StreamIdempotenceSeconds: 23, StreamIdempotenceEntries: 24,

@@ -8,10 +8,16 @@ import (
 // see them. It is called under locks, so it must be quick and must not use the keyspace.
 // Nothing that it sends may leave before the journal is safe up to needs.
 type Listener interface {
-	// Changed may keep no part of name. By is the [Tx.Client] that made the change, or 0 if time did.
-	Changed(name []byte, by int64, needs journal.Offset)
+	// Changed may keep no part of the changes.
+	Changed(changes []Change, needs journal.Offset)
 	// Flushed says that at least one database was emptied.
 	Flushed(needs journal.Offset)
+}
+
+// A Change says that a key is no longer what it was.
+type Change struct {
+	Name []byte
+	By   int64 // the [Tx.Client] that changed it, or 0 if time did
 }
 
 // Listen sets the one listener, or removes it if given nil. It hears of all changes to keys that are locked from now on.
@@ -43,18 +49,22 @@ type news struct {
 	hasNews bool
 	flushed bool
 	names   []byte
-	keys    []changedKey
-	actions []func(needs journal.Offset)
+	keys    []Change
+	actions []action
 }
 
-type changedKey struct {
-	end int // of its name
-	by  int64
+type action struct {
+	after int // so many changed keys
+	run   func(needs journal.Offset)
 }
+
+// HasUntoldChanges reports whether the listener has yet to hear of a key that the transaction has changed.
+func (tx *Tx) HasUntoldChanges() bool { return len(tx.news.keys) > 0 }
 
 // AtCommit calls an action, as it would a [Listener], when the transaction's changes have been journalled.
-func (tx *Tx) AtCommit(action func(needs journal.Offset)) {
-	tx.news.actions, tx.hasNews = append(tx.news.actions, action), true
+// Actions and changed keys come in the order in which they were made.
+func (tx *Tx) AtCommit(run func(needs journal.Offset)) {
+	tx.news.actions, tx.hasNews = append(tx.news.actions, action{len(tx.news.keys), run}), true
 }
 
 // changed must follow each change that a command makes to a key.
@@ -83,26 +93,28 @@ func (tx *Tx) noteChange(db int, pos position, name []byte, by int64) {
 	tx.ks.breakWatches(db, pos, name)
 	if n := &tx.news; tx.ks.listener.Load() != nil {
 		n.names = append(n.names, name...)
-		n.keys, n.hasNews = append(n.keys, changedKey{len(n.names), by}), true
+		n.keys, n.hasNews = append(n.keys, Change{n.names[len(n.names)-len(name):], by}), true
 	}
 }
 
 // tellNews runs while the changed keys are still held.
 func (tx *Tx) tellNews() {
 	n, needs := &tx.news, tx.effects.needs
+	l, told := tx.ks.listener.Load(), 0
+	tellUpTo := func(end int) {
+		if l != nil && told < end {
+			(*l).Changed(n.keys[told:end], needs)
+		}
+		told = end
+	}
 	for _, action := range n.actions {
-		action(needs)
+		tellUpTo(action.after)
+		action.run(needs)
 	}
-	if l := tx.ks.listener.Load(); l != nil {
-		start := 0
-		for _, key := range n.keys {
-			(*l).Changed(n.names[start:key.end], key.by, needs)
-			start = key.end
-		}
-		if n.flushed {
-			(*l).Flushed(needs)
-		}
+	if tellUpTo(len(n.keys)); l != nil && n.flushed {
+		(*l).Flushed(needs)
 	}
+	clear(n.keys)
 	clear(n.actions)
 	*n = news{changes: n.changes, names: n.names[:0], keys: n.keys[:0], actions: n.actions[:0]}
 	if cap(n.names) > scanStepBytes || cap(n.keys)+cap(n.actions) > maxLockedKeys {

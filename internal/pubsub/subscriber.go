@@ -11,7 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-// maxDroppedAtOnce is the most subscriptions that Clear takes out of the hub before it returns.
+// maxDroppedAtOnce is the most subscriptions that take no noticeable time to end.
 const maxDroppedAtOnce = 1024
 
 type subscription struct {
@@ -48,16 +48,14 @@ func (s *Subscriber) Names(kind Kind) []string {
 	return slices.Collect(maps.Keys(s.byName[kind]))
 }
 
-// Clear ends all subscriptions without a word. If they are many that takes a while, and their messages may still come.
-func (s *Subscriber) Clear() {
+// Clear ends all subscriptions without a word. If they are many and there is no meter, it finishes in the background.
+func (s *Subscriber) Clear(meter Meter) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	hub, all, total := s.hub, s.byName, s.total()
-	if total == 0 {
-		return
-	}
 	s.byName = [numKinds]map[string]*subscription{}
 	s.noteChange()
+	s.mu.Unlock()
+
 	drop := func() {
 		for _, subs := range all {
 			for _, sub := range subs {
@@ -66,11 +64,13 @@ func (s *Subscriber) Clear() {
 			}
 		}
 	}
-	if total > maxDroppedAtOnce {
+	if meter != nil {
+		meter.Spend(total * subscribeCost)
+	} else if total > maxDroppedAtOnce {
 		go drop()
-	} else {
-		drop()
+		return
 	}
+	drop()
 }
 
 func (s *Subscriber) total() int {

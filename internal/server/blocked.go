@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
 // blocked is a session's command while it waits. Another session's transaction
@@ -22,6 +23,7 @@ type blocked struct {
 	waiter   keyspace.Waiter
 	serve    func(*command.Call, int) (bool, error)
 	call     command.Call
+	reader   *tracking.Follower // nil unless the client may cache the reply
 	deadline time.Time
 	alarm    clock.Alarm // nil if it waits for ever
 	recheck  *recheck    // nil if only a write can make it ready
@@ -42,7 +44,7 @@ type blocked struct {
 // block implements [command.Call.Park].
 func (s *session) block(wait command.Wait) {
 	origin := s.call
-	b := &blocked{session: s, serve: wait.Serve, answer: wait.Answer, reply: resp.NewWriter(s.lane.buffers)}
+	b := &blocked{session: s, serve: wait.Serve, reader: origin.Reader(), answer: wait.Answer, reply: resp.NewWriter(s.lane.buffers)}
 	b.reply.Protocol, b.reply.Meter = s.out.Protocol, b
 	b.call = command.Call{
 		Spec: origin.Spec, Args: make([][]byte, len(origin.Args)), Keys: slices.Clone(origin.Keys),
@@ -115,6 +117,9 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	} else if !ended && b.recheck != nil {
 		b.recheck.plan(&b.call, key)
 	}
+	if ended && b.reader != nil {
+		b.reader.Remember(tx, b.call.Keys[key:key+1])
+	}
 	returned = true
 	if !ended && err == nil {
 		return false
@@ -137,11 +142,14 @@ func (b *blocked) finishRun(returned *bool) {
 		b.end()
 		b.session.conn.Abort()
 	}
+	if b.session.client.Inbox.HasMail() {
+		b.session.conn.Wake() // it could not collect meanwhile
+	}
 }
 
 // Admit implements [resp.Meter]. One write may serve thousands of waiters before any is closed, so the limit cannot wait.
 func (b *blocked) Admit(size int) bool {
-	if limit := b.session.outputLimit(); int64(b.reply.Len()+size) > limit {
+	if limit := b.session.OutputLimit(); int64(b.reply.Len()+size) > limit {
 		b.brokenLimit = limit
 		return false
 	}
@@ -188,8 +196,8 @@ func (b *blocked) unblock(cause error) bool {
 	return true
 }
 
-// resume gives the session the reply if there is one, and reports whether so.
-func (b *blocked) resume(tx *keyspace.Tx) bool {
+// resume gives the session the reply if there is one.
+func (b *blocked) resume(tx *keyspace.Tx) {
 	if b.waiter.NeedsRetry() {
 		tx.Retry(&b.waiter)
 		if b.alarm != nil {
@@ -215,19 +223,19 @@ func (b *blocked) resume(tx *keyspace.Tx) bool {
 			s.doomForOutput(b.brokenLimit)
 		}
 		s.out.Splice(&b.reply.Queue)
+		s.client.Seen = max(s.client.Seen, b.waiter.Needs)
 		s.holdReply(replyAt, b.waiter.Needs, b.waiter.Needs)
 		if b.failed {
 			s.errors++
 		}
 	default:
-		return false
+		return
 	}
 	b.abandon()
 	if s.client.Replies != client.ReplyOn {
 		s.withhold(replyAt)
 	}
 	s.enforceOutputLimit()
-	return true
 }
 
 // abandon ends the session's part in the wait, however far that has got.

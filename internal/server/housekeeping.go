@@ -35,7 +35,7 @@ func (s *Server) keepHouse() {
 }
 
 // The watchdog closes clients that are idle, or over the soft output limit, for too long.
-// It runs only while a setting asks for either.
+// It runs only while a setting asks for either of ordinary clients, or a subscriber is over its limit.
 type watchdog struct {
 	server *command.Server
 	alarm  clock.Alarm
@@ -58,11 +58,15 @@ func (w *watchdog) stop() {
 	w.alarm.Stop()
 }
 
-// arm leaves an alarm that is set as it is, or frequent changes of settings would put the patrol off for ever.
 func (w *watchdog) arm() {
-	cfg := w.server.Config.Current()
-	wanted := cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0
-	if wanted && w.armed.CompareAndSwap(false, true) {
+	if cfg := w.server.Config.Current(); cfg.Timeout > 0 || cfg.ClientOutputBufferLimit.Normal.Soft > 0 {
+		w.schedule()
+	}
+}
+
+// schedule leaves an alarm that is set as it is, or frequent calls would put the patrol off for ever.
+func (w *watchdog) schedule() {
+	if w.armed.CompareAndSwap(false, true) {
 		w.alarm.Set(w.server.Clock.Now().Add(housekeepingPeriod))
 	}
 }
@@ -74,11 +78,11 @@ func (w *watchdog) patrol() {
 		return
 	}
 	cfg, now := w.server.Config.Current(), clock.Now(w.server.Clock)
-	limit := cfg.ClientOutputBufferLimit.Normal
+	w.armed.Store(false)
 	overSince := map[*client.Client]clock.Time{}
 	for _, c := range w.server.Clients.All() {
-		activity := c.Activity()
-		if cfg.Timeout > 0 && !activity.Busy && !activity.Blocked && now.Sub(activity.LastActive) > cfg.Timeout {
+		activity, limit := c.Activity(), outputClass(cfg, c)
+		if cfg.Timeout > 0 && !activity.Busy && !activity.Blocked && !c.IsSubscriber() && now.Sub(activity.LastActive) > cfg.Timeout {
 			w.server.Log.Debug("Closing an idle client", "client", c.Addr)
 			w.server.Clients.Kill(c)
 		}
@@ -95,7 +99,8 @@ func (w *watchdog) patrol() {
 			w.server.Stats.Lane(0).Add(stats.OutputLimitDisconnections, 1)
 		}
 	}
-	w.overSince = overSince
-	w.armed.Store(false)
+	if w.overSince = overSince; len(overSince) > 0 {
+		w.schedule()
+	}
 	w.arm()
 }

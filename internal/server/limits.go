@@ -3,6 +3,8 @@ package server
 import (
 	"cmp"
 
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
 )
@@ -34,7 +36,7 @@ func (s *session) isBackedUp() bool {
 		return false
 	}
 	// A configured limit is there to close such a client, so pausing must not keep it out of reach.
-	limit := s.server.Config.Current().ClientOutputBufferLimit.Normal
+	limit := s.outputClass()
 	return s.isGuest() || int64(unsent) > max(pauseAt, limit.Hard, limit.Soft)
 }
 
@@ -62,15 +64,26 @@ func (s *session) enforceOutputLimit() { s.allowsOutput(s.out.Len()) }
 
 // allowsOutput dooms the session if it does not.
 func (s *session) allowsOutput(size int) bool {
-	if limit := s.outputLimit(); int64(size) > limit {
+	if limit := s.OutputLimit(); int64(size) > limit {
 		s.doomForOutput(limit)
 	}
 	return !s.doomed
 }
 
-// outputLimit returns the most output that may be unsent. Any goroutine may call it.
-func (s *session) outputLimit() int64 {
-	return cmp.Or(s.server.Config.Current().ClientOutputBufferLimit.Normal.Hard, outputAllowance+int64(s.server.MaxStringLength()))
+// OutputLimit returns the most output that may be unsent. Any goroutine may call it.
+func (s *session) OutputLimit() int64 {
+	return cmp.Or(s.outputClass().Hard, outputAllowance+int64(s.server.MaxStringLength()))
+}
+
+func (s *session) outputClass() config.OutputLimit {
+	return outputClass(s.server.Config.Current(), s.client)
+}
+
+func outputClass(cfg *config.Config, c *client.Client) config.OutputLimit {
+	if c.IsSubscriber() {
+		return cfg.ClientOutputBufferLimit.PubSub
+	}
+	return cfg.ClientOutputBufferLimit.Normal
 }
 
 func (s *session) doomForOutput(limit int64) {

@@ -23,7 +23,7 @@ func (s *session) Run() int {
 
 func (s *session) run() {
 	s.activity.LastActive = s.server.Keyspace.Tick()
-	if !s.canRun() && s.blocked == nil {
+	if !s.canRun() && s.blocked == nil && !s.client.Inbox.HasMail() {
 		s.tidyInput()
 		return
 	}
@@ -34,7 +34,13 @@ func (s *session) run() {
 	defer s.endRun()
 	defer s.survive()
 
-	if s.blocked != nil && (!s.blocked.resume(call.Tx) || !s.canRun()) {
+	if s.blocked != nil {
+		s.blocked.resume(call.Tx)
+	}
+	if s.client.Inbox.HasMail() {
+		s.deliver()
+	}
+	if !s.canRun() {
 		return
 	}
 	for budget := turnBudget + s.out.Len(); s.out.Len() < budget && !s.isHalted(); {
@@ -52,6 +58,9 @@ func (s *session) run() {
 
 func (s *session) endRun() {
 	s.activity.Busy = false
+	if s.client.Quitting {
+		s.client.Detach()
+	}
 	s.tidyInput()
 	s.publish()
 	s.lane.returnCall(s.call)
@@ -168,6 +177,7 @@ func (s *session) execute(call *command.Call) int {
 		}
 		outcome := tx.End()
 		if outcome.Needs > 0 {
+			s.client.Seen = max(s.client.Seen, outcome.Needs)
 			s.holdReply(replyAt, outcome.Needs, outcome.Wrote)
 		}
 		s.activity.Commands++
@@ -175,6 +185,12 @@ func (s *session) execute(call *command.Call) int {
 	}
 	if s.client.Replies != client.ReplyOn && s.blocked == nil {
 		s.withhold(replyAt)
+	}
+	if s.client.Tracker.SinglesOut {
+		s.expireCaching()
+	}
+	if s.client.Inbox.HasMail() {
+		s.deliver()
 	}
 	return cost
 }

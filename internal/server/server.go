@@ -19,7 +19,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/push"
 	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/tracking"
 	"github.com/sorrel-db/sorrel/internal/transport"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
@@ -116,6 +119,8 @@ func assemble(opts Options) *Server {
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
 		Journal: s.journal, Stopping: s.stopping.Done(),
 	})
+	press := push.NewPress(heap)
+	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
 	}
@@ -149,7 +154,11 @@ func (s *Server) reconfigured() {
 		Frequency: cfg.MaxMemoryPolicy.LFU(), LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
 	})
 	s.shared.Keyspace.SetLimits(cfg.Values)
+	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.watchdog.arm()
+	if s.shared.PubSub.Subscribers() > 0 {
+		s.watchdog.schedule() // one may be over a new limit
+	}
 }
 
 // Done is closed when the server has stopped, by Close or by the SHUTDOWN command.
@@ -173,6 +182,7 @@ func (s *Server) stop() {
 func (s *Server) release() error {
 	s.watchdog.stop()
 	s.shared.Keyspace.Close()
+	s.shared.Tracking.Close()
 	if s.journal != nil {
 		s.journal.Close()
 	}

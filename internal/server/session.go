@@ -13,10 +13,11 @@ import (
 // A session turns one connection's input into its output. This file is its
 // side towards the transport; run.go has its commands, and limits.go its bounds.
 type session struct {
-	server *command.Server
-	lane   *lane
-	conn   transport.Conn
-	client *client.Client
+	server   *command.Server
+	lane     *lane
+	watchdog *watchdog
+	conn     transport.Conn
+	client   *client.Client
 
 	in      input
 	batch   *batch        // nil when nothing is parsed ahead
@@ -40,6 +41,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 	s := &session{
 		server:   &server.shared,
 		lane:     lane,
+		watchdog: &server.watchdog,
 		conn:     conn,
 		client:   c,
 		in:       input{pool: lane.buffers, backlog: buffer.NewQueue(lane.buffers)},
@@ -50,6 +52,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 	}
 	s.multi = command.NewMulti(lane.buffers)
 	s.out.Meter, s.publishFn, s.blockFn = s, s.publish, s.block
+	c.Inbox.Open(s)
 	return s
 }
 
@@ -121,6 +124,7 @@ func (s *session) EndTurn() transport.State {
 // Close implements [transport.Session].
 func (s *session) Close() {
 	s.server.Clients.Remove(s.client)
+	s.client.Detach()
 	if s.blocked != nil {
 		s.blocked.abandon()
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/multicmd"
+	"github.com/sorrel-db/sorrel/internal/command/pubsubcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
 	"github.com/sorrel-db/sorrel/internal/command/setcmd"
 	"github.com/sorrel-db/sorrel/internal/command/sortcmd"
@@ -25,6 +26,7 @@ import (
 func Commands() *command.Registry {
 	return command.NewRegistry(append(servercmd.Families(),
 		conncmd.Family(),
+		pubsubcmd.Family(),
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),
 		multicmd.Family(),

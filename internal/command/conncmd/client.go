@@ -21,7 +21,7 @@ var clientContainer = command.Spec{
 	},
 	Subcommands: []command.Spec{
 		clientID, clientSetName, clientGetName, clientSetInfo, clientInfo, clientList, clientKill, clientReply,
-		clientUnblock, clientHelp(),
+		clientUnblock, clientTracking, clientCaching, clientGetRedir, clientTrackingInfo, clientHelp(),
 	},
 }
 

@@ -25,7 +25,7 @@ const (
 var ping = command.Spec{
 	Name:  "PING",
 	Arity: command.AtLeast(1),
-	Flags: command.Fast,
+	Flags: command.Fast | command.WhileSubscribed,
 	ACL:   command.ACLConnection,
 	Tips:  "request_policy:all_shards response_policy:all_succeeded",
 	Doc: command.Doc{
@@ -36,14 +36,23 @@ var ping = command.Spec{
 }
 
 func runPing(c *command.Call) error {
-	switch len(c.Args) {
-	case 1:
-		c.Out.Status("PONG")
-		return nil
-	case 2:
-		return runEcho(c)
+	if len(c.Args) > 2 {
+		return c.Spec.ErrArity()
 	}
-	return c.Spec.ErrArity()
+	subscribed := c.InSubscribedContext()
+	if subscribed {
+		c.Out.Array(2)
+		c.Out.BulkString("pong")
+	}
+	switch {
+	case len(c.Args) == 2:
+		return runEcho(c)
+	case subscribed:
+		c.Out.BulkString("")
+	default:
+		c.Out.Status("PONG")
+	}
+	return nil
 }
 
 var echo = command.Spec{
@@ -86,7 +95,7 @@ func runSelect(c *command.Call) error {
 var quit = command.Spec{
 	Name:  "QUIT",
 	Arity: command.AtLeast(1),
-	Flags: handshake | command.Unqueued,
+	Flags: handshake | command.WhileSubscribed | command.Unqueued,
 	ACL:   command.ACLConnection,
 	Doc: command.Doc{
 		Summary: "Hangs up once the replies so far are sent.", Complexity: "O(1)", Since: "1.0.0",
@@ -104,7 +113,7 @@ func runQuit(c *command.Call) error {
 var reset = command.Spec{
 	Name:  "RESET",
 	Arity: command.Exactly(1),
-	Flags: handshake | command.Unqueued,
+	Flags: handshake | command.WhileSubscribed | command.Unqueued,
 	ACL:   command.ACLConnection,
 	Doc:   command.Doc{Summary: "Makes this connection like a new one.", Complexity: "O(1)", Since: "6.2.0"},
 	Run:   runReset,
@@ -112,6 +121,9 @@ var reset = command.Spec{
 
 func runReset(c *command.Call) error {
 	c.Multi.Discard(c.Tx)
+	c.Client.Tracker.Stop()
+	c.Client.Subscriber.Clear(c.Tx)
+	c.Client.Inbox.Clear()
 	c.Client.DB = 0
 	c.Client.Replies = client.ReplyOn
 	c.Client.Authenticated = !hasPassword(c)

@@ -76,7 +76,7 @@ func kill(c *command.Call, filter killFilter) (killed int64) {
 type killFilter struct {
 	id, minAge      int64
 	addr, localAddr *[]byte
-	otherType       bool // a type that no client is of
+	isOfType        func(*client.Client) bool
 	includeSelf     bool
 }
 
@@ -95,8 +95,8 @@ func (f *killFilter) set(name, value []byte) error {
 			return errMaxAgeRange
 		}
 	case command.Is(name, "TYPE"):
-		normal, err := parseClientType(value)
-		f.otherType = !normal
+		var err error
+		f.isOfType, err = parseClientType(value)
 		return err
 	case command.Is(name, "ADDR"):
 		f.addr = &value
@@ -115,7 +115,7 @@ func (f *killFilter) set(name, value []byte) error {
 }
 
 func (f *killFilter) passes(c *command.Call, other *client.Client) bool {
-	return !f.otherType &&
+	return (f.isOfType == nil || f.isOfType(other)) &&
 		(f.includeSelf || other != c.Client) &&
 		(f.id == 0 || f.id == other.ID) &&
 		(f.addr == nil || string(*f.addr) == other.Addr) &&

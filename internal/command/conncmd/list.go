@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
@@ -11,6 +12,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -55,13 +57,11 @@ func runClientList(c *command.Call) error {
 	case len(options) == 0:
 		listed = allClients(c)
 	case len(options) == 2 && command.Is(options[0], "TYPE"):
-		normal, err := parseClientType(options[1])
+		isOfType, err := parseClientType(options[1])
 		if err != nil {
 			return err
 		}
-		if normal {
-			listed = allClients(c)
-		}
+		listed = slices.DeleteFunc(allClients(c), func(other *client.Client) bool { return !isOfType(other) })
 	case len(options) > 1 && command.Is(options[0], "ID"):
 		c.Tx.Spend(len(options) * visitCost)
 		for _, arg := range options[1:] {
@@ -84,14 +84,17 @@ func allClients(c *command.Call) []*client.Client {
 	return c.Server.Clients.All()
 }
 
-// parseClientType reports whether a type is the normal one, which every client is of.
-func parseClientType(arg []byte) (normal bool, err error) {
-	for _, name := range []string{"NORMAL", "MASTER", "REPLICA", "SLAVE", "PUBSUB"} {
-		if command.Is(arg, name) {
-			return name == "NORMAL", nil
-		}
+// parseClientType returns the test for a type of client.
+func parseClientType(arg []byte) (func(*client.Client) bool, error) {
+	switch {
+	case command.Is(arg, "NORMAL"):
+		return func(c *client.Client) bool { return !c.IsSubscriber() }, nil
+	case command.Is(arg, "PUBSUB"):
+		return (*client.Client).IsSubscriber, nil
+	case command.Is(arg, "MASTER"), command.Is(arg, "REPLICA"), command.Is(arg, "SLAVE"):
+		return func(*client.Client) bool { return false }, nil
 	}
-	return false, resp.Errorf("ERR Unknown client type '%s'", command.Quote(arg))
+	return nil, resp.Errorf("ERR Unknown client type '%s'", command.Quote(arg))
 }
 
 func writeListing(c *command.Call, clients []*client.Client) error {
@@ -120,6 +123,9 @@ func describe(c *command.Call, other *client.Client) []byte {
 	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
 
 	flags, events := "", "r"
+	if other.IsSubscriber() {
+		flags += "P"
+	}
 	queued := -1
 	if a.Multi.Open {
 		flags, queued = flags+"x", a.Multi.Queued
@@ -127,13 +133,15 @@ func describe(c *command.Call, other *client.Client) []byte {
 	if other.IsBlocked() {
 		flags += "b"
 	}
+	tracked, brokenRedirect := other.Tracker.Status()
+	flags += trackingFlags(tracked, brokenRedirect)
 	if a.Multi.WatchBroken {
 		flags += "d"
 	}
 	if other.Unix {
 		flags += "U"
 	}
-	if a.Output > 0 {
+	if a.Output += other.Inbox.Size(); a.Output > 0 {
 		events = "rw"
 	}
 	if a.Busy {
@@ -145,11 +153,12 @@ func describe(c *command.Call, other *client.Client) []byte {
 	line := fmt.Appendf(nil, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ",
 		other.ID, command.OneLine(other.Addr), command.OneLine(other.LocalAddr), other.FD, labels.Name,
 		secondsSince(other.Created, now), secondsSince(a.LastActive, now), cmp.Or(flags, "N"), a.DB)
-	line = fmt.Appendf(line, "sub=0 psub=0 ssub=0 multi=%d watch=%d ", queued, a.Multi.Watched)
+	line = fmt.Appendf(line, "sub=%d psub=%d ssub=%d multi=%d watch=%d ", other.Subscriber.Count(pubsub.Channel),
+		other.Subscriber.Count(pubsub.Pattern), other.Subscriber.Count(pubsub.ShardChannel), queued, a.Multi.Watched)
 	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=%d omem=%d tot-mem=%d ",
 		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Multi.Bytes+a.Output)
-	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s ",
-		events, a.LastCommand, defaultUser, a.Protocol, labels.LibName, labels.LibVersion)
+	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s ",
+		events, a.LastCommand, defaultUser, redirectOf(tracked), a.Protocol, labels.LibName, labels.LibVersion)
 	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d\n", a.BytesIn, a.BytesOut, a.Commands)
 }
 

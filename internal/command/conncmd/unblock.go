@@ -21,7 +21,7 @@ func runClientUnblock(c *command.Call) error {
 	var cause error
 	switch reason := c.Args[3:]; {
 	case len(reason) > 1:
-		return resp.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try CLIENT HELP.", c.Args[1])
+		return c.ErrSubcommandUsage()
 	case len(reason) == 0 || command.Is(reason[0], "TIMEOUT"):
 	case command.Is(reason[0], "ERROR"):
 		cause = resp.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")

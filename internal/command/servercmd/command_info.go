@@ -1,6 +1,7 @@
 package servercmd
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -39,7 +40,8 @@ func writeCommand(c *command.Call, spec *command.Spec) {
 	out.BulkString(spec.FullName())
 	out.Int(int64(spec.Arity))
 	statusSet(out, "", spec.Flags.Names())
-	first, last, step := keyRange(spec.Keys)
+	routed := slices.Concat(spec.Keys, spec.ShardChannels)
+	first, last, step := keyRange(routed)
 	out.Int(int64(first))
 	out.Int(int64(last))
 	out.Int(int64(step))
@@ -51,8 +53,8 @@ func writeCommand(c *command.Call, spec *command.Spec) {
 		out.BulkString(tip)
 	}
 
-	out.Set(len(spec.Keys))
-	for _, keys := range spec.Keys {
+	out.Set(len(routed))
+	for _, keys := range routed {
 		writeKeySpec(out, keys)
 	}
 

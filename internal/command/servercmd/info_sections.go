@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
@@ -42,6 +43,8 @@ func (r *report) clients() {
 	r.field("connected_clients", r.Server.Clients.Len())
 	r.field("maxclients", r.Server.Config.Current().MaxClients)
 	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients))
+	r.field("tracking_clients", r.Server.Tracking.Clients())
+	r.field("pubsub_clients", r.Server.PubSub.Subscribers())
 }
 
 // memory counts as used the keys and the clients' buffers. The resident size is the whole process's.
@@ -81,6 +84,13 @@ func (r *report) stats() {
 	r.field("evicted_keys", 0)
 	r.field("keyspace_hits", s.Sum(stats.Hits))
 	r.field("keyspace_misses", s.Sum(stats.Misses))
+	r.field("pubsub_channels", r.Server.PubSub.Topics(pubsub.Channel))
+	r.field("pubsub_patterns", r.Server.PubSub.Topics(pubsub.Pattern))
+	r.field("pubsubshard_channels", r.Server.PubSub.Topics(pubsub.ShardChannel))
+	tracked := r.Server.Tracking.Counts()
+	r.field("tracking_total_keys", tracked.Keys)
+	r.field("tracking_total_items", tracked.Items)
+	r.field("tracking_total_prefixes", tracked.Prefixes)
 	r.field("total_error_replies", s.Sum(stats.ErrorReplies))
 	r.field("client_query_buffer_limit_disconnections", s.Sum(stats.InputLimitDisconnections))
 	r.field("client_output_buffer_limit_disconnections", s.Sum(stats.OutputLimitDisconnections))

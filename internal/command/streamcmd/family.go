@@ -89,10 +89,6 @@ func errNoKeyOrGroup(key, group []byte, context string) error {
 	return resp.Errorf("NOGROUP No such key '%s' or consumer group '%s'%s", command.Quote(key), command.Quote(group), context)
 }
 
-func errSubcommand(c *command.Call, container string) error {
-	return resp.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], container)
-}
-
 // container declares a command that only has subcommands.
 func container(name, summary string, subcommands ...command.Spec) command.Spec {
 	return command.Spec{

@@ -87,7 +87,7 @@ func parseGroupOptions(c *command.Call, creating bool) (at stream.Position, make
 			at.Read, err = intAtLeast(args[1], stream.Unknown, resp.Error("ERR value for ENTRIESREAD must be positive or -1"))
 			args = args[1:]
 		default:
-			err = errSubcommand(c, "XGROUP")
+			err = c.ErrSubcommandUsage()
 		}
 	}
 	return at, makeStream, err
@@ -103,7 +103,7 @@ func runCreateGroup(c *command.Call) error {
 	switch {
 	case err != nil:
 	case len(c.Args) > mostWords:
-		err = errSubcommand(c, "XGROUP")
+		err = c.ErrSubcommandUsage()
 	case !isSymbol(c.Args[4], '$'):
 		at.LastID, err = parseID(c.Args[4])
 	case s.Exists():
@@ -134,7 +134,7 @@ func runSetGroupID(c *command.Call) error {
 	switch {
 	case err != nil:
 	case len(c.Args) > mostWords:
-		err = errSubcommand(c, "XGROUP")
+		err = c.ErrSubcommandUsage()
 	case isSymbol(c.Args[4], '$'):
 		at.LastID = g.Stream().History().LastID
 	default:

@@ -74,7 +74,7 @@ func runInfoStream(c *command.Call) error {
 			return err
 		}
 	default:
-		return errSubcommand(c, "XINFO")
+		return c.ErrSubcommandUsage()
 	}
 	if count < 0 {
 		count = defaultFullCount

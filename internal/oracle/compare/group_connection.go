@@ -25,13 +25,14 @@ func connectionGroup() group {
 			"reset": {switchesProtocol: true, weight: 1},
 			"quit":  {excluded: "it ends the connection"},
 
-			"client|setname": {avoid: holdsNUL},
-			"client|setinfo": {avoid: holdsNUL},
-			"client|id":      {agree: anyPositive()},
-			"client|info":    {excluded: "addresses, ages and buffer sizes are each server's own"},
-			"client|list":    {excluded: "addresses, ages and buffer sizes are each server's own"},
-			"client|kill":    {excluded: "it can end the connection"},
-			"client|reply":   {excluded: "it breaks the pairing of requests with replies"},
+			"client|setname":  {avoid: holdsNUL},
+			"client|setinfo":  {avoid: holdsNUL},
+			"client|id":       {agree: anyPositive()},
+			"client|info":     {excluded: "addresses, ages and buffer sizes are each server's own"},
+			"client|list":     {excluded: "addresses, ages and buffer sizes are each server's own"},
+			"client|kill":     {excluded: "it can end the connection"},
+			"client|tracking": {excluded: "it breaks the pairing of requests with replies"},
+			"client|reply":    {excluded: "it breaks the pairing of requests with replies"},
 		},
 	}
 }

@@ -21,6 +21,7 @@ func groups() []group {
 		hashGroup(),
 		hyperLogLogGroup(),
 		listGroup(),
+		pubSubGroup(),
 		serverGroup(),
 		setGroup(),
 		sortedSetGroup(),

@@ -1,0 +1,105 @@
+package pubsubcmd
+
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+)
+
+var subscribe = command.Spec{
+	Name:  "SUBSCRIBE",
+	Arity: command.AtLeast(2),
+	Flags: subscribeFlags | command.DenyOOM,
+	Doc: command.Doc{
+		Summary: "Starts to receive the messages of some channels.",
+		Syntax:  "channel...", Complexity: "O(N) for N channels", Since: "2.0.0",
+	},
+	Run: subscribing(pubsub.Channel),
+}
+
+var unsubscribe = command.Spec{
+	Name:  "UNSUBSCRIBE",
+	Arity: command.AtLeast(1),
+	Flags: subscribeFlags,
+	Doc: command.Doc{
+		Summary: "Ends the subscriptions to some channels, or to all.",
+		Syntax:  "[channel...]", Complexity: "O(N) for N channels", Since: "2.0.0",
+	},
+	Run: unsubscribing(pubsub.Channel),
+}
+
+var psubscribe = command.Spec{
+	Name:  "PSUBSCRIBE",
+	Arity: command.AtLeast(2),
+	Flags: subscribeFlags | command.DenyOOM,
+	Doc: command.Doc{
+		Summary: "Starts to receive the messages of the channels that match some patterns.",
+		Syntax:  "pattern:pattern...", Complexity: "O(N) for N patterns", Since: "2.0.0",
+	},
+	Run: subscribing(pubsub.Pattern),
+}
+
+var punsubscribe = command.Spec{
+	Name:  "PUNSUBSCRIBE",
+	Arity: command.AtLeast(1),
+	Flags: subscribeFlags,
+	Doc: command.Doc{
+		Summary: "Ends the subscriptions to some patterns, or to all.",
+		Syntax:  "[pattern:pattern...]", Complexity: "O(N) for N patterns", Since: "2.0.0",
+	},
+	Run: unsubscribing(pubsub.Pattern),
+}
+
+var ssubscribe = command.Spec{
+	Name:          "SSUBSCRIBE",
+	Arity:         command.AtLeast(2),
+	Flags:         subscribeFlags | command.DenyOOM,
+	ShardChannels: []command.KeySpec{command.KeysFrom(1, 1, command.NotKey)},
+	Doc: command.Doc{
+		Summary: "Starts to receive the messages of some shard channels.",
+		Syntax:  "shardchannel...", Complexity: "O(N) for N shard channels", Since: "7.0.0",
+	},
+	Run: subscribing(pubsub.ShardChannel),
+}
+
+var sunsubscribe = command.Spec{
+	Name:          "SUNSUBSCRIBE",
+	Arity:         command.AtLeast(1),
+	Flags:         subscribeFlags,
+	ShardChannels: []command.KeySpec{command.KeysFrom(1, 1, command.NotKey)},
+	Doc: command.Doc{
+		Summary: "Ends the subscriptions to some shard channels, or to all.",
+		Syntax:  "[shardchannel...]", Complexity: "O(N) for N shard channels", Since: "7.0.0",
+	},
+	Run: unsubscribing(pubsub.ShardChannel),
+}
+
+func newChange(c *command.Call, kind pubsub.Kind) pubsub.Change {
+	change := pubsub.Change{Hub: c.Server.PubSub, Subscriber: &c.Client.Subscriber, Inbox: &c.Client.Inbox, Kind: kind, Meter: c.Tx}
+	if c.Origin != command.Direct {
+		change.Reply, change.AtCommit = c.Out, c.Tx.AtCommit
+	}
+	return change
+}
+
+func subscribing(kind pubsub.Kind) command.Handler {
+	return func(c *command.Call) error {
+		change := newChange(c, kind)
+		for _, name := range c.Args[1:] {
+			change.Subscribe(name)
+		}
+		return nil
+	}
+}
+
+func unsubscribing(kind pubsub.Kind) command.Handler {
+	return func(c *command.Call) error {
+		change := newChange(c, kind)
+		if len(c.Args) == 1 {
+			change.UnsubscribeAll()
+		}
+		for _, name := range c.Args[1:] {
+			change.Unsubscribe(string(name))
+		}
+		return nil
+	}
+}
