@@ -32,6 +32,8 @@ type Writer struct {
 	buffer.Queue
 	Protocol Protocol
 	Meter    Meter // may be nil
+	// Values, unless nil, takes the replies in place of the Queue.
+	Values *Values
 }
 
 // NewWriter returns a writer of RESP2.
@@ -40,23 +42,23 @@ func NewWriter(pool *buffer.Pool) Writer {
 }
 
 // OK writes the status OK.
-func (w *Writer) OK() { w.short("+OK\r\n") }
+func (w *Writer) OK() { w.fixed("+OK\r\n", KindStatus, 0) }
 
 // Status writes a simple string. Line ends in it become spaces.
-func (w *Writer) Status(text string) { w.line("+", text) }
+func (w *Writer) Status(text string) { w.line("+", KindStatus, text) }
 
 // Error writes an error. Line ends in it become spaces.
-func (w *Writer) Error(text string) { w.line("-", text) }
+func (w *Writer) Error(text string) { w.line("-", KindError, text) }
 
 // Int writes an integer.
-func (w *Writer) Int(n int64) { w.header(':', n) }
+func (w *Writer) Int(n int64) { w.counted(':', KindInt, n) }
 
 // Flag writes the integer 1 or 0.
 func (w *Writer) Flag(set bool) {
 	if set {
-		w.short(":1\r\n")
+		w.fixed(":1\r\n", KindInt, 1)
 	} else {
-		w.short(":0\r\n")
+		w.fixed(":0\r\n", KindInt, 0)
 	}
 }
 
@@ -66,18 +68,18 @@ func (w *Writer) Bool(truth bool) {
 	case w.Protocol == RESP2:
 		w.Flag(truth)
 	case truth:
-		w.short("#t\r\n")
+		w.fixed("#t\r\n", KindBool, 1)
 	default:
-		w.short("#f\r\n")
+		w.fixed("#f\r\n", KindBool, 0)
 	}
 }
 
 // Null writes the absence of a string.
 func (w *Writer) Null() {
 	if w.Protocol == RESP3 {
-		w.short("_\r\n")
+		w.fixed("_\r\n", KindNull, 0)
 	} else {
-		w.short("$-1\r\n")
+		w.fixed("$-1\r\n", KindNull, 0)
 	}
 }
 
@@ -86,7 +88,7 @@ func (w *Writer) NullArray() {
 	if w.Protocol == RESP3 {
 		w.Null()
 	} else {
-		w.short("*-1\r\n")
+		w.fixed("*-1\r\n", KindNull, 0)
 	}
 }
 
@@ -94,6 +96,10 @@ func (w *Writer) NullArray() {
 func (w *Writer) Bulk(b []byte) {
 	space := w.Space()
 	if len(space) < maxHeader+len(b)+2 {
+		if w.Values != nil { // then there is never any space
+			w.Values.addBytes(KindBulk, b)
+			return
+		}
 		w.header('$', int64(len(b)))
 		w.raw(b)
 		w.short("\r\n")
@@ -107,6 +113,12 @@ func (w *Writer) Bulk(b []byte) {
 
 // BulkChunk is Bulk for bytes that need not be copied. It takes the chunk over.
 func (w *Writer) BulkChunk(c buffer.Chunk) {
+	if w.Values != nil {
+		w.Bulk(c.Bytes)
+		w.AppendChunk(c)
+		w.Truncate(0) // which gives the chunk back
+		return
+	}
 	w.header('$', int64(len(c.Bytes)))
 	admitted := w.admit(len(c.Bytes))
 	if w.AppendChunk(c); !admitted {
@@ -126,13 +138,25 @@ func (w *Writer) BulkInt(n int64) {
 
 // Double writes a floating-point number that is already in its text form.
 func (w *Writer) Double(text []byte) {
-	if w.Protocol == RESP2 {
+	switch {
+	case w.Protocol == RESP2:
 		w.Bulk(text)
-		return
+	case w.Values != nil:
+		w.Values.addBytes(KindDouble, text)
+	default:
+		w.short(",")
+		w.raw(text)
+		w.short("\r\n")
 	}
-	w.short(",")
-	w.raw(text)
-	w.short("\r\n")
+}
+
+// BigNumber writes an integer of any size. Line ends in it become spaces.
+func (w *Writer) BigNumber(digits string) {
+	if w.Protocol == RESP2 {
+		w.BulkString(oneLine(digits))
+	} else {
+		w.line("(", KindBulk, digits)
+	}
 }
 
 // Float writes a floating-point number as Redis prints a score.
@@ -141,26 +165,36 @@ func (w *Writer) Float(f float64) {
 	w.Double(num.AppendFloat(text[:0], f))
 }
 
+// PlainText is the format of Verbatim.
+const PlainText = "txt"
+
 // Verbatim writes text that is meant to be shown as it is.
-func (w *Writer) Verbatim(text []byte) {
-	if w.Protocol == RESP2 {
+func (w *Writer) Verbatim(text []byte) { w.VerbatimAs(PlainText, text) }
+
+// VerbatimAs is Verbatim for text of any format, whose name is cut or padded to three bytes.
+func (w *Writer) VerbatimAs(format string, text []byte) {
+	switch {
+	case w.Protocol == RESP2:
 		w.Bulk(text)
-		return
+	case w.Values != nil:
+		w.Values.addBytes(KindVerbatim, text)
+	default:
+		prefix := []byte("   :")
+		copy(prefix[:len(PlainText)], format)
+		w.header('=', int64(len(prefix)+len(text)))
+		w.raw(prefix)
+		w.raw(text)
+		w.short("\r\n")
 	}
-	const format = "txt:"
-	w.header('=', int64(len(format)+len(text)))
-	w.short(format)
-	w.raw(text)
-	w.short("\r\n")
 }
 
 // Array starts an array of the next n replies.
-func (w *Writer) Array(n int) { w.header('*', int64(n)) }
+func (w *Writer) Array(n int) { w.counted('*', KindArray, int64(n)) }
 
 // Set starts a set of the next n replies.
 func (w *Writer) Set(n int) {
 	if w.Protocol == RESP3 {
-		w.header('~', int64(n))
+		w.counted('~', KindSet, int64(n))
 	} else {
 		w.Array(n)
 	}
@@ -169,7 +203,7 @@ func (w *Writer) Set(n int) {
 // Map starts a map of the next n pairs of replies.
 func (w *Writer) Map(n int) {
 	if w.Protocol == RESP3 {
-		w.header('%', int64(n))
+		w.counted('%', KindMap, int64(n))
 	} else {
 		w.Array(2 * n)
 	}
@@ -178,44 +212,11 @@ func (w *Writer) Map(n int) {
 // Push starts a message of the next n replies, which answers no request.
 func (w *Writer) Push(n int) {
 	if w.Protocol == RESP3 {
-		w.header('>', int64(n))
+		w.counted('>', KindArray, int64(n))
 	} else {
 		w.Array(n)
 	}
 }
-
-// A Mark is a place in the output, for a reply that is known only after those
-// that follow it. Filling one moves the later marks, so fill those first.
-type Mark int
-
-// Mark returns the end of the output.
-func (w *Writer) Mark() Mark { return Mark(w.Len()) }
-
-// ArrayAt is Array for n replies that were written since a mark.
-func (w *Writer) ArrayAt(at Mark, n int) {
-	var header [maxHeader]byte
-	w.insert(at, header[:putHeader(header[:], '*', int64(n))])
-}
-
-// MapAt is Map for n pairs that were written since a mark.
-func (w *Writer) MapAt(at Mark, n int) {
-	if w.Protocol != RESP3 {
-		w.ArrayAt(at, 2*n)
-		return
-	}
-	var header [maxHeader]byte
-	w.insert(at, header[:putHeader(header[:], '%', int64(n))])
-}
-
-// BulkIntAt is BulkInt at a mark.
-func (w *Writer) BulkIntAt(at Mark, n int64) {
-	var line, reply [2 * maxHeader]byte
-	digits := line[1:putHeader(line[:], ':', n)]
-	w.insert(at, append(reply[:putHeader(reply[:], '$', int64(len(digits)-2))], digits...))
-}
-
-// insert allows for output that was dropped at the meter's word.
-func (w *Writer) insert(at Mark, b []byte) { w.Insert(min(int(at), w.Len()), b) }
 
 // room returns space for at least maxHeader bytes.
 func (w *Writer) room() []byte {
@@ -244,10 +245,45 @@ func (w *Writer) raw(b []byte) {
 	}
 }
 
-func (w *Writer) line(kind, text string) {
-	w.short(kind)
-	w.raw(bytesOf(strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")))
+// fixed writes a reply that is always the same. Like counted and Bulk, it asks about
+// Values only once it has found no space, which keeps the question off the usual path.
+func (w *Writer) fixed(encoded string, kind Kind, n int64) {
+	switch space := w.Space(); {
+	case len(space) >= maxHeader:
+		w.Commit(copy(space, encoded))
+	case w.Values == nil:
+		w.short(encoded)
+	case kind == KindStatus:
+		w.Values.add(Value{Kind: kind, Text: encoded[1 : len(encoded)-2]})
+	default:
+		w.Values.add(Value{Kind: kind, N: n})
+	}
+}
+
+// counted writes a reply, or the start of one, that is only a number.
+func (w *Writer) counted(prefix byte, kind Kind, n int64) {
+	switch space := w.Space(); {
+	case len(space) >= maxHeader:
+		w.Commit(putHeader(space, prefix, n))
+	case w.Values == nil:
+		w.header(prefix, n)
+	default:
+		w.Values.add(Value{Kind: kind, N: n})
+	}
+}
+
+func (w *Writer) line(prefix string, kind Kind, text string) {
+	if w.Values != nil {
+		w.Values.addBytes(kind, bytesOf(oneLine(text)))
+		return
+	}
+	w.short(prefix)
+	w.raw(bytesOf(oneLine(text)))
 	w.short("\r\n")
+}
+
+func oneLine(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
 }
 
 func putHeader(space []byte, kind byte, n int64) int {

@@ -1,0 +1,74 @@
+package resp
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// A Kind is a type of reply.
+type Kind uint8
+
+// The kinds. Those from KindBool on occur only in RESP3.
+const (
+	KindBulk Kind = iota
+	KindInt
+	KindNull
+	KindStatus
+	KindError
+	KindArray
+	KindBool
+	KindDouble
+	KindVerbatim
+	KindMap
+	KindSet
+)
+
+// A Value is a reply, or the start of one that is made of the Values that follow.
+type Value struct {
+	Kind Kind
+	N    int64 // an integer, a truth as 1 or 0, or the number of elements or pairs
+	Text string
+}
+
+// Values takes replies from a [Writer] as they are, for a reader in the same process.
+type Values struct {
+	List []Value
+	room int // the bytes that it may still take; negative once it has dropped any
+}
+
+// maxSpareValues is the most Values that a list keeps room for after use.
+const maxSpareValues = 1024
+
+// Reset empties the list, and lets it take up to limit bytes.
+func (v *Values) Reset(limit int) {
+	if clear(v.List); cap(v.List) > maxSpareValues {
+		v.List = nil
+	}
+	v.List, v.room = v.List[:0], limit
+}
+
+// Overflowed reports whether the list is incomplete, because it reached its limit.
+func (v *Values) Overflowed() bool { return v.room < 0 }
+
+func (v *Values) admit(text int) bool {
+	v.room -= text + int(unsafe.Sizeof(Value{}))
+	return v.room >= 0
+}
+
+func (v *Values) add(value Value) {
+	if v.admit(len(value.Text)) {
+		v.List = append(v.List, value)
+	}
+}
+
+func (v *Values) addBytes(kind Kind, text []byte) {
+	if v.admit(len(text)) {
+		v.List = append(v.List, Value{Kind: kind, Text: string(text)})
+	}
+}
+
+func (v *Values) insert(at Mark, value Value) {
+	if v.admit(len(value.Text)) {
+		v.List = slices.Insert(v.List, int(at), value)
+	}
+}
