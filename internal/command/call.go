@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/script"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/tracking"
 )
@@ -48,6 +49,7 @@ type Server struct {
 	Keyspace *keyspace.Keyspace
 	PubSub   *pubsub.Hub
 	Tracking *tracking.Table
+	Scripts  *script.Engine
 	Heap     *mem.Heap
 	Clock    clock.Clock
 	Log      *slog.Logger

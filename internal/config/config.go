@@ -59,6 +59,8 @@ type Config struct {
 	LFULogFactor    int
 	LFUDecayTime    int // minutes
 
+	BusyReplyMillis int // see [Config.BusyReplyThreshold]
+
 	Values value.Limits
 
 	// File is the absolute path of the configuration file, if there is one.

@@ -98,7 +98,6 @@ var dormant = []topic{
 		kept("acllog-max-len", largeCount, 128),
 	}},
 	{"Scripts", []setting{
-		kept("busy-reply-threshold", largeCount, 5000).alias("lua-time-limit"),
 		kept("lua-enable-deprecated-api", yesNo, false).startOnly().hidden(),
 		kept("lua-replicate-commands", yesNo, true).fileOnly(),
 	}},

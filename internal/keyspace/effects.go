@@ -20,7 +20,9 @@ type effects struct {
 	restated bool
 	expiries journal.Record
 	needs    journal.Offset
-	wrote    journal.Offset
+
+	muted, forfeited bool // see SetJournalled and Forfeit
+	wrote            journal.Offset
 }
 
 func newEffects(ks *Keyspace, pool *buffer.Pool) effects {
@@ -129,7 +131,9 @@ func (fx *effects) settle(db int, args [][]byte) {
 }
 
 func (fx *effects) endCommand(db int, args [][]byte) {
-	fx.settle(db, args)
+	if fx.settle(db, args); fx.muted {
+		fx.record.Reset()
+	}
 	fx.earlier.Take(&fx.record)
 }
 
@@ -139,6 +143,10 @@ func (tx *Tx) journalEffects() {
 	fx.settle(tx.DB, tx.Args)
 	var end journal.Offset
 	switch {
+	case fx.forfeited:
+		fx.forfeited = false
+		fx.earlier.Reset()
+		fx.record.Reset()
 	case !fx.earlier.Empty():
 		fx.earlier.Take(&fx.record)
 		end = fx.journal.Append(&fx.earlier)

@@ -80,6 +80,7 @@ type Keyspace struct {
 	changes      atomic.Int64
 	expired      atomic.Int64
 	expiredParts atomic.Int64
+	torn         atomic.Bool
 	background   sync.WaitGroup
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/all"
+	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -121,6 +122,7 @@ func assemble(opts Options) *Server {
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
+	s.shared.Scripts = scriptcmd.NewEngine(&s.shared, s.stopping.Done())
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/multicmd"
 	"github.com/sorrel-db/sorrel/internal/command/pubsubcmd"
+	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
 	"github.com/sorrel-db/sorrel/internal/command/setcmd"
 	"github.com/sorrel-db/sorrel/internal/command/sortcmd"
@@ -31,6 +32,7 @@ func Commands() *command.Registry {
 		keycmd.DatabaseFamily(),
 		multicmd.Family(),
 		dumpcmd.Family(),
+		scriptcmd.Family(),
 		sortcmd.Family(),
 		stringcmd.Family(),
 		bitmapcmd.Family(),

@@ -1,0 +1,79 @@
+package scriptcmd
+
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/script"
+)
+
+const (
+	errUnknown    = resp.Error("ERR Unknown Redis command called from script")
+	errArity      = resp.Error("ERR Wrong number of args calling Redis command from script")
+	errNotAllowed = resp.Error("ERR This Redis command is not allowed from script")
+	errReadOnly   = resp.Error("ERR Write commands are not allowed from read-only scripts.")
+)
+
+// host is the call of a script, as a [script.Host].
+type host command.Call
+
+func (h *host) Spend(bytes int)       { h.Tx.Spend(bytes) }
+func (h *host) IsLong() bool          { return h.Tx.IsLong() }
+func (h *host) SetJournalled(on bool) { h.Tx.SetJournalled(on) }
+func (h *host) Forfeit()              { h.Tx.Forfeit() }
+
+func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
+	spec := h.Server.Commands.Named(args)
+	switch {
+	case spec == nil:
+		return errUnknown
+	case !spec.Arity.Allows(len(args)):
+		return errArity
+	case spec.Flags&command.NoScript != 0:
+		return errNotAllowed
+	case spec.Writes() && run.ReadOnly:
+		return errReadOnly
+	case spec.Writes():
+		if err := run.BeginWrite(); err != nil {
+			return err
+		}
+	}
+	h.Out = out
+	return (*command.Call)(h).Invoke(spec, args)
+}
+
+func (h *host) Permits(args [][]byte) (bool, error) {
+	switch spec := h.Server.Commands.Named(args); {
+	case spec == nil:
+		return false, resp.Error("ERR Invalid command passed to redis.acl_check_cmd()")
+	case !spec.Arity.Allows(len(args)):
+		return false, resp.Error("ERR Wrong number of args for redis.acl_check_cmd()")
+	}
+	return true, nil
+}
+
+// mayRoam reports false only if every key that a usage can name is declared.
+func mayRoam(commands *command.Registry, usage script.Usage) bool {
+	words := usage.Words
+	if len(words) == 0 {
+		return true
+	}
+	spec := commands.Find(words[0].Literal)
+	if spec != nil && len(spec.Subcommands) > 0 && len(words) > 1 {
+		spec = spec.Subcommand(words[1].Literal)
+	}
+	if spec == nil || spec.Flags&(command.Roams|command.MovableKeys) != 0 {
+		return true
+	}
+	for _, keys := range spec.Keys {
+		last := keys.Index + keys.Last
+		if keys.Last < 0 {
+			last = max(keys.Index, len(words)) + keys.Step
+		}
+		for at := keys.Index; at <= last; at += keys.Step {
+			if word := words[min(at, len(words)-1)]; !word.IsKey && (at < len(words) || usage.Spreads) {
+				return true
+			}
+		}
+	}
+	return false
+}

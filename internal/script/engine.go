@@ -1,0 +1,93 @@
+// Package script runs Lua as Redis does: the cache of EVAL, the libraries of
+// FUNCTION, the sandbox and its redis table. It reaches commands through a [Host].
+//
+// A script leaves nothing behind in its machine, so machines are pooled and any
+// number of scripts run at once. A library may keep state in its locals, so it has
+// one machine, which its callers must take in turn. Sharing one machine among all,
+// as Redis does, would put every script of every core in one queue.
+//
+// Whether a script keeps to its declared keys is worked out once, from its syntax.
+// A short run touches no shared memory but the cache, which it only reads. It is
+// shown to the rest of the server, for BUSY and KILL, once it turns out long.
+package script
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+)
+
+// Options are what an engine needs of its server.
+type Options struct {
+	Clock clock.Clock
+	Log   *slog.Logger
+	// MayRoam reports whether a command, as a script's text has it, may touch keys that were not declared.
+	MayRoam func(Usage) bool
+	// BusyAfter returns how long a script may run before the server counts as busy. 0 means for ever.
+	BusyAfter func() time.Duration
+	// SetBusy hears what clients are to be refused with while the server is busy, and nil when that is over.
+	SetBusy func(refusal error)
+	// Stopping is closed when scripts must end.
+	Stopping <-chan struct{}
+}
+
+// An Engine is a server's scripts and libraries. It is safe for concurrent use.
+type Engine struct {
+	opts    Options
+	started time.Time
+
+	cache    cache
+	catalog  atomic.Pointer[Catalog]
+	machines sync.Pool    // idle ones for EVAL
+	idleSize atomic.Int64 // of all machines for EVAL, when they run nothing
+	watch    watch
+}
+
+// New returns an engine with no scripts.
+func New(opts Options) *Engine {
+	e := &Engine{opts: opts, started: time.Now()}
+	e.catalog.Store(new(Catalog))
+	e.machines.New = func() any { return e.newEvalMachine() }
+	return e
+}
+
+// Stats are the figures that INFO gives. Sizes are in bytes, and leave out what running scripts hold.
+type Stats struct {
+	Scripts, Libraries, Functions   int
+	Evicted                         int64
+	ScriptSource, LibrarySource     int64
+	ScriptMachines, LibraryMachines int64
+}
+
+// Stats returns the present figures.
+func (e *Engine) Stats() Stats {
+	catalog := e.Catalog()
+	s := Stats{Libraries: len(catalog.libraries), Functions: len(catalog.functions), ScriptMachines: e.idleSize.Load()}
+	for _, library := range catalog.libraries {
+		s.LibrarySource += int64(len(library.Source))
+		s.LibraryMachines += library.loadedSize
+	}
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	s.Scripts, s.ScriptSource, s.Evicted = e.cache.count, e.cache.bytes, e.cache.evicted
+	return s
+}
+
+// ResetStats forgets how many scripts have been evicted.
+func (e *Engine) ResetStats() {
+	e.cache.mu.Lock()
+	defer e.cache.mu.Unlock()
+	e.cache.evicted = 0
+}
+
+func (e *Engine) isStopping() bool {
+	select {
+	case <-e.opts.Stopping:
+		return true
+	default:
+		return false
+	}
+}
