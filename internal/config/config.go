@@ -21,6 +21,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -62,6 +63,8 @@ type Config struct {
 	BusyReplyMillis int // see [Config.BusyReplyThreshold]
 
 	Values value.Limits
+
+	NotifyKeyspaceEvents notify.Flags
 
 	// File is the absolute path of the configuration file, if there is one.
 	File string

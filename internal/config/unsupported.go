@@ -42,20 +42,12 @@ var unsupported = []topic{
 		offOnly("socket-mark-id", integer(0, math.MaxUint32), 0).startOnly(),
 	}},
 	{"Other features", []setting{
-		offOnly("notify-keyspace-events", eventClasses, ""),
 		offOnly("gopher-enabled", yesNo, false).fileOnly(),
 		refused("loadmodule"),
 	}},
 }
 
 var permission = oneOf("no", "yes", "local")
-
-var eventClasses = anyText.where(func(classes string) error {
-	if strings.Trim(classes, "Ag$lshzxeKEtmdnocaSTIV") != "" {
-		return redisError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.")
-	}
-	return nil
-})
 
 var sizeOrPercent = syntax[string]{
 	parse: func(text string) (string, error) {

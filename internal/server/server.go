@@ -118,7 +118,7 @@ func assemble(opts Options) *Server {
 	s.stopping, s.shared.Shutdown = context.WithCancel(context.Background())
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
-		Journal: s.journal, Stopping: s.stopping.Done(),
+		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent,
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
@@ -156,6 +156,7 @@ func (s *Server) reconfigured() {
 		Frequency: cfg.MaxMemoryPolicy.LFU(), LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
 	})
 	s.shared.Keyspace.SetLimits(cfg.Values)
+	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
 	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
