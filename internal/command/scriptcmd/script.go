@@ -17,7 +17,7 @@ var scriptContainer = command.Spec{
 var scriptDebug = command.Spec{
 	Name:  "DEBUG",
 	Arity: command.Exactly(3),
-	Doc:   command.Doc{Summary: "Accepts only NO, since there is no debugger.", Syntax: "YES|SYNC|NO", Complexity: "O(1)", Since: "3.2.0"},
+	Doc:   command.Doc{Summary: "Accepts only NO, since there is no debugger.", Syntax: "<YES|SYNC|NO>", Complexity: "O(1)", Since: "3.2.0"},
 	Run:   runScriptDebug,
 }
 
