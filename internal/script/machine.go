@@ -1,7 +1,6 @@
 package script
 
 import (
-	"math/rand/v2"
 	"runtime"
 	"time"
 
@@ -56,10 +55,6 @@ func (e *Engine) newMachine() *machine {
 	stdlib.Register(m.Machine, "os", []stdlib.Func{{Name: "clock", Run: m.clock}})
 	m.set(m.Globals(), "pcall", m.NewFunction(m.pcall))
 	m.set(m.Globals(), "redis", m.runtimeAPI().Value())
-
-	// Machines that started from one seed would give different runs the same numbers.
-	seed := m.global("math").Get(lua.String("randomseed"))
-	_, _ = m.Run(seed, lua.Int(int(rand.Int32()))) //nolint:gosec // It cannot fail, and math.random is not for secrets.
 	return m
 }
 

@@ -63,11 +63,8 @@ type watched struct {
 
 // poll is the machine's hook.
 func (m *machine) poll() error {
-	switch {
-	case m.loading != nil:
+	if m.loading != nil {
 		return m.pollLoading()
-	case m.run.Host == nil:
-		return nil
 	}
 	if m.run.Host.Spend(pollCost); !m.run.Host.IsLong() {
 		return nil
