@@ -150,6 +150,7 @@ const (
 )
 
 func runAutoClaim(c *command.Call) (err error) {
+	c.Tx.Touch(c.Keys[0]) // a miss counts even if the request is malformed
 	o := claimOptions{at: c.Tx.Now(), retries: -1}
 	if o.minIdle, err = intOr(c.Args[4], "ERR Invalid min-idle-time argument for XAUTOCLAIM"); err != nil {
 		return err
@@ -162,7 +163,7 @@ func runAutoClaim(c *command.Call) (err error) {
 	if err != nil {
 		return err
 	}
-	g, err := openGroup(c, readToEdit)
+	g, err := openGroup(c, edit)
 	if err != nil {
 		return err
 	}

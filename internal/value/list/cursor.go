@@ -74,6 +74,7 @@ func (c *Cursor) MoveTo(target List, to End) {
 		return
 	}
 	if c.first+c.i == to.of(l.Len()-1) {
+		l.cell.Changed = true // as in Redis, whoever watches the list sees a move
 		return
 	}
 	// The push may move the page that the element is in.
