@@ -24,8 +24,9 @@ const (
 // options are the arguments on a block's first line.
 type options struct {
 	conn        string
-	hear        string // the connection whose messages to show after each line
-	protocol    string // "" leaves the connection's protocol alone
+	pushes      []string // the connections whose unread pushes to show after each line
+	hear        string   // the connection whose messages to show after each line
+	protocol    string   // "" leaves the connection's protocol alone
 	after       time.Duration
 	replies     int // to read after each line
 	sortGroup   int // 0 keeps the server's order
@@ -41,6 +42,8 @@ func parseOptions(args []datadriven.CmdArg) (options, error) {
 		switch value := strings.Join(arg.Vals, ","); arg.Key {
 		case "conn":
 			opts.conn = value
+		case "pushes":
+			opts.pushes = arg.Vals
 		case "hear":
 			opts.hear = value
 		case "resp":

@@ -115,6 +115,13 @@ func (s *script) exchange(line string, opts options, queue func(*resptest.Conn, 
 		}
 		answers = append(answers, opts.show(reply))
 	}
+	for _, name := range opts.pushes {
+		pushed, err := s.pushes(name, opts)
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, pushed...)
+	}
 	if opts.hear != "" {
 		heard, err := s.hear(opts.hear)
 		return append(answers, heard), err

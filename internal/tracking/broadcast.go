@@ -177,5 +177,11 @@ func checkOverlap(known, added []string) error {
 		others, what = added[first+1:], "another provided"
 	}
 	return resp.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
-		prefix, what, others[slices.IndexFunc(others, overlaps)])
+		upToNUL(prefix), what, upToNUL(others[slices.IndexFunc(others, overlaps)]))
+}
+
+// upToNUL returns as much of a prefix as Redis shows.
+func upToNUL(prefix string) string {
+	shown, _, _ := strings.Cut(prefix, "\x00")
+	return shown
 }

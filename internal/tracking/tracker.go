@@ -14,7 +14,7 @@ const (
 	errPrefixNeedsBroadcast = resp.Error("ERR PREFIX option requires BCAST mode to be enabled")
 	errSwitchBroadcast      = resp.Error("ERR You can't switch BCAST mode on/off" + differentMode)
 	errOptWithBroadcast     = resp.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
-	errOptInAndOut          = resp.Error("ERR You can't use both OPTIN and OPTOUT")
+	errOptInAndOut          = resp.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	errSwitchOpt            = resp.Error("ERR You can't switch OPTIN/OPTOUT mode" + differentMode)
 )
 
