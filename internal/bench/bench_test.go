@@ -21,6 +21,7 @@ func TestEverySuiteRunsAgainstRedis(t *testing.T) {
 	}
 	rows := []string{
 		"lock/unlock, 16 deep", "MGET 64 B, 64 deep", "GET 64 B, 16 deep, Unix socket",
+		"PUBLISH to 100, 16 deep",
 		"strings 8-512 B, 1000 keys", "KEYS matching a few", "FLUSHALL", "INCR -P 16",
 		"HGETALL small, 16 deep", "ZRANK large, 16 deep", "SINTER large, one at a time", "hash of 1000", "ZUNIONSTORE two of 2000",
 		"expired events among 200 keys",

@@ -31,6 +31,7 @@ func (b *bench) speed(ctx context.Context) (err error) {
 		{"Pipelined", capNote, pipelinedRows(), true},
 		{"Unpipelined", "One command in flight on each connection.", unpipelinedRows(), true},
 		{"RESP3 and Unix sockets", "These rows are in no mean.", otherRows(), false},
+		{"Pub/Sub", "A command is one message of 64 bytes, however many subscribers get it. These rows are in no mean.", pubSubRows(), false},
 	} {
 		t := b.newSpeedTable(section.title, section.note)
 		if err := f.compareSpeeds(ctx, t, section.rows, b.Duration); err != nil {
@@ -59,7 +60,7 @@ func (b *bench) measureSpeed(s *server, row speedRow, turn time.Duration) (sampl
 	b.turns++ // varies the seed, or a turn would find the keys of the last in the cache
 	w := load.Workload{
 		Steps: row.steps, Keys: row.data.used(b.Keys), Seed: b.Seed + b.turns,
-		Conns: row.conns, Depth: row.depth, RESP3: row.resp3,
+		Conns: row.conns, Depth: row.depth, RESP3: row.resp3, Audience: row.audience,
 	}
 	if row.byTens {
 		w.Keys /= 10

@@ -12,11 +12,12 @@ import (
 // operation is something to measure at each depth. Neighbours with the same data
 // share servers.
 type operation struct {
-	name   string
-	data   contents
-	steps  []load.Step
-	valkey []load.Step // where Valkey's commands differ
-	byTens bool        // each number drawn stands for ten elements, as in "{index}0 {index}9"
+	name     string
+	data     contents
+	steps    []load.Step
+	valkey   []load.Step // where Valkey's commands differ
+	audience load.Audience
+	byTens   bool // each number drawn stands for ten elements, as in "{index}0 {index}9"
 }
 
 // speedRow is an operation, and how it reaches the server.

@@ -22,6 +22,8 @@ type Generator struct {
 	conns  []conn
 	events []unix.EpollEvent
 	input  []byte
+
+	audience listeners
 }
 
 type conn struct {
@@ -50,9 +52,10 @@ func Dial(network, addr string, w Workload) (*Generator, error) {
 	if err != nil {
 		return nil, fmt.Errorf("epoll_create: %w", err)
 	}
-	g := &Generator{batch: b, epoll: epoll, events: make([]unix.EpollEvent, w.Conns), input: make([]byte, transferSize)}
+	g := &Generator{batch: b, epoll: epoll, events: make([]unix.EpollEvent, w.Conns+w.Audience.Size), input: make([]byte, transferSize)}
+	g.audience = newListeners(w.Audience)
 	for i := range w.Conns {
-		fd, err := dial(network, addr, w.RESP3)
+		fd, err := dial(network, addr, w.greeting())
 		if err == nil {
 			stamps := make([]stamp, b.extent(b.passes).keys)
 			g.conns = append(g.conns, conn{fd: fd, index: int32(i), share: newShare(w, i), stamps: stamps})
@@ -63,6 +66,10 @@ func Dial(network, addr string, w Workload) (*Generator, error) {
 			return nil, err
 		}
 	}
+	if err := g.subscribe(network, addr, w.Audience); err != nil {
+		g.Close()
+		return nil, err
+	}
 	return g, nil
 }
 
@@ -70,6 +77,9 @@ func Dial(network, addr string, w Workload) (*Generator, error) {
 func (g *Generator) Close() {
 	for i := range g.conns {
 		_ = unix.Close(g.conns[i].fd) // no reply is awaited
+	}
+	for _, fd := range g.audience.fds {
+		_ = unix.Close(fd)
 	}
 	_ = unix.Close(g.epoll)
 }
@@ -113,7 +123,7 @@ func (g *Generator) drive(next plan) (Result, error) {
 			}
 		}
 	}
-	for busy > 0 {
+	for g.audience.received = 0; busy > 0 || g.audience.lacks(t.commands); {
 		ready, err := unix.EpollWait(g.epoll, g.events, int(patience.Milliseconds()))
 		switch {
 		case errors.Is(err, unix.EINTR):
@@ -138,6 +148,9 @@ func (g *Generator) drive(next plan) (Result, error) {
 
 // serve moves a ready connection on, and reports whether its plan has ended.
 func (g *Generator) serve(event unix.EpollEvent, next plan, t *tally) (finished bool, err error) {
+	if member := int(event.Fd) - len(g.conns); member >= 0 {
+		return false, g.listen(member)
+	}
 	c := &g.conns[event.Fd]
 	if event.Events&unix.EPOLLOUT != 0 {
 		if err := g.send(c); err != nil || event.Events == unix.EPOLLOUT {
@@ -187,19 +200,28 @@ func (g *Generator) send(c *conn) error {
 
 // receive reads once, and reports whether that completed the batch.
 func (g *Generator) receive(c *conn) (complete bool, err error) {
-	n, errno := transfer(unix.SYS_RECVFROM, c.fd, g.input)
-	switch {
-	case errno == unix.EAGAIN:
-		return false, nil
-	case errno != 0:
-		return false, fmt.Errorf("receive: %w", errno)
-	case n == 0:
-		return false, errClosed
+	data, err := g.read(c.fd)
+	if len(data) == 0 {
+		return false, err
 	}
-	if err := c.replies.check(g.input[:n]); err != nil {
+	if err := c.replies.check(data); err != nil {
 		return false, fmt.Errorf("wrong reply: %w", err)
 	}
 	return c.replies.done(), nil
+}
+
+// read returns what has arrived, which may be nothing. It is valid until the next read.
+func (g *Generator) read(fd int) ([]byte, error) {
+	n, errno := transfer(unix.SYS_RECVFROM, fd, g.input)
+	switch {
+	case errno == unix.EAGAIN:
+		return nil, nil
+	case errno != 0:
+		return nil, fmt.Errorf("receive: %w", errno)
+	case n == 0:
+		return nil, errClosed
+	}
+	return g.input[:n], nil
 }
 
 func (g *Generator) watch(op int, c *conn) error {

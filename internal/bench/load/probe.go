@@ -29,7 +29,7 @@ func StartProbe(addr string, step Step, seed uint64) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	fd, err := dial("tcp", addr, false)
+	fd, err := dial("tcp", addr, "")
 	if err != nil {
 		return nil, err
 	}

@@ -19,20 +19,22 @@ import (
 // patience is how long a server may stay silent before the run fails.
 const patience = time.Minute
 
+const helloRESP3 = "HELLO 3\r\n"
+
 var (
 	errSilent = fmt.Errorf("no reply for %v", patience)
 	errClosed = errors.New("the server closed the connection")
 )
 
-// dial returns a connected socket that the server has accepted and that the Go
-// runtime does not poll.
-func dial(network, addr string, resp3 bool) (fd int, err error) {
+// dial returns a connected socket that the server has accepted, after any inline
+// commands in the greeting, and that the Go runtime does not poll.
+func dial(network, addr, greeting string) (fd int, err error) {
 	conn, err := net.DialTimeout(network, addr, patience)
 	if err != nil {
 		return -1, err
 	}
 	defer func() { _ = conn.Close() }() // the duplicate keeps the socket open
-	if err := greet(conn, resp3); err != nil {
+	if err := greet(conn, greeting); err != nil {
 		return -1, err
 	}
 	raw, err := conn.(syscall.Conn).SyscallConn()
@@ -46,15 +48,11 @@ func dial(network, addr string, resp3 bool) (fd int, err error) {
 	return fd, errors.Join(err, dupErr)
 }
 
-func greet(conn net.Conn, resp3 bool) error {
-	greeting := "PING\r\n"
-	if resp3 {
-		greeting = "HELLO 3\r\n" + greeting
-	}
+func greet(conn net.Conn, greeting string) error {
 	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
 		return err
 	}
-	if _, err := io.WriteString(conn, greeting); err != nil {
+	if _, err := io.WriteString(conn, greeting+"PING\r\n"); err != nil {
 		return err
 	}
 	lines := bufio.NewReader(conn)

@@ -49,6 +49,16 @@ type Workload struct {
 	Depth int // commands in a batch, a multiple of len(Steps)
 	RESP3 bool
 	Seed  uint64
+
+	Audience Audience // may be empty
+}
+
+// greeting returns the commands that each connection starts with.
+func (w Workload) greeting() string {
+	if w.RESP3 {
+		return helloRESP3
+	}
+	return ""
 }
 
 // indexDigits is the width of an {index}: the most digits for which every number is a key's.
