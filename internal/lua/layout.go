@@ -145,8 +145,8 @@ func (m *Machine) resize(t *Table, arraySize, nodeCount int) {
 			*t.vacancy(Int(i + 1)) = v
 		}
 	}
-	for i := len(oldNodes) - 1; i >= 0; i-- {
-		if n := &oldNodes[i]; !n.value.IsNil() {
+	for i := range oldNodes {
+		if n := &oldNodes[len(oldNodes)-1-i]; !n.value.IsNil() {
 			*t.vacancy(n.key) = n.value
 		}
 	}

@@ -136,7 +136,10 @@ func (m *Machine) setList(t *Table, in *instruction) {
 	if end := int(in.j) + n; end > len(t.array) {
 		m.resize(t, end, len(t.nodes))
 	}
-	copy(t.array[in.j:], m.stack[first:first+n])
+	items := t.array[in.j:][:n]
+	for i := range items { // for a few, quicker than copy
+		items[i] = m.stack[first+i]
+	}
 }
 
 func (m *Machine) varargs() []Value { return m.stack[m.frame.base-m.frame.args : m.frame.base] }

@@ -61,9 +61,23 @@ func (s *scatter) find(key Value) int {
 	if len(s.nodes) == 0 || key.IsNil() {
 		return absent
 	}
+	if key.isNumber() {
+		return s.findNumber(key)
+	}
 	i, cost := s.home(key.asKey()), 1+len(key.Bytes())/bytesPerStep
 	for ; i != absent && !RawEqual(key, s.nodes[i].key); i = s.nodes[i].next.index() {
 		*s.steps -= cost
+	}
+	return i
+}
+
+func (s *scatter) findNumber(key Value) int {
+	i := s.home(key)
+	for ; i != absent; i = s.nodes[i].next.index() {
+		if other := s.nodes[i].key; other.isNumber() && other.float() == key.float() {
+			break
+		}
+		*s.steps--
 	}
 	return i
 }
@@ -99,20 +113,23 @@ func (s *scatter) add(key Value) *Value {
 	if !key.isString() {
 		at = s.home(key)
 	}
-	if occupant := &s.nodes[at]; !occupant.value.IsNil() {
-		switch spare := s.takeSpare(); {
-		case spare == absent:
+	n := &s.nodes[at]
+	if !n.value.IsNil() {
+		spare := s.takeSpare()
+		if spare == absent {
 			return nil
-		case s.home(occupant.key) == at:
-			s.splice(spare, node{previous: linkTo(at), next: occupant.next})
-			at = spare
-		default:
-			s.splice(spare, *occupant)
-			*occupant = node{}
+		}
+		if moved := &s.nodes[spare]; s.home(n.key) == at {
+			s.splice(spare, linkTo(at), n.next)
+			n = moved
+		} else {
+			moved.key, moved.value = n.key, n.value
+			s.splice(spare, n.previous, n.next)
+			n.value, n.previous, n.next = Value{}, 0, 0
 		}
 	}
-	s.nodes[at].key = key
-	return &s.nodes[at].value
+	n.key = key
+	return &n.value
 }
 
 func (s *scatter) takeSpare() int {
@@ -124,11 +141,11 @@ func (s *scatter) takeSpare() int {
 	return absent
 }
 
-// splice stores n, which is not first in its chain, and points its neighbours at it.
-func (s *scatter) splice(at int, n node) {
-	s.nodes[at] = n
-	s.nodes[n.previous.index()].next = linkTo(at)
-	if next := n.next.index(); next != absent {
-		s.nodes[next].previous = linkTo(at)
+// splice puts a node between two others of a chain; the second may be none.
+func (s *scatter) splice(at int, previous, next link) {
+	s.nodes[at].previous, s.nodes[at].next = previous, next
+	s.nodes[previous.index()].next = linkTo(at)
+	if next.index() != absent {
+		s.nodes[next.index()].previous = linkTo(at)
 	}
 }

@@ -208,19 +208,23 @@ func (m *Machine) RawSet(t *Table, key, value Value) {
 
 // place returns the slot for a key, adding the key if it is new.
 func (m *Machine) place(t *Table, key Value) *Value {
-	key = key.asKey()
-	if slot := t.slot(key); slot != nil {
-		return slot
-	}
+	var slot *Value
 	switch {
+	case key.isString():
+		key = key.hashed()
+		slot = t.fieldSlot(key)
 	case key.IsNil():
 		m.fault("table index is nil")
 	case key.isNumber() && math.IsNaN(key.float()):
 		m.fault("table index is NaN")
+	default:
+		slot = t.slot(key)
 	}
-	if slot := t.add(key); slot != nil {
-		return slot
+	if slot == nil {
+		if slot = t.add(key); slot == nil {
+			m.makeRoom(t, key)
+			slot = t.vacancy(key)
+		}
 	}
-	m.makeRoom(t, key)
-	return t.vacancy(key)
+	return slot
 }
