@@ -124,20 +124,26 @@ func (t *Table) isFullAndPlain() bool {
 	return !slices.Contains(t.array, Value{})
 }
 
+// nodesFor returns the least size of a scatter that holds n keys.
+func nodesFor(n int) int {
+	if n == 0 {
+		return 0
+	}
+	return 1 << bits.Len(uint(n-1))
+}
+
 // resize gives t an array and nodes, which must have room for all its entries.
 // What leaves the array is added first, in order; then the old nodes, last first.
 func (m *Machine) resize(t *Table, arraySize, nodeCount int) {
-	if nodeCount > 0 {
-		nodeCount = 1 << bits.Len(uint(nodeCount-1))
-	}
+	nodeCount = nodesFor(nodeCount)
 	// Reserve may raise an error, so it comes before any change.
 	m.Reserve(max(arraySize-len(t.array), 0)*valueBytes + nodeCount*nodeBytes)
 	oldArray, oldNodes := t.array, t.nodes
-	t.reset(m.oldNodes.take(nodeCount))
+	t.reset(m.reuse.nodes.take(nodeCount))
 	if arraySize >= len(oldArray) && arraySize <= cap(oldArray) {
 		t.array, oldArray = oldArray[:arraySize], nil
 	} else {
-		t.array = m.oldArrays.take(max(arraySize, leastArray))[:arraySize]
+		t.array = m.reuse.values.take(max(arraySize, leastArray))[:arraySize]
 		copy(t.array, oldArray)
 	}
 	for i := arraySize; i < len(oldArray); i++ {
@@ -154,8 +160,8 @@ func (m *Machine) resize(t *Table, arraySize, nodeCount int) {
 		clear(oldNodes)
 		clear(oldArray)
 	} else {
-		m.oldNodes.give(oldNodes)
-		m.oldArrays.give(oldArray)
+		m.reuse.nodes.give(oldNodes)
+		m.reuse.values.give(oldArray)
 	}
 }
 

@@ -153,6 +153,7 @@ func TestFinishedCallsKeepNothingAlive(t *testing.T) {
 	}
 	for _, source := range []string{
 		"local s = ('x'):rep(8e6) local function f() return #s end f()",
+		"for i = 1, 8 do local garbage = {('x'):rep(1e6)} end",
 		`local kept, source = {}, 'return #"' .. ('x'):rep(1e5) .. '"'
 		for i = 1, 80 do
 			kept[i] = coroutine.wrap(function() local f = loadstring(source) f() f = nil coroutine.yield() end)
@@ -162,6 +163,7 @@ func TestFinishedCallsKeepNothingAlive(t *testing.T) {
 		return kept`,
 	} {
 		m, before := newMachine(lua.Options{}), heap()
+		m.Recycle()
 		_, err := m.Run(load(t, m, source))
 		require.NoError(t, err)
 		require.Less(t, heap()-before, 4<<20, source)
@@ -196,4 +198,19 @@ func FuzzPattern(f *testing.F) {
 		local ok, from, to = pcall(string.find, s, p)
 		local replaced, same = pcall(string.gsub, s, p, '%0')
 		return (not ok or not from or from >= 1 and to >= from - 1 and to <= #s) and (not replaced or same == s)`)
+}
+
+func TestRecycledScriptsMakeNoGarbage(t *testing.T) {
+	chunk, err := lua.Compile("@s", `local t, n = {1, 2, 3}, 4
+		local function fill(r) r.a, r.b, r.c, r[1] = t, n, {}, n return r end
+		return #fill({}) + #cjson.decode('{"list":[1,2,3,4,5]}').list`)
+	require.NoError(t, err)
+	m := newMachine(lua.Options{})
+	m.Recycle()
+	require.Zero(t, testing.AllocsPerRun(10, func() {
+		if results, err := m.Run(m.Load(chunk)); err != nil || results[0] != lua.Int(6) {
+			t.Fatal(results, err)
+		}
+		m.Recycle()
+	}))
 }

@@ -66,6 +66,7 @@ func onMachine(tb testing.TB) evaluator {
 	return func(source string) string {
 		results, err := m.Run(fn, lua.String(source))
 		require.NoError(tb, err)
+		m.Recycle()
 		return results[0].String()
 	}
 }

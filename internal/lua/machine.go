@@ -46,9 +46,8 @@ type Machine struct {
 	results    []Value // of the last Run
 	scratch    []byte  // lent to one Buffer at a time
 
-	recent    *recent // nil until a decoder needs it
-	oldArrays leftovers[Value]
-	oldNodes  leftovers[node]
+	recent *recent // nil until a decoder needs it
+	reuse  reuse
 
 	nextFunc, ipairsFunc Value
 }
@@ -92,10 +91,13 @@ func (m *Machine) SetStringMetatable(t *Table) { m.stringMeta = t }
 // one script must not leave for the next.
 func (m *Machine) AfterRun(reset func()) { m.afterRun = append(m.afterRun, reset) }
 
-// Load returns a function that runs a chunk. It may be kept and run many times.
+// Load returns a function that runs a chunk. It may be kept and run many
+// times, until Recycle.
 func (m *Machine) Load(chunk *Chunk) Value {
 	m.Reserve(functionBytes)
-	return object(KindFunction, &function{proto: chunk.main})
+	fn := m.newClosure(0)
+	fn.proto = chunk.main
+	return object(KindFunction, fn)
 }
 
 // Run calls fn from outside any script. The slice of results is valid until the
@@ -181,6 +183,7 @@ func (m *Machine) StepBytes(n int) { m.Step(n / bytesPerStep) }
 
 func (m *Machine) poll() {
 	m.steps = HookInterval
+	m.reuse.abandon()
 	if m.hook == nil || !m.active {
 		return
 	}

@@ -68,6 +68,7 @@ func (m *Machine) Allocated() int { return m.live + m.granted - m.credit }
 
 // Measure takes a census, and returns the bytes that scripts can reach.
 func (m *Machine) Measure() int {
+	m.reuse.abandon()
 	m.epoch++
 	c := census{epoch: m.epoch, bytes: m.held, seen: map[unsafe.Pointer]int{}}
 	c.addTable(m.globals)

@@ -160,7 +160,7 @@ func (m *Machine) makeClosure(in *instruction) {
 	outer := m.frame.fn
 	p := outer.proto.inner[in.j]
 	m.Reserve(functionBytes + len(p.captures)*valueBytes)
-	fn := newClosure(len(p.captures))
+	fn := m.newClosure(len(p.captures))
 	fn.proto = p
 	self, r := object(KindFunction, fn), m.window()
 	for i, c := range p.captures {
@@ -177,8 +177,12 @@ func (m *Machine) makeClosure(in *instruction) {
 }
 
 // newClosure returns a function with room for n upvalues, in one allocation if they are few.
-func newClosure(n int) *function {
+func (m *Machine) newClosure(n int) *function {
 	switch {
+	case m.reuse.lends():
+		fn := m.reuse.functions.lend()
+		fn.upvalues = m.reuse.values.take(n)
+		return fn
 	case n == 0:
 		return new(function)
 	case n == 1:

@@ -16,7 +16,14 @@ type Table struct {
 // NewTable returns a table with room for keys 1 to arraySize and for hashSize others.
 func (m *Machine) NewTable(arraySize, hashSize int) *Table {
 	var t *Table
-	switch { // The commonest shapes take one allocation.
+	switch { // The commonest shapes take one allocation, or none.
+	case arraySize+hashSize <= maxLeftover && m.reuse.lends():
+		nodeCount := nodesFor(hashSize)
+		m.Reserve(tableBytes + arraySize*valueBytes + nodeCount*nodeBytes)
+		t = m.reuse.tables.lend()
+		t.array, t.steps = m.reuse.values.take(arraySize), &m.steps
+		t.reset(m.reuse.nodes.take(nodeCount))
+		return t
 	case hashSize == 0 && arraySize > 0 && arraySize <= 2:
 		block := new(withRoom[Table, [2]Value])
 		t, block.head.array = &block.head, block.room[:arraySize]
