@@ -76,6 +76,7 @@ func (e *Engine) Eval(s *Script, r *Request) error {
 	m.run = Run{Request: *r, Traits: &s.Traits, kind: KindScript}
 	err := m.execute(m.Load(s.chunk))
 	m.setArguments(lua.Value{}, lua.Value{})
+	m.Recycle()       // all that outlives a script is sealed
 	e.machines.Put(m) // but not after a panic
 	return err
 }
