@@ -22,6 +22,7 @@ type cells struct {
 	index    cellIndex
 	viewed   value.Cell // for a look that ends before the next
 	expiring value.Cell
+	editor   editor
 	sweeps   bool // whether a look at a key may leave some of its expired parts
 }
 
@@ -130,11 +131,17 @@ func (tx *Tx) openExisting(k Key, e *entry, kind value.Kind, mode cellMode) (*va
 	if e.exists() && e.kind() != kind {
 		return nil, ErrWrongType
 	}
+	frozen := mode == editing && tx.ks.cut.Load() != nil
+	if frozen {
+		tx.preserve(k) // some commands that only read update a cache in the value
+	}
 	if mode == editing && kind == value.String {
 		tx.unshare(k, e)
 	}
 	c := tx.openCell(k, kind, mode)
-	tx.load(c, e)
+	if tx.load(c, e); frozen {
+		tx.holdImage(c)
+	}
 	tx.Spend(len(c.Packed))
 	return c, nil
 }
@@ -156,13 +163,15 @@ func (tx *Tx) view(e *entry) *value.Cell {
 	return &tx.viewed
 }
 
-// load makes a cell hold an entry's value, which can grow in place into the rounding of its block.
-func (tx *Tx) load(c *value.Cell, e *entry) {
-	if c.Env = tx.env; !e.exists() {
+func (tx *Tx) load(c *value.Cell, e *entry) { e.open(c, tx.env) }
+
+// open makes a cell hold the entry's value, which can grow in place into the rounding of its block.
+func (e *entry) open(c *value.Cell, env *value.Env) {
+	if c.Env = env; !e.exists() {
 		c.Reset(nil, 0, 0)
 		return
 	}
-	t, content, due := e.traits(), e.content(tx.heap), e.partsDue(tx.heap)
+	t, content, due := e.traits(), e.content(env.Heap), e.partsDue(env.Heap)
 	switch {
 	case t.isCollection(rooted):
 		c.Reset(nil, mem.Ref(binary.LittleEndian.Uint64(content)), due)
@@ -171,14 +180,17 @@ func (tx *Tx) load(c *value.Cell, e *entry) {
 		c.Reset(content[:end:end], 0, due)
 	case t&external != 0:
 		x := e.extent()
-		c.Reset(tx.heap.Bytes(x.ref, int(x.capacity))[:x.len], 0, 0)
+		c.Reset(env.Heap.Bytes(x.ref, int(x.capacity))[:x.len], 0, 0)
 	default:
-		c.Reset(tx.heap.Bytes(e.ref, mem.BlockSize(len(e.b)))[e.payloadAt:len(e.b)], 0, 0)
+		c.Reset(env.Heap.Bytes(e.ref, mem.BlockSize(len(e.b)))[e.payloadAt:len(e.b)], 0, 0)
 	}
 }
 
 // storeCells ends a command's use of its cells.
 func (tx *Tx) storeCells() {
+	if len(tx.editor.images) > 0 {
+		tx.releaseImages(0)
+	}
 	open := tx.open[:tx.opened]
 	tx.opened = 0
 	for _, c := range open {

@@ -15,7 +15,8 @@ import (
 type database struct {
 	parts [numShards]part
 	due   dueTime
-	index int // its number, or retired; changes only under all shards
+	index int                         // its number, or retired; changes only under all shards
+	cut   atomic.Pointer[CutDatabase] // nil unless a snapshot has yet to write it
 }
 
 // retired is the index of a database that was flushed.
@@ -110,7 +111,7 @@ func (ks *Keyspace) freeEntry(env *value.Env, ref mem.Ref) {
 	e.load(c.Heap(), ref)
 	held := e.holdings()
 	held.extent.free(c)
-	if held.root != 0 {
+	if held.root != 0 && !ks.handOver(held.root) {
 		ks.types[held.kind].Free(&value.Cell{Env: env, Root: held.root})
 	}
 	c.Free(e.ref, len(e.b))
@@ -121,7 +122,10 @@ func (ks *Keyspace) freeDatabases(dbs ...*database) {
 	env := ks.newEnv()
 	defer env.Mem.Drain()
 	for _, d := range dbs {
-		for i := 0; d != nil && i < numShards; i++ {
+		if d == nil || d.outlivesFlush() {
+			continue
+		}
+		for i := range d.parts {
 			d.parts[i].clear(ks, env)
 		}
 	}

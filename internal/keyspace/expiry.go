@@ -50,6 +50,7 @@ func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 
 // expire removes an entry whose deadline has passed. The caller holds the shard.
 func (tx *Tx) expire(d *database, pos position, e *entry) {
+	d.preserve(pos)
 	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
 	tx.noteChange(d.index, pos, e.name(), 0)
 	tx.announceExpired(d.index, e.name())
@@ -64,7 +65,10 @@ func (tx *Tx) expire(d *database, pos position, e *entry) {
 // in steps, so that no entry in the journal is huge. The sweeper takes only one.
 func (tx *Tx) expireParts(k Key) {
 	t, cell := tx.ks.types[tx.found.kind()], &tx.expiring
+	held := len(tx.editor.images)
+	tx.preserve(k)
 	tx.load(cell, &tx.found)
+	tx.holdImage(cell)
 	for more := true; more; more = !tx.sweeps && cell.Due != 0 && cell.Due < tx.now {
 		expired := int64(0)
 		t.Expire(cell, tx.now, partsPerStep, func(part []byte) {
@@ -81,7 +85,7 @@ func (tx *Tx) expireParts(k Key) {
 		}
 		tx.depart()
 	}
-	if cell.IsEmpty() {
+	if tx.releaseImages(held); cell.IsEmpty() {
 		tx.Announce(notify.Del, k)
 	}
 	tx.storeCell(k, t.Kind, cell, tx.found.expiry())

@@ -61,6 +61,7 @@ func (f *Feeder) Add(db int, name []byte, v *Whole) {
 		f.last = f.dbs[db]
 	}
 	c := f.Env.Mem
+	f.ks.noteKind(v.Kind)
 	t, payload := v.content()
 	if len(payload) > maxInline {
 		x := newExtent(c, len(payload), len(payload))

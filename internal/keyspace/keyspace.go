@@ -65,6 +65,9 @@ type Keyspace struct {
 	// notifications are the notify.Flags, or 0 if they publish nothing.
 	notifications atomic.Uint32
 
+	cut        atomic.Pointer[Cut] // nil unless a snapshot is under way
+	hadStreams atomic.Bool
+
 	listener  atomic.Pointer[Listener]
 	observers atomic.Int64 // watched keys, and the listener
 
@@ -134,6 +137,9 @@ func (ks *Keyspace) SetLimits(limits value.Limits) { ks.limits.Store(&limits) }
 func (ks *Keyspace) newEnv() *value.Env {
 	return &value.Env{Heap: ks.heap, Mem: ks.heap.NewCache(), Limits: ks.limits.Load(), Seed: ks.seed}
 }
+
+// Heap returns the memory that the keys are in.
+func (ks *Keyspace) Heap() *mem.Heap { return ks.heap }
 
 // Databases returns how many databases there are.
 func (ks *Keyspace) Databases() int { return len(ks.dbs) }

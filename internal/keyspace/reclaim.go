@@ -33,6 +33,9 @@ func (tx *Tx) freeRoot(held holdings) {
 }
 
 func (tx *Tx) reclaim(held holdings) {
+	if tx.ks.handOver(held.root) {
+		return
+	}
 	t, cell := tx.ks.types[held.kind], &tx.viewed
 	cell.Env = tx.env
 	cell.Reset(nil, held.root, 0)
@@ -43,12 +46,16 @@ func (tx *Tx) reclaim(held holdings) {
 		tx.env.Meter = tx
 		return
 	}
-	r := &tx.ks.reclaimer
+	tx.ks.reclaimLater(held)
+}
+
+func (ks *Keyspace) reclaimLater(held holdings) {
+	r := &ks.reclaimer
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pending = append(r.pending, held); !r.running {
 		r.running = true
-		tx.ks.background.Go(tx.ks.reclaimPending)
+		ks.background.Go(ks.reclaimPending)
 	}
 }
 

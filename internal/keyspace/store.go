@@ -22,6 +22,9 @@ func (tx *Tx) find(k Key) *entry {
 	if d == nil {
 		return e
 	}
+	if d.cut.Load() != nil && (tx.Writes || !tx.locked) {
+		tx.preserve(k)
+	}
 	pos := k.position()
 	p := &d.parts[pos.shard()]
 	tx.visit(pos.shard())
@@ -96,7 +99,10 @@ func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	t, nameAt := layOut(value, len(k.Name), len(payload), expiry)
 	payloadAt := nameAt + len(k.Name)
 	size := payloadAt + len(payload)
-	tx.stirred = tx.stirred || !e.exists() || e.kind() != t.kind()
+	if !e.exists() || e.kind() != t.kind() {
+		tx.stirred = true
+		tx.ks.noteKind(t.kind())
+	}
 
 	if e.exists() && nameAt == e.nameAt && (size == oldSize || mem.BlockSize(size) == mem.BlockSize(oldSize)) {
 		e.b = tx.heap.Bytes(e.ref, size)

@@ -74,8 +74,12 @@ func (c *Compressor) AppendString(dst, s []byte) []byte {
 	if len(c.scratch) > len(s)-leastGain {
 		return AppendRawString(dst, s)
 	}
-	dst = AppendLength(append(dst, formLZF), uint64(len(c.scratch)))
-	return append(AppendLength(dst, uint64(len(s))), c.scratch...)
+	return append(AppendCompressedHead(dst, len(c.scratch), len(s)), c.scratch...)
+}
+
+// AppendCompressedHead opens a string of some length, which an LZF stream of some size completes.
+func AppendCompressedHead(dst []byte, size, length int) []byte {
+	return AppendLength(AppendLength(append(dst, formLZF), uint64(size)), uint64(length))
 }
 
 // AppendDouble appends a score of a [TypeZSet2].

@@ -1,0 +1,181 @@
+package keyspace
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/table"
+	"github.com/sorrel-db/sorrel/internal/value"
+)
+
+// ErrCutOpen refuses a second cut before the first is closed.
+var ErrCutOpen = errors.New("another snapshot is under way")
+
+const (
+	// keysPerRange bounds what a writer must encode besides its own key, for a quarter of a bit a key.
+	keysPerRange = 8
+	// minParcel is how many bytes of records gather before they are shelved.
+	minParcel = 32 << 10
+)
+
+// CutOptions say how a cut's keys are encoded.
+type CutOptions struct {
+	Dialect  rdb.Dialect
+	Compress bool
+	// Shelf takes what writers put aside.
+	Shelf value.Shelf
+	// At runs at the instant of the cut, while every shard is held.
+	At func()
+}
+
+// A Cut is all the databases as they were at one instant, while they go on changing.
+//
+// Nobody changes an entry before its range of hashes is saved, and a job does not even look at one.
+// So whoever holds a shard may read all of its unsaved ranges, pinned or not, and finds them as they were.
+// One goroutine at a time may use a Cut, and must close it.
+type Cut struct {
+	// Databases are those that had keys, in order.
+	Databases []*CutDatabase
+
+	ks      *Keyspace
+	opts    CutOptions
+	limits  *value.Limits
+	scribes sync.Pool
+	images  images
+	since   atomic.Uint32         // the highest rdb.Version that a value has needed so far
+	misfit  atomic.Pointer[error] // names a value that the dialect cannot hold
+}
+
+// A CutDatabase is one database of a [Cut].
+type CutDatabase struct {
+	Index, Keys, Volatile int
+
+	cut      *Cut
+	db       *database
+	progress [numShards]table.Progress // each under its shard
+	// exotic says that some value may need more than the common version.
+	exotic bool
+	// forsaken is set by the first of the cut and a flush to be done with the database. The second frees it.
+	forsaken atomic.Bool
+	closed   bool
+
+	mu      sync.Mutex
+	gather  record // of small keys, until they fill a parcel
+	backlog []record
+}
+
+// Cut waits until no job is running, and holds nothing meanwhile. The caller must be in no transaction.
+func (ks *Keyspace) Cut(opts CutOptions) (*Cut, error) {
+	c := &Cut{ks: ks, opts: opts, limits: ks.limits.Load()}
+	c.scribes.New = func() any { return c.newScribe() }
+	c.since.Store(uint32(rdb.Version11))
+
+	tx := ks.NewTx(buffer.NewPool(ks.heap))
+	defer tx.Drain()
+	tx.Host, tx.Writes = background{}, true // so as to wait for jobs that only read, too
+	tx.lockEverything()
+	defer tx.release()
+	if !ks.cut.CompareAndSwap(nil, c) {
+		return nil, ErrCutOpen
+	}
+	for i := range ks.dbs {
+		if d := ks.dbs[i].Load(); d.size() > 0 {
+			c.Databases = append(c.Databases, c.freeze(d))
+		}
+	}
+	opts.At()
+	return c, nil
+}
+
+func (c *Cut) freeze(d *database) *CutDatabase {
+	cd := &CutDatabase{Index: d.index, cut: c, db: d, exotic: c.ks.hadStreams.Load()}
+	for i := range d.parts {
+		p := &d.parts[i]
+		cd.Keys += p.table.Len()
+		cd.Volatile += int(p.volatile)
+		cd.exotic = cd.exotic || p.timed > 0
+		cd.progress[i] = table.NewProgress(&p.table, keysPerRange)
+	}
+	d.cut.Store(cd)
+	return cd
+}
+
+// Close frees what was kept for the cut, and lets writers ignore it.
+func (c *Cut) Close() {
+	for _, cd := range c.Databases {
+		cd.close()
+	}
+	c.ks.cut.CompareAndSwap(c, nil)
+}
+
+func (cd *CutDatabase) close() {
+	if cd.closed {
+		return
+	}
+	ks := cd.cut.ks
+	cd.closed = true
+	for i := range cd.progress {
+		ks.shards[i].mu.Lock()
+		cd.progress[i] = table.Progress{Walked: table.End}
+		ks.shards[i].mu.Unlock()
+	}
+	for _, r := range cd.backlog {
+		cd.cut.release(&r)
+	}
+	cd.backlog, cd.gather = nil, record{}
+	if cd.db.cut.Store(nil); cd.forsaken.Swap(true) {
+		ks.background.Go(func() { ks.freeDatabases(cd.db) })
+	}
+}
+
+// outlivesFlush reports whether a cut has yet to write a flushed database, and will then free it.
+func (d *database) outlivesFlush() bool {
+	cd := d.cut.Load()
+	return cd != nil && !cd.forsaken.Swap(true)
+}
+
+// preserve precedes a change to a key while there is a cut.
+func (tx *Tx) preserve(k Key) {
+	if d := tx.ks.dbs[tx.dbOf(k)].Load(); d != nil {
+		tx.visit(k.position().shard())
+		work := d.preserve(k.position())
+		tx.depart()
+		tx.Spend(work)
+	}
+}
+
+// preserve puts aside the range of a position, if a cut still needs it, and returns the work done. The caller holds the shard.
+func (d *database) preserve(pos position) (work int) {
+	cd := d.cut.Load()
+	if cd == nil {
+		return 0
+	}
+	from, to, unsaved := cd.progress[pos.shard()].Claim(pos.hash())
+	if !unsaved {
+		return 0
+	}
+	s := cd.cut.scribe()
+	defer cd.cut.dismiss(s)
+	for slot := range d.parts[pos.shard()].table.Walk(s.env.Heap, from, to) {
+		s.write(cd, slot.Ref())
+	}
+
+	cd.mu.Lock()
+	defer cd.mu.Unlock()
+	g := &cd.gather
+	if g.bytes, g.keys = append(g.bytes, s.Out...), g.keys+s.keys; len(g.bytes) >= minParcel {
+		cd.backlog = append(cd.backlog, record{parcel: cd.cut.opts.Shelf.Put(g.bytes), keys: g.keys})
+		g.bytes, g.keys = g.bytes[:0], 0
+	}
+	return s.Work
+}
+
+// noteKind lets a cut skip its survey if there never was a stream, whose needs no count follows.
+func (ks *Keyspace) noteKind(kind value.Kind) {
+	if kind == value.Stream && !ks.hadStreams.Load() {
+		ks.hadStreams.Store(true)
+	}
+}
