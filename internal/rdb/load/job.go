@@ -17,8 +17,8 @@ import (
 const (
 	// maxWorkers is more than one reader can keep busy with small keys.
 	maxWorkers = 8
-	// A batch ends at either of these.
-	batchKeys, batchBytes = 1024, 128 << 10
+	// A batch ends at so many keys, or bytes of the file, whose buffers it holds on to.
+	batchKeys, batchSpan = 1024, 128 << 10
 	// maxIgnored bounds the modules that a summary names.
 	maxIgnored = 100
 )
@@ -113,17 +113,16 @@ func (j *job) hooks(ctx context.Context) rdb.Hooks {
 func (j *job) split(r *rdb.Reader, own *worker) {
 	var batch []frame
 	var key rdb.Key
-	for size := 0; r.Next(&key); {
+	for r.Next(&key) {
 		offset := r.Offset()
-		framed := r.Frame(key.Type)
-		if framed == nil {
+		if framed := r.Frame(key.Type); framed != nil {
+			batch = append(batch, frame{key, framed, offset})
+		} else {
 			own.add(&r.Decoder, &key, bytes.Clone(r.String())) // a long value releases the decoder's strings as it goes
-			continue
 		}
-		batch, size = append(batch, frame{key, framed, offset}), size+len(framed)
-		if len(batch) == batchKeys || size >= batchBytes {
+		if len(batch) == batchKeys || len(batch) > 0 && r.Offset()-batch[0].offset >= batchSpan {
 			j.full <- batch
-			batch, size = nil, 0
+			batch = nil
 			select {
 			case batch = <-j.spare:
 			default:

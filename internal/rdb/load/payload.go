@@ -16,12 +16,6 @@ var (
 // A Payload is a value that was read from what DUMP gave. It must be restored to a key, or discarded.
 type Payload struct{ keyspace.Whole }
 
-// A payloadReader is one allocation for all the working memory.
-type payloadReader struct {
-	rdb.Decoder
-	builder
-}
-
 // Read builds the value, in an empty cell unless it is a string, which may borrow from the payload.
 // It charges the cell for the work. Its error is [rdb.ErrFooter] or an [*rdb.Error].
 func (p *Payload) Read(c *value.Cell, payload []byte) error {
@@ -31,17 +25,17 @@ func (p *Payload) Read(c *value.Cell, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	r := new(payloadReader)
-	r.Meter, p.Cell = c.Env, c
-	r.Reset(body, version, 0)
-	r.build(&r.Decoder, rdb.Type(r.Byte()), &p.Whole)
+	d := &rdb.Decoder{Meter: c.Env}
+	d.Reset(body, version, 0)
+	p.Cell = c
+	new(builder).build(d, rdb.Type(d.Byte()), &p.Whole)
 	if isEmpty(&p.Whole) {
-		r.Fail(errEmpty)
-	} else if r.More() {
+		d.Fail(errEmpty)
+	} else if d.More() {
 		p.Discard()
-		r.Fail(errTrailing)
+		d.Fail(errTrailing)
 	}
-	return r.Err()
+	return d.Err()
 }
 
 // Discard frees the value.

@@ -24,7 +24,11 @@ const elementCost = 2 * value.ElementCost
 type builder struct {
 	d    *rdb.Decoder
 	cell *value.Cell
+	*fillers
+}
 
+// fillers take a few kilobytes, which a string does not need.
+type fillers struct {
 	list      list.Filler
 	set       set.Filler
 	sortedSet zset.Filler
@@ -39,13 +43,19 @@ func (b *builder) build(d *rdb.Decoder, t rdb.Type, v *keyspace.Whole) {
 		v.Kind, v.String = value.String, d.String()
 		return
 	}
-	b.d, b.cell = d, v.Cell
+	if b.d, b.cell = d, v.Cell; b.fillers == nil {
+		b.fillers = new(fillers)
+	}
 	if v.Kind = b.collection(t); !d.OK() {
 		discard(v)
 	}
 }
 
 func (b *builder) collection(t rdb.Type) value.Kind {
+	if t > rdb.TypeValkeyHashTTL && b.d.Version().Dialect() == rdb.Valkey {
+		b.d.Failf("Valkey's type numbered %d is %w", t, rdb.ErrUnsupported)
+		return value.String
+	}
 	switch t {
 	case rdb.TypeList, rdb.TypeListZiplist, rdb.TypeListQuicklist, rdb.TypeListQuicklist2:
 		b.fillList(t)

@@ -95,11 +95,16 @@ func valueOf(t testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
 
 // portable leaves out of a stream's or a group's description how it is stored, and the fields that Valkey lacks if they say nothing.
 func portable(info resptest.Reply) resptest.Reply {
+	const maxID = "18446744073709551615-18446744073709551615"
 	kept := resptest.Reply{Kind: resptest.Array}
 	for field := range slices.Chunk(info.Elems, 2) {
 		switch name, value := field[0].Text, field[1].Text; name {
 		case "radix-tree-keys", "radix-tree-nodes":
 			continue
+		case "recorded-first-entry-id":
+			if value == "0-0" || value == maxID { // Redis gives the latter to an empty stream of the oldest type
+				continue
+			}
 		case "idmp-duration", "idmp-maxsize":
 			if value == "100" {
 				continue

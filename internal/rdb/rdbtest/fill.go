@@ -19,9 +19,11 @@ const (
 	Idempotence                         // Redis 8.6
 	Nacks                               // Redis 8.8
 	Filters                             // RedisBloom
+	// FullLinks is for an element whose size just fills the link after it. Redis 7.2 gives that a byte more than Redis 8.8 can read.
+	FullLinks
 
-	OfValkey = FieldDeadlines
-	OfRedis  = FieldDeadlines | Idempotence | Nacks
+	OfValkey = FieldDeadlines | FullLinks
+	OfRedis  = OfValkey | Idempotence | Nacks
 )
 
 // year2100 is a deadline that no test reaches.
@@ -53,6 +55,9 @@ func Fill(t testing.TB, c *resptest.Conn, features Features, large int) {
 	}
 	if features&Nacks != 0 {
 		f.script("COPY stream:groups nacked", "XNACK nacked g FAIL IDS 1 3-0", "XNACK nacked g FATAL IDS 1 1-0")
+	}
+	if features&FullLinks != 0 {
+		f.do("XADD", "stream:link", "1-1", "a", strings.Repeat("x", 16378), "b", "0")
 	}
 	if features&Filters != 0 {
 		f.script("BF.ADD bloom:small a", "BF.RESERVE bloom:layers 0.01 20", "BF.RESERVE bloom:paged 0.001 100000 NONSCALING", "BF.ADD bloom:paged a")
@@ -107,7 +112,7 @@ func (f filler) strings() {
 func (f filler) collections() {
 	scores := strings.Fields("0 1 1 -1 0.5 3.0000000000000004 1e300 -1e-300 inf -inf 4102444800123 5e-324")
 	// Each length is the last, or the first, for some width of a header or of a link.
-	lengths := []int{63, 64, 125, 126, 253, 254, 4095, 4096, 16377, 16378, 16379, 16384}
+	lengths := []int{63, 64, 125, 126, 253, 254, 4095, 4096, 16377, 16379, 16384}
 	for _, size := range []struct {
 		name string
 		n    int

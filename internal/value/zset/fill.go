@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
 )
@@ -112,13 +114,31 @@ func (f *Filler) Finish() bool {
 	return !f.repeated
 }
 
-// sortKeys takes linear time for keys that are in order or in reverse, as the library's sort does.
 func sortKeys(env *value.Env, keys []key) {
 	env.Spend(2 * len(keys) * value.ElementCost)
-	slices.SortFunc(keys, func(a, b key) int {
+	compare := func(a, b key) int {
 		if a.score != b.score {
 			return cmp.Compare(a.score, b.score)
 		}
 		return bytes.Compare(members.Name(env.Heap, a.item), members.Name(env.Heap, b.item))
-	})
+	}
+	if compare(keys[0], keys[len(keys)-1]) > 0 {
+		slices.Reverse(keys) // Redis saves from the highest down
+	}
+	if slices.IsSortedFunc(keys, compare) {
+		return
+	}
+	if len(keys) < radix.MinItems {
+		slices.SortFunc(keys, compare)
+		return
+	}
+	// Half of a score's bits take half the passes, and leave only short runs to compare.
+	rough := func(k key) uint64 { return num.OrderedBits(k.score) >> 32 }
+	radix.Sort(keys, rough)
+	for start, end := 0, 1; start < len(keys); end++ {
+		if end == len(keys) || rough(keys[end]) != rough(keys[start]) {
+			slices.SortFunc(keys[start:end], compare)
+			start = end
+		}
+	}
 }
