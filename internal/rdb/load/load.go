@@ -76,8 +76,8 @@ func Load(ctx context.Context, in *bufio.Reader, ks *keyspace.Keyspace, opts Opt
 	return (&job{Options: opts, ks: ks}).run(ctx, in)
 }
 
-// maxVerifiedDatabases stands in for the setting of a server.
-const maxVerifiedDatabases = 1 << 14
+// maxVerifiedDatabases is the most that a server can be given.
+const maxVerifiedDatabases = 1 << 16
 
 // Verify checks a file as Load would, but keeps only the keys' names meanwhile, and counts expired keys as loaded.
 func Verify(ctx context.Context, in *bufio.Reader, opts Options) (Summary, error) {

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -70,6 +72,13 @@ func (s store) inspect(t *testing.T, name string, look func(keyspace.Object)) {
 	object, found := tx.Inspect(tx.Keys[0])
 	require.True(t, found, name)
 	look(object)
+}
+
+func readFile(tb testing.TB, path ...string) []byte {
+	tb.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(tb, err)
+	return data
 }
 
 // fileOf returns a file of the latest version.
