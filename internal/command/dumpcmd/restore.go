@@ -38,7 +38,7 @@ func runRestore(c *command.Call) error {
 		return err
 	}
 	key := c.Keys[0]
-	if !opts.replace && c.Tx.Exists(key) {
+	if c.Tx.Exists(key) && !opts.replace {
 		return errBusyKey
 	}
 	payload := load.Payload{Whole: keyspace.Whole{IdleSeconds: opts.idle, Frequency: int(opts.frequency)}}

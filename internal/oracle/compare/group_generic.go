@@ -13,6 +13,7 @@ func genericGroup() group {
 		rules: map[string]rule{
 			"keys":        {agree: unordered(1)},
 			"randomkey":   {agree: randomChoice, witness: allKeys},
+			"restore":     restoreRule(),
 			"scan":        {agree: scanPage(1), witness: allKeys, weight: 8},
 			"sort":        sortRule(),
 			"sort_ro":     sortRule(),
