@@ -44,6 +44,7 @@ type Engine struct {
 	machines sync.Pool    // idle ones for EVAL
 	idleSize atomic.Int64 // of all machines for EVAL, when they run nothing
 	watch    watch
+	headroom headroom
 }
 
 // New returns an engine with no scripts.

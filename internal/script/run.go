@@ -76,7 +76,8 @@ func (e *Engine) Eval(s *Script, r *Request) error {
 	m.run = Run{Request: *r, Traits: &s.Traits, kind: KindScript}
 	err := m.execute(m.Load(s.chunk))
 	m.setArguments(lua.Value{}, lua.Value{})
-	m.Recycle()       // all that outlives a script is sealed
+	m.Recycle() // all that outlives a script is sealed
+	e.headroom.consider(m.Allocated())
 	e.machines.Put(m) // but not after a panic
 	return err
 }
