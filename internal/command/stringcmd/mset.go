@@ -120,9 +120,7 @@ func setPairs(c *command.Call, pairs [][]byte, presence option, expiry keyspace.
 			c.Tx.Announce(notify.Expire, key)
 		}
 		c.Tx.Announce(notify.Set, key)
-	}
-	if passed {
-		for _, key := range c.Keys {
+		if passed {
 			c.Tx.Discard(key, notify.Expired)
 		}
 	}
