@@ -2,6 +2,7 @@ package rdb
 
 import (
 	"bufio"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ type Hooks struct {
 	// Read hears how many bytes have arrived, some of which may be past the file's end.
 	Read func(offset int64) error
 }
+
+// ErrChecksum means that a file is damaged, but not where.
+var ErrChecksum = errors.New("the checksum is wrong")
 
 // A Reader reads a file, and leaves its input at the byte after it.
 type Reader struct {
@@ -130,7 +134,7 @@ func (r *Reader) finish() {
 	}
 	computed := r.source.sum
 	if stored := Checksum(r.littleEndian(8)); stored != notComputed && stored != computed {
-		r.Failf("the checksum is %016x, but the content's is %016x", stored, computed)
+		r.Failf("%w: it is %016x, but the content's is %016x", ErrChecksum, stored, computed)
 	}
 	if r.OK() {
 		r.source.consume(&r.Decoder, r.at)

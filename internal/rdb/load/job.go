@@ -120,6 +120,9 @@ func (j *job) split(r *rdb.Reader, own *worker) {
 		} else {
 			own.add(&r.Decoder, &key, bytes.Clone(r.String())) // a long value releases the decoder's strings as it goes
 		}
+		if j.OnKeyEnd != nil && r.OK() {
+			j.OnKeyEnd(r.Offset())
+		}
 		if len(batch) == batchKeys || len(batch) > 0 && r.Offset()-batch[0].offset >= batchSpan {
 			j.full <- batch
 			batch = nil

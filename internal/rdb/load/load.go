@@ -35,6 +35,8 @@ type Options struct {
 	OnFunction func(source []byte) error
 	// Progress hears how many bytes have been read, about once for each buffer.
 	Progress func(bytes int64)
+	// OnKeyEnd hears where each key ends, which may be before its value has been checked.
+	OnKeyEnd func(offset int64)
 	// KeepExpired loads keys whose deadline has passed too, as the base of a journal needs.
 	KeepExpired bool
 }
