@@ -1,6 +1,9 @@
 package script
 
-import "sync/atomic"
+import (
+	"runtime"
+	"sync/atomic"
+)
 
 const (
 	headroomBytes = 16 << 20
@@ -13,14 +16,21 @@ const (
 // collection takes milliseconds. A block that is never read adds a fixed amount to
 // the interval, where a higher GOGC would multiply a large script's memory too, and
 // is not a library's to set.
-type headroom struct {
-	wanted atomic.Bool
-	block  atomic.Pointer[[headroomBytes]byte]
+//
+// One machine holds the block, so it goes when the pool drops that machine as idle.
+type headroom struct{ exists atomic.Bool }
+
+type headroomBlock [headroomBytes]byte
+
+// consider gives m the block, if there is none and m has allocated enough.
+func (h *headroom) consider(m *machine) {
+	if m.Allocated() > headroomAfter && !h.exists.Load() && !h.exists.Swap(true) {
+		go h.add(m) // clearing the block is too long for an event loop
+	}
 }
 
-// consider adds the block if a machine has allocated enough.
-func (h *headroom) consider(allocated int) {
-	if allocated > headroomAfter && !h.wanted.Load() && !h.wanted.Swap(true) {
-		go func() { h.block.Store(new([headroomBytes]byte)) }() // clearing it is too long for an event loop
-	}
+func (h *headroom) add(m *machine) {
+	block := new(headroomBlock)
+	runtime.AddCleanup(block, func(h *headroom) { h.exists.Store(false) }, h)
+	m.headroom.Store(block)
 }

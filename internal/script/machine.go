@@ -2,6 +2,7 @@ package script
 
 import (
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
@@ -20,6 +21,8 @@ type machine struct {
 	entry  lua.Value  // the function enter
 	kept   *lua.Table // values that only Go refers to, for the memory limit to see
 	names  names
+
+	headroom atomic.Pointer[headroomBlock]
 
 	run     Run
 	failure error    // the error that the run returned as its result

@@ -77,7 +77,7 @@ func (e *Engine) Eval(s *Script, r *Request) error {
 	err := m.execute(m.Load(s.chunk))
 	m.setArguments(lua.Value{}, lua.Value{})
 	m.Recycle() // all that outlives a script is sealed
-	e.headroom.consider(m.Allocated())
+	e.headroom.consider(m)
 	e.machines.Put(m) // but not after a panic
 	return err
 }
