@@ -9,6 +9,8 @@ import (
 )
 
 const (
+	// worthAWrite is the size beyond which it saves little to wait for more.
+	worthAWrite = 16 << 10
 	// uncheckedSize is how much may wait before senders look at the owner's limit, which the owner enforces exactly.
 	uncheckedSize = 256 << 10
 	// maxSpareMessages is the most that an inbox keeps room for once it is empty.
@@ -17,7 +19,8 @@ const (
 
 // An Owner is the session that collects from an inbox. Any goroutine may call its methods.
 type Owner interface {
-	// Wake asks it to collect.
+	// Nudge asks it to collect soon, and Wake at once.
+	Nudge()
 	Wake()
 	// OutputLimit returns how many bytes may wait for its client.
 	OutputLimit() int64
@@ -85,7 +88,7 @@ func (in *Inbox) PostWhile(wanted *atomic.Bool, m Message, needs journal.Offset)
 		return false
 	}
 	m.Body.hold()
-	first := len(mail.messages) == 0
+	first, before := len(mail.messages) == 0, mail.Size
 	mail.messages, mail.Size, mail.Needs = append(mail.messages, m), mail.Size+m.size(), max(mail.Needs, needs)
 	if mail.Size > uncheckedSize {
 		if limit := owner.OutputLimit(); int64(mail.Size) > limit {
@@ -95,9 +98,12 @@ func (in *Inbox) PostWhile(wanted *atomic.Bool, m Message, needs journal.Offset)
 	if first {
 		in.hasMail.Store(true)
 	}
+	urgent := before < worthAWrite && mail.Size >= worthAWrite
 	in.mu.Unlock()
-	if first {
+	if urgent {
 		owner.Wake()
+	} else if first {
+		owner.Nudge()
 	}
 	return true
 }

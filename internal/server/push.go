@@ -6,6 +6,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/push"
 )
 
+// Nudge implements [push.Owner].
+func (s *session) Nudge() { s.conn.Nudge() }
+
 // Wake implements [push.Owner].
 func (s *session) Wake() { s.conn.Wake() }
 

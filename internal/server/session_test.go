@@ -24,6 +24,7 @@ type driver struct {
 
 func (*driver) Leave() {}
 func (*driver) Wake()  {}
+func (*driver) Nudge() {}
 func (*driver) Abort() {}
 
 func (*driver) HungUp() bool { return false }

@@ -44,6 +44,8 @@ func (c *conn) Leave() {
 
 func (c *conn) Wake() { c.loop.post(message{c, wake}) }
 
+func (c *conn) Nudge() { c.loop.post(message{c, nudge}) }
+
 func (c *conn) Abort() {
 	c.aborted.Store(true)
 	c.Wake()

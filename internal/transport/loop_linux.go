@@ -31,6 +31,7 @@ type loop struct {
 	ran      []*conn // those that have been run, and have yet to send
 	unsent   int     // their output
 	next     []*conn // those that need a turn in the next round
+	nudged   nudges
 
 	parts    [][]byte
 	iovecs   []unix.Iovec
@@ -83,6 +84,8 @@ func (l *loop) run() {
 			l.gather()
 		case !l.mailRead && l.full.Load():
 			l.readMail()
+		case l.nudged.areDue():
+			l.nudged.joinRound(&l.round)
 		case len(l.ran) > 0:
 			if !l.burst() {
 				return
@@ -91,7 +94,9 @@ func (l *loop) run() {
 			l.stopped <- l.closeDescriptors()
 			return
 		default:
-			l.poll()
+			if l.poll(); len(l.next) == 0 {
+				l.nudged.joinRound(&l.next)
+			}
 			clear(l.round)
 			l.round, l.next, l.gathered, l.served, l.mailRead = l.next, l.round[:0], 0, 0, false
 		}
@@ -123,7 +128,7 @@ func (l *loop) burst() bool {
 // poll adds to the next round the connections that something has happened to. It waits if there are none.
 func (l *loop) poll() {
 	timeout := 0
-	if len(l.next) == 0 && l.maySleep() {
+	if len(l.next) == 0 && len(l.nudged.conns) == 0 && l.maySleep() {
 		timeout = -1
 	}
 	n, err := unix.EpollWait(l.epollFD, l.events[:], timeout)
@@ -152,6 +157,8 @@ func (l *loop) readMail() {
 			m.conn.open()
 		case wake:
 			m.conn.joinRound(&l.round)
+		case nudge:
+			l.nudged.add(m.conn)
 		case rejoin:
 			m.conn.away = false
 			l.ran = append(l.ran, m.conn)

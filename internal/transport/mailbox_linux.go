@@ -18,6 +18,7 @@ type messageKind int
 const (
 	adopt messageKind = iota
 	wake
+	nudge
 	rejoin // the connection's long turn has ended
 	stop
 )

@@ -116,6 +116,8 @@ func (c *portableConn) Leave() {}
 
 func (c *portableConn) Wake() { signal(c.wake) }
 
+func (c *portableConn) Nudge() { c.Wake() }
+
 func signal(flag chan<- struct{}) {
 	select {
 	case flag <- struct{}{}:

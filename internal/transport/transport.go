@@ -58,6 +58,8 @@ type Conn interface {
 	Leave()
 	// Wake asks for a turn. Any goroutine may call it.
 	Wake()
+	// Nudge is Wake for a turn that a busy transport may put off briefly, so that it has more to send.
+	Nudge()
 	// Abort closes the connection without sending any more. Any goroutine may call it.
 	Abort()
 	// HungUp reports whether the peer is known to send no more, even if no turn has seen it yet.
