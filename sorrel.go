@@ -52,7 +52,7 @@ func Start(opts Options) (*Server, error) {
 	}
 	addr := tcp.Addr().(*net.TCPAddr)
 	cfg.Bind, cfg.Port = []string{addr.IP.String()}, addr.Port
-	listeners, err := server.ListenUnix(cfg, []net.Listener{tcp})
+	listeners, err := server.ListenOthers(cfg, []net.Listener{tcp})
 	if err != nil {
 		return nil, fmt.Errorf("sorrel: %w", err)
 	}

@@ -6,7 +6,9 @@ package client
 
 import (
 	"sync"
+	"sync/atomic"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
@@ -22,6 +24,7 @@ type Identity struct {
 	LocalAddr string
 	FD        int // -1 if unknown
 	Unix      bool
+	Local     bool // on a Unix socket or loopback
 	Created   clock.Time
 }
 
@@ -78,11 +81,12 @@ type Client struct {
 	Tracker    tracking.Tracker
 
 	disconnect func()
+	user       atomic.Pointer[acl.User]
 
 	mu       sync.Mutex
 	labels   Labels
 	activity Activity
-	unblock  func(error) bool
+	wait     Wait
 }
 
 // Labels returns what the client has said about itself.
@@ -113,25 +117,33 @@ func (c *Client) Publish(a *Activity) {
 	c.mu.Unlock()
 }
 
-// OnUnblock sets what Unblock calls, which is nil unless the client is blocked.
-func (c *Client) OnUnblock(unblock func(error) bool) {
+// A Wait is a client's blocking command. Any goroutine may call its methods.
+type Wait interface {
+	// Unblock does the work of [Client.Unblock].
+	Unblock(err error) bool
+	// Review does that of [Client.ReviewWait].
+	Review()
+}
+
+// SetWait says what the client is blocked in, or nil for nothing.
+func (c *Client) SetWait(wait Wait) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.unblock = unblock
+	c.wait = wait
+}
+
+func (c *Client) currentWait() Wait {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.wait
 }
 
 // IsBlocked reports whether the client is waiting at this instant. Its Activity tells of the end a turn later.
-func (c *Client) IsBlocked() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.unblock != nil
-}
+func (c *Client) IsBlocked() bool { return c.currentWait() != nil }
 
 // Unblock ends a blocking command with an error, or if that is nil as if its time
 // were up. It reports whether the client was blocked, and waits if it is being served.
 func (c *Client) Unblock(err error) bool {
-	c.mu.Lock()
-	unblock := c.unblock
-	c.mu.Unlock()
-	return unblock != nil && unblock(err)
+	wait := c.currentWait()
+	return wait != nil && wait.Unblock(err)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -18,7 +19,7 @@ type Registry struct {
 
 // Add registers a connection under a new ID, unless there are limit already, when it returns nil.
 // Disconnect must close the connection without blocking, from any goroutine.
-func (r *Registry) Add(id Identity, disconnect func(), limit int) *Client {
+func (r *Registry) Add(id Identity, user *acl.User, disconnect func(), limit int) *Client {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.clients) >= limit {
@@ -30,6 +31,7 @@ func (r *Registry) Add(id Identity, disconnect func(), limit int) *Client {
 	r.lastID++
 	id.ID = r.lastID
 	c := &Client{Identity: id, disconnect: disconnect, activity: Activity{LastActive: id.Created, Protocol: resp.RESP2}}
+	c.SetUser(user)
 	r.clients[id.ID] = c
 	return c
 }

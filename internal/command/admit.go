@@ -59,7 +59,7 @@ func (cs *Conditions) Refusal(cond Condition) error {
 
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
-	return c.Client.Authenticated && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == 0
+	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == 0
 }
 
 // InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.
@@ -71,10 +71,15 @@ func (c *Call) InSubscribedContext() bool {
 // before the command's keys are taken, and again by EXEC for each that was queued.
 func (c *Call) Admit() error {
 	switch flags := c.Spec.Flags; {
-	case !c.Client.Authenticated && flags&NoAuth == 0 && c.Server.Config.Current().RequirePass != "":
+	case flags&NoAuth == 0 && c.Server.IsGuest(c.Client):
 		return errNoAuth
 	case flags&NoMulti != 0 && c.Multi.IsOpen():
 		return errNoMulti
+	}
+	if err := c.CheckAccess(); err != nil {
+		return err
+	}
+	switch flags := c.Spec.Flags; {
 	case c.Origin == InMulti:
 		return nil // once it has started, a transaction runs to its end
 	case flags&WhileSubscribed == 0 && c.InSubscribedContext():

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -55,13 +56,18 @@ type Server struct {
 	Log      *slog.Logger
 
 	Conditions Conditions
+	Users      *acl.Users
+	Denials    acl.Log
+	// Describe returns a client's line of CLIENT LIST, without its end.
+	Describe func(*client.Client, clock.Time) []byte
 
 	Started    time.Time
 	RunID      string // 40 random hex digits
-	Port       int    // the TCP port that it listens on, or 0
 	EventLoops int
 	Poller     string // what its event loops wait with
 
+	// ChangeNetwork is the [config.Change.Apply] of CONFIG SET.
+	ChangeNetwork func(old, next *config.Config, names []string) (culprit string, err error)
 	// Reconfigured must be called after Config has changed.
 	Reconfigured func()
 	// Shutdown starts to stop the server, and does not wait.

@@ -19,7 +19,7 @@ func Help(flags Flags) Spec {
 }
 
 func runHelp(c *Call) error {
-	container := c.Server.Commands.Find(c.Args[0])
+	container := c.Server.Commands.Original().Find(c.Args[0])
 	c.Out.Array(1 + 2*len(container.Subcommands))
 	c.Out.Status(container.Name + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
 	for _, sub := range container.Subcommands {

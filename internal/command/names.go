@@ -12,7 +12,7 @@ type nameSlot struct {
 
 const (
 	nameBits      = 10
-	maxNameLength = 32
+	maxNameLength = 128
 	// A code tells apart all names of up to this length.
 	codedLength = 7
 )

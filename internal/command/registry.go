@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type Registry struct {
 	specs []Spec
 	names *nameTable
 	types []*value.Type
+
+	original *Registry // nil unless this one is Restricted
 }
 
 // NewRegistry returns a registry of copies of the families' commands.
@@ -27,6 +30,11 @@ func NewRegistry(families ...Family) *Registry {
 		for _, spec := range family.Specs {
 			r.specs = append(r.specs, complete(spec, "", &family))
 		}
+	}
+	id := 0
+	for spec := range r.Each() {
+		spec.id = id
+		id++
 	}
 	r.names = newNameTable(r.specs)
 	return r
@@ -54,6 +62,23 @@ func complete(spec Spec, prefix string, family *Family) Spec {
 
 // All returns the commands, which the caller must not change.
 func (r *Registry) All() []Spec { return r.specs }
+
+// Each yields every command, and after each its subcommands. The caller must not change them.
+func (r *Registry) Each() iter.Seq[*Spec] {
+	return func(yield func(*Spec) bool) {
+		for i := range r.specs {
+			spec := &r.specs[i]
+			if !yield(spec) {
+				return
+			}
+			for j := range spec.Subcommands {
+				if !yield(&spec.Subcommands[j]) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Types returns the types of value that the families bring.
 func (r *Registry) Types() []*value.Type { return r.types }

@@ -23,6 +23,9 @@ type Spec struct {
 	Flags Flags
 	ACL   Categories // those that do not follow from Flags
 	Keys  []KeySpec
+	// Channels are checked against the user's, as Keys are.
+	Channels ChannelSpec
+	Secrets  Secrets // nil if it has none
 	// ShardChannels are not keys, but cluster clients route by them as if they were.
 	ShardChannels []KeySpec
 	// Member is the word that names a member of the first key, to be prefetched, or 0. If negative, it counts from the end.
@@ -35,6 +38,7 @@ type Spec struct {
 	Subcommands []Spec
 
 	// Set by the registry.
+	id          int // its place in [Registry.Each]
 	fullName    string
 	group       Group
 	soleKey     int
@@ -80,7 +84,7 @@ func (s *Spec) Categories() Categories {
 	if s.Flags&Write != 0 {
 		all |= ACLWrite
 	}
-	if s.Flags&ReadOnly != 0 {
+	if s.Flags&ReadOnly != 0 && s.ACL&ACLScripting == 0 { // a right to read is not one to run scripts
 		all |= ACLRead
 	}
 	if s.Flags&Admin != 0 {
@@ -177,6 +181,7 @@ const (
 	ACLList
 	ACLHash
 	ACLString
+	ACLArray
 	ACLBitmap
 	ACLHyperLogLog
 	ACLGeo
@@ -191,11 +196,13 @@ const (
 	ACLTransaction
 	ACLScripting
 	ACLBloom
+
+	AllCategories = ACLBloom<<1 - 1
 )
 
 // Names returns the categories' names, without an @.
 func (c Categories) Names() []string {
-	return namesOf(c, "keyspace read write set sortedset list hash string bitmap hyperloglog geo stream "+
+	return namesOf(c, "keyspace read write set sortedset list hash string array bitmap hyperloglog geo stream "+
 		"pubsub admin fast slow blocking dangerous connection transaction scripting bloom")
 }
 

@@ -62,6 +62,9 @@ type Config struct {
 
 	BusyReplyMillis int // see [Config.BusyReplyThreshold]
 
+	Access Access
+	TLS    TLS
+
 	Values value.Limits
 
 	NotifyKeyspaceEvents notify.Flags

@@ -20,16 +20,16 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = slices.Concat(general, notifications, tracking, persistence, scriptSettings)
+var honoured = slices.Concat(general, accessSettings, tlsSettings, notifications, tracking, persistence, scriptSettings)
 
 var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },
-		"The TCP port. 0 turns TCP off.").startOnly(),
-	bindSetting().startOnly(),
+		"The TCP port. 0 turns TCP off."),
+	bindSetting(),
 	field("protected-mode", yesNo, true, func(c *Config) *bool { return &c.ProtectedMode },
-		"While there is no password, serve only loopback and Unix socket clients."),
+		"While the default user has no password, serve only loopback and Unix socket clients."),
 	field("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass },
-		"The password that clients must give to AUTH or HELLO."),
+		"The default user's password, which clients give to AUTH or HELLO."),
 	field("unixsocket", anyText, "", func(c *Config) *string { return &c.UnixSocket },
 		"The path of a Unix socket to listen on.").startOnly(),
 	field("unixsocketperm", permissions, 0, func(c *Config) *fs.FileMode { return &c.UnixSocketPerm },

@@ -124,6 +124,10 @@ func (l *loader) apply(at place, directive []string) error {
 		}
 	case decl == nil:
 		return at.wrap(unknownDirective(name, len(values) > 0))
+	case decl.add != nil:
+		if err = checkValues(values, true); err == nil {
+			err = decl.add(l.config, Directive{string(at), values})
+		}
 	default:
 		if err = checkValues(values, decl.list); err == nil {
 			err = l.set(decl, strings.Join(values, " "))

@@ -54,6 +54,8 @@ func honouredTable() string {
 		switch {
 		case s.names[0] == "dir": // get shows the absolute path
 			initial = defaults.Dir
+		case s.add != nil:
+			initial = "none"
 		case initial == "":
 			initial = `""`
 		}

@@ -20,8 +20,8 @@ var (
 	onlyInSorrel = []string{"event-loops", "rdb-dialect", "load-from"}
 	// The peer is started with values of its own for these.
 	setForPeer = []string{"port", "bind", "dir", "save", "appendonly"}
-	// Redis can move its listeners while it runs.
-	startOnlyInSorrel = []string{"port", "bind"}
+	// A probe of these would make Redis listen where it is told.
+	listening = []string{"port", "bind", "tls-port"}
 	// Redis checks these inert values further: against the system, the build or each other.
 	checkedLess = []string{
 		"activedefrag", "array-sparse-kmin", "array-sparse-kmax", "cluster-announce-hostname",
@@ -74,7 +74,7 @@ func TestDefaultsMatchRedis(t *testing.T) {
 
 func TestSetMatchesRedis(t *testing.T) {
 	client := startRedis(t)
-	skipped := slices.Concat(onlyInSorrel, startOnlyInSorrel, adjustedByRedis)
+	skipped := slices.Concat(onlyInSorrel, listening, adjustedByRedis)
 	for name := range byName {
 		if slices.Contains(skipped, name) {
 			continue

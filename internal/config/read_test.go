@@ -115,6 +115,7 @@ func TestReadFillsEveryField(t *testing.T) {
 		TCPBacklog: 5, TCPKeepalive: 6 * time.Second, Timeout: 7 * time.Second, MaxClients: 8,
 		RequirePass: "#\x00 x", Databases: 9, EventLoops: 3,
 		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c", Persistence: config.Default().Persistence,
+		Access: config.Default().Access, TLS: config.Default().TLS,
 		LogLevel: config.LogWarning, LogFile: "d", PidFile: "e",
 		ProtoMaxBulkLen: 2 << 20, ClientQueryBufferLimit: 3e6,
 		ClientOutputBufferLimit: config.OutputLimits{

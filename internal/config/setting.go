@@ -17,6 +17,7 @@ type setting struct {
 	frozen  error // why CONFIG SET refuses it, if it does
 
 	set   func(c *Config, text string) error
+	add   func(c *Config, d Directive) error // in place of set, for a directive that may be repeated
 	get   func(c *Config) string
 	reset func(c *Config) // nil unless the setting has a field
 

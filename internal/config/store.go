@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -62,9 +63,21 @@ func (s *Store) Get(patterns [][]byte) []Pair {
 	return pairs
 }
 
-// Set answers CONFIG SET. It applies all of the name and value pairs in args or
+// A Change is what CONFIG SET needs to know besides its arguments.
+type Change struct {
+	Local bool // the client is, as a [Permission] means it
+	// Apply, which may be nil, is the last thing that can refuse the new settings. It is given the
+	// names of those that were set, and if it fails, it has had no effect and says which to blame.
+	Apply func(old, next *Config, names []string) (culprit string, err error)
+}
+
+// Set is SetAs for a remote client, of a server that has nothing to apply.
+func (s *Store) Set(args [][]byte) error { return s.SetAs(Change{}, args) }
+
+// SetAs answers CONFIG SET. It applies all of the name and value pairs in args or
 // none. The text of its error is the whole reply, starting with "ERR".
-func (s *Store) Set(args [][]byte) error {
+func (s *Store) SetAs(change Change, args [][]byte) error {
+	unprotected := s.Current().Access.ProtectedConfigs.Allows(change.Local)
 	if len(args)%2 != 0 {
 		return errors.New("ERR syntax error")
 	}
@@ -76,7 +89,7 @@ func (s *Store) Set(args [][]byte) error {
 		case decl == nil:
 			oneLine := strings.NewReplacer("\r", " ", "\n", " ").Replace(name)
 			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", oneLine)
-		case decl.frozen != nil:
+		case decl.frozen != nil && (!unprotected || !errors.Is(decl.frozen, errProtected)):
 			return setFailed(name, decl.frozen)
 		case seen[strings.ToLower(name)]:
 			return setFailed(name, errors.New("duplicate parameter"))
@@ -90,6 +103,11 @@ func (s *Store) Set(args [][]byte) error {
 	for pair := range slices.Chunk(args, 2) {
 		if err := listed(pair[0]).set(&next, string(pair[1])); err != nil {
 			return setFailed(strings.ToLower(string(pair[0])), err)
+		}
+	}
+	if change.Apply != nil {
+		if culprit, err := change.Apply(s.Current(), &next, slices.Sorted(maps.Keys(seen))); err != nil {
+			return setFailed(culprit, err)
 		}
 	}
 	s.current.Store(&next)

@@ -46,7 +46,7 @@ func TestSetIsAllOrNothing(t *testing.T) {
 		"ERR syntax error": {"maxclients"},
 		"ERR Unknown option or number of arguments for CONFIG SET - 'a  b'":                    {"maxclients", "x", "a\r\nb", "1"},
 		failed + "'TIMEOUT') - duplicate parameter":                                            {"TIMEOUT", "2"},
-		failed + "'Port') - can't set immutable config":                                        {"Port", "1"},
+		failed + "'Databases') - can't set immutable config":                                   {"Databases", "1"},
 		failed + "'dir') - can't set protected config":                                         {"dir", "."},
 		failed + "'maxclients') - argument couldn't be parsed into an integer":                 {"MaxClients", "+1"},
 		failed + `'aof-timestamp-enabled') - not supported by Sorrel, which accepts only "no"`: {"aof-timestamp-enabled", "yes"},

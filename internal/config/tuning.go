@@ -30,6 +30,11 @@ var tuning = []topic{
 		kept("key-load-delay", signed, 0).hidden(),
 		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
 	}},
+	{"TLS", []setting{
+		kept("tls-prefer-server-ciphers", yesNo, false),
+		kept("tls-session-cache-size", count, 20480),
+		kept("max-new-tls-connections-per-cycle", integer(1, 1000), 1),
+	}},
 	{"The allocator", []setting{
 		kept("jemalloc-bg-thread", yesNo, true),
 		kept("disable-thp", yesNo, true).startOnly(),

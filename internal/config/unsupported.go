@@ -25,13 +25,7 @@ var unsupported = []topic{
 		refused("sentinel"),
 	}},
 	{"Access control", []setting{
-		offOnly("tls-port", portNumber, 0),
-		offOnly("aclfile", anyText, "").startOnly(),
-		refused("user"),
-		refused("rename-command"),
-		offOnly("enable-debug-command", permission, "no").startOnly(),
-		offOnly("enable-module-command", permission, "no").startOnly(),
-		offOnly("enable-protected-configs", permission, "no").startOnly(),
+		offOnly("tls-dh-params-file", anyText, ""),
 		offOnly("hide-user-data-from-log", yesNo, false),
 	}},
 	{"The operating system", []setting{
@@ -46,8 +40,6 @@ var unsupported = []topic{
 		refused("loadmodule"),
 	}},
 }
-
-var permission = oneOf("no", "yes", "local")
 
 var sizeOrPercent = syntax[string]{
 	parse: func(text string) (string, error) {

@@ -1,9 +1,14 @@
 package server
 
 import (
+	"context"
+	"crypto/tls"
+	"fmt"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/transport"
 )
@@ -23,9 +28,72 @@ const (
 		"accepting connections from the outside.\r\n"
 )
 
-// open decides whether a new connection gets a session.
+// secure applies the settings of access control that can be at fault.
+func (s *Server) secure(cfg *config.Config) error {
+	commands, err := s.shared.Commands.Restricted(cfg.Access)
+	if err != nil {
+		return err
+	}
+	s.shared.Commands = commands
+	if cfg.Access.File != "" {
+		if len(cfg.Access.Users) > 0 {
+			return fmt.Errorf("%s: users are declared either here or in aclfile, not in both", cfg.Access.Users[0].Place)
+		}
+		if err := s.shared.Users.Load(cfg.Path(cfg.Access.File)); err != nil {
+			return fmt.Errorf("aclfile: %w", err)
+		}
+		return nil
+	}
+	definitions := make([]acl.Definition, len(cfg.Access.Users))
+	for i, line := range cfg.Access.Users {
+		definitions[i] = acl.Definition(line)
+	}
+	return s.shared.Users.Define(definitions)
+}
+
+func userSettings(cfg *config.Config) acl.Settings {
+	return acl.Settings{Password: cfg.RequirePass, AllChannels: cfg.Access.AllChannels}
+}
+
+// open is the [transport.Opener] of plain connections.
 func (s *Server) open(conn transport.Conn, peer transport.Peer) (transport.Session, string) {
-	cfg, lane := s.shared.Config.Current(), s.lanes[peer.Lane]
+	c, refusal := s.admit(conn, peer)
+	if c == nil {
+		return nil, refusal
+	}
+	return newSession(s, s.lanes[peer.Lane], conn, c), ""
+}
+
+// openTLS is that of the TLS port. A client counts against maxclients from the start of its handshake.
+func (s *Server) openTLS(conn transport.Conn, peer transport.Peer) (transport.Session, string) {
+	c, refusal := s.admit(conn, peer)
+	if c == nil {
+		return s.tls.Wrap(conn, transport.Refusal(refusal), s.tlsConfig.Load(), func(tls.ConnectionState, error) {}), ""
+	}
+	return s.tls.Wrap(conn, newSession(s, s.lanes[peer.Lane], conn, c), s.tlsConfig.Load(), func(state tls.ConnectionState, err error) {
+		if err != nil {
+			s.shared.Log.Log(context.Background(), config.LogVerbose.Level(), "A TLS handshake failed", "client", c.Addr, "error", err)
+		} else if len(state.VerifiedChains) > 0 && s.shared.Config.Current().TLS.UserFromName {
+			s.logInByCertificate(c, state.VerifiedChains[0][0].Subject.CommonName)
+		}
+	}), ""
+}
+
+// logInByCertificate leaves a client as it is unless the name is that of a user who is on.
+func (s *Server) logInByCertificate(c *client.Client, name string) {
+	if name == "" {
+		return
+	}
+	if user := s.shared.Users.Find(name); user != nil && user.Rules().IsEnabled() {
+		c.LogIn(user)
+		return
+	}
+	s.shared.LogDenial(c, acl.Incident{Reason: acl.DeniedCertificate, Context: acl.TopLevel, Object: name, Username: name})
+}
+
+// admit lists a new connection as a client, or returns why not.
+func (s *Server) admit(conn transport.Conn, peer transport.Peer) (*client.Client, string) {
+	cfg, lane, users := s.shared.Config.Current(), s.lanes[peer.Lane], s.shared.Users
 	id := client.Identity{FD: peer.FD, Unix: !peer.Remote.IsValid(), Created: s.shared.Keyspace.Tick()}
 	if id.Unix {
 		id.Addr = cfg.UnixSocket + ":0"
@@ -33,19 +101,20 @@ func (s *Server) open(conn transport.Conn, peer transport.Peer) (transport.Sessi
 	} else {
 		id.Addr, id.LocalAddr = peer.Remote.String(), peer.Local.String()
 	}
+	id.Local = id.Unix || peer.Remote.Addr().IsLoopback()
 
-	if cfg.ProtectedMode && cfg.RequirePass == "" && !id.Unix && !peer.Remote.Addr().IsLoopback() {
+	if cfg.ProtectedMode && !id.Local && !users.Default().Rules().NeedsPassword() {
 		lane.stats.Add(stats.RejectedConnections, 1)
 		return nil, refusalProtected
 	}
-	c := s.shared.Clients.Add(id, conn.Abort, cfg.MaxClients)
+	c := s.shared.Clients.Add(id, users.Default(), conn.Abort, cfg.MaxClients)
 	if c == nil {
 		lane.stats.Add(stats.RejectedConnections, 1)
 		return nil, refusalFull
 	}
 	lane.stats.Add(stats.Connections, 1)
-	c.Authenticated = cfg.RequirePass == ""
-	return newSession(s, lane, conn, c), ""
+	c.Authenticated = users.AreOpen()
+	return c, ""
 }
 
 func (s *Server) keepAlive() time.Duration { return s.shared.Config.Current().TCPKeepalive }

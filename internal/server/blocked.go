@@ -85,7 +85,7 @@ func (b *blocked) start(timeout time.Duration) {
 		b.alarm = s.server.Clock.NewAlarm(b.checkDeadline)
 		b.alarm.Set(b.deadline)
 	}
-	s.client.OnUnblock(b.unblock)
+	s.client.SetWait(b)
 	s.lane.stats.Add(stats.BlockedClients, 1)
 }
 
@@ -93,7 +93,7 @@ func (b *blocked) start(timeout time.Duration) {
 func (b *blocked) end() {
 	if !b.ended {
 		b.ended = true
-		b.session.client.OnUnblock(nil)
+		b.session.client.SetWait(nil)
 		b.session.lane.stats.Add(stats.BlockedClients, -1)
 	}
 }
@@ -111,7 +111,10 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	returned := false
 	defer b.finishRun(&returned)
 	b.call.Tx = tx
-	ended, err := b.serve(&b.call, key)
+	ended, err := false, b.call.CheckAccess() // the user may have changed since it blocked
+	if err == nil {
+		ended, err = b.serve(&b.call, key)
+	}
 	if err != nil {
 		b.reply.Error(err.Error())
 	} else if !ended && b.recheck != nil {
@@ -182,8 +185,15 @@ func (b *blocked) cancel(cause error) bool {
 	return true
 }
 
-// unblock is cancel for CLIENT UNBLOCK. It waits out a write that is trying to serve the client, since that may fail.
-func (b *blocked) unblock(cause error) bool {
+// Review implements [client.Wait].
+func (b *blocked) Review() {
+	if err := b.call.CheckAccess(); err != nil {
+		b.Unblock(err)
+	}
+}
+
+// Unblock implements [client.Wait]. It waits out a write that is trying to serve the client, since that may fail.
+func (b *blocked) Unblock(cause error) bool {
 	for !b.cancel(cause) {
 		b.mu.Lock()
 		ended := b.ended

@@ -21,9 +21,7 @@ const (
 	guestInputLimit = 1 << 20
 )
 
-func (s *session) isGuest() bool {
-	return !s.client.Authenticated && s.server.Config.Current().RequirePass != ""
-}
+func (s *session) isGuest() bool { return s.server.IsGuest(s.client) }
 
 func (s *session) requestLimits() resp.Limits {
 	return resp.Limits{MaxBulk: s.server.MaxStringLength(), Guest: s.isGuest()}

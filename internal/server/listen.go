@@ -10,25 +10,57 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-// Listen opens the TCP and Unix listeners that the settings ask for.
+// Why CONFIG SET refuses to move a listener. The log has the cause.
+const (
+	errUnableToListen = resp.Error("Unable to listen on this port. Check server logs.")
+	errUnableToBind   = resp.Error("Failed to bind to specified addresses.")
+)
+
+// A tlsListener's connections speak TLS.
+type tlsListener struct{ *net.TCPListener }
+
+// Listen opens the TCP, TLS and Unix listeners that the settings ask for.
 func Listen(cfg *config.Config) ([]net.Listener, error) {
-	var listeners []net.Listener
-	for i := 0; cfg.Port != 0 && i < len(cfg.Bind); i++ {
-		host, optional := strings.CutPrefix(cfg.Bind[i], "-")
-		l, err := listenTCP(host, cfg.Port)
-		if err == nil {
-			listeners = append(listeners, l)
-		} else if !isUnsupported(err) && (!optional || !errors.Is(err, errNoSuchAddress)) {
-			return nil, errors.Join(err, closeAll(listeners))
-		}
+	listeners, err := listenOn(cfg, plainPort)
+	if err == nil {
+		listeners, err = ListenOthers(cfg, listeners)
 	}
-	listeners, err := ListenUnix(cfg, listeners)
 	if err == nil && len(listeners) == 0 {
-		return nil, errors.New("there is nowhere to listen: set port and bind, or unixsocket")
+		return nil, errors.New("there is nowhere to listen: set port and bind, tls-port or unixsocket")
 	}
 	return listeners, err
+}
+
+// ListenOthers appends to the plain TCP listeners all others that the settings ask for. If it fails, it closes them all.
+func ListenOthers(cfg *config.Config, listeners []net.Listener) ([]net.Listener, error) {
+	secure, err := listenOn(cfg, tlsPort)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("tls-port: %w", err), closeAll(listeners))
+	}
+	return ListenUnix(cfg, append(listeners, secure...))
+}
+
+// listenOn opens the plain port, the TLS port or both, on every address or on none.
+func listenOn(cfg *config.Config, which ...port) ([]net.Listener, error) {
+	var listeners []net.Listener
+	for _, kind := range which {
+		number := [...]int{plainPort: cfg.Port, tlsPort: cfg.TLS.Port}[kind]
+		for i := 0; number != 0 && i < len(cfg.Bind); i++ {
+			host, optional := strings.CutPrefix(cfg.Bind[i], "-")
+			switch l, err := listenTCP(host, number); {
+			case err == nil && kind == tlsPort:
+				listeners = append(listeners, tlsListener{l.(*net.TCPListener)})
+			case err == nil:
+				listeners = append(listeners, l)
+			case !isUnsupported(err) && (!optional || !errors.Is(err, errNoSuchAddress)):
+				return nil, errors.Join(err, closeAll(listeners))
+			}
+		}
+	}
+	return listeners, nil
 }
 
 // listenTCP keeps IPv4 and IPv6 apart, as Redis does, so that each can be bound on its own.
@@ -86,13 +118,4 @@ func closeAll(listeners []net.Listener) error {
 		errs = append(errs, l.Close())
 	}
 	return errors.Join(errs...)
-}
-
-func tcpPort(listeners []net.Listener) int {
-	for _, l := range listeners {
-		if addr, ok := l.Addr().(*net.TCPAddr); ok {
-			return addr.Port
-		}
-	}
-	return 0
 }

@@ -5,16 +5,20 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/all"
+	"github.com/sorrel-db/sorrel/internal/command/conncmd"
 	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -54,6 +58,10 @@ type Server struct {
 	transport transport.Transport
 	watchdog  watchdog
 
+	ports     ports
+	tls       transport.TLS
+	tlsConfig atomic.Pointer[tls.Config] // nil until there has been a TLS port
+
 	reconfiguring sync.Mutex
 	stopping      context.Context
 	housekeeping  sync.WaitGroup
@@ -71,7 +79,6 @@ func Start(opts Options) (*Server, error) {
 	var err error
 	s.transport, err = newTransport(transport.Options{
 		Lanes:     len(s.lanes),
-		Open:      s.open,
 		KeepAlive: s.keepAlive,
 		Backlog:   opts.Config.TCPBacklog,
 		Log:       s.shared.Log,
@@ -81,9 +88,7 @@ func Start(opts Options) (*Server, error) {
 		return nil, errors.Join(err, closeAll(opts.Listeners), s.release())
 	}
 	s.shared.Poller = s.transport.Name()
-	for _, l := range opts.Listeners {
-		err = errors.Join(err, s.transport.Serve(l))
-	}
+	err = s.startServing(opts.Config, opts.Listeners)
 	s.housekeeping.Go(s.keepHouse)
 	context.AfterFunc(s.stopping, s.stop)
 	if err != nil {
@@ -102,18 +107,20 @@ func assemble(opts Options) *Server {
 		s.journal = opts.Journal(heap)
 	}
 	s.shared = command.Server{
-		Commands:     all.Commands(),
-		Config:       config.NewStore(cfg),
-		Clients:      new(client.Registry),
-		Stats:        stats.New(loops),
-		Heap:         heap,
-		Clock:        cmp.Or[clock.Clock](opts.Clock, clock.System{}),
-		Log:          cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
-		RunID:        newRunID(),
-		Port:         tcpPort(opts.Listeners),
-		EventLoops:   loops,
-		Reconfigured: s.reconfigured,
+		Commands:      all.Commands(),
+		Config:        config.NewStore(cfg),
+		Clients:       new(client.Registry),
+		Stats:         stats.New(loops),
+		Heap:          heap,
+		Clock:         cmp.Or[clock.Clock](opts.Clock, clock.System{}),
+		Log:           cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		RunID:         newRunID(),
+		EventLoops:    loops,
+		Describe:      conncmd.Describe,
+		ChangeNetwork: s.changeNetwork,
+		Reconfigured:  s.reconfigured,
 	}
+	s.shared.Users, s.tls.Clock = acl.NewUsers(s.shared.Commands.Catalog(), userSettings(cfg)), s.shared.Clock
 	s.shared.Started = s.shared.Clock.Now()
 	s.stopping, s.shared.Shutdown = context.WithCancel(context.Background())
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
@@ -158,6 +165,7 @@ func (s *Server) reconfigured() {
 	s.shared.Keyspace.SetLimits(cfg.Values)
 	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
 	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
+	s.shared.Users.Configure(userSettings(cfg))
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
 		s.watchdog.schedule() // one may be over a new limit
@@ -175,7 +183,7 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) stop() {
-	err := s.transport.Close()
+	err := errors.Join(s.ports.close(), s.transport.Close())
 	s.housekeeping.Wait()
 	s.closeErr = errors.Join(err, s.release())
 	s.shared.Log.Info("Stopped")

@@ -26,6 +26,11 @@ const (
 	BlockedClients // falls as well as rises
 	InputLimitDisconnections
 	OutputLimitDisconnections
+	DeniedLogins
+	DeniedCommands
+	DeniedKeys
+	DeniedChannels
+	DeniedCertificates
 	numCounters
 )
 

@@ -18,6 +18,7 @@ type conn struct {
 	loop    *loop
 	fd      int
 	peer    Peer
+	opener  Opener
 	session Session
 	state   State
 	aborted atomic.Bool
@@ -64,7 +65,7 @@ func (c *conn) open() {
 		c.closeSocket()
 		return
 	}
-	session, refusal := l.opts.Open(c, c.peer)
+	session, refusal := c.opener(c, c.peer)
 	if session == nil {
 		c.send([][]byte{[]byte(refusal)})
 		c.closeSocket()

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,17 +14,14 @@ import (
 
 // epoll accepts connections and deals them out to its loops in turn.
 type epoll struct {
-	opts      Options
-	loops     []*loop
-	accepted  atomic.Uint32
-	closed    chan struct{}
-	listeners []interface{ Close() error }
-	accepting sync.WaitGroup
+	opts     Options
+	loops    []*loop
+	accepted atomic.Uint32
 }
 
 // New returns the fastest transport that the system has: an event loop for each lane.
 func New(opts Options) (Transport, error) {
-	t := &epoll{opts: opts, closed: make(chan struct{})}
+	t := &epoll{opts: opts}
 	for range opts.Lanes {
 		l, err := startLoop(opts)
 		if err != nil {
@@ -39,36 +35,32 @@ func New(opts Options) (Transport, error) {
 func (t *epoll) Name() string { return "epoll" }
 
 // Serve accepts through the listener's descriptor: a net.Conn would join Go's own poller, only to leave it again.
-func (t *epoll) Serve(l net.Listener) error {
-	t.listeners = append(t.listeners, l)
+func (t *epoll) Serve(l net.Listener, open Opener) (func() error, error) {
 	file, err := l.(interface{ File() (*os.File, error) }).File()
 	if err != nil {
-		return err
+		return nil, errors.Join(err, l.Close())
 	}
-	t.listeners = append(t.listeners, file)
+	closeBoth := func() error { return errors.Join(l.Close(), file.Close()) }
 	raw, err := file.SyscallConn()
 	if err != nil {
-		return err
+		return nil, errors.Join(err, closeBoth())
 	}
 	var listenErr error
 	err = raw.Control(func(fd uintptr) { listenErr = unix.Listen(int(fd), t.opts.Backlog) })
 	if err = errors.Join(err, listenErr); err != nil {
-		return err
+		return nil, errors.Join(err, closeBoth())
 	}
-	t.accepting.Go(func() {
-		acceptUntilClosed(t.opts.Log, t.closed, func() error {
-			var acceptErr error
-			err := raw.Read(func(fd uintptr) bool {
-				acceptErr = t.accept(int(fd))
-				return !errors.Is(acceptErr, unix.EAGAIN)
-			})
-			return errors.Join(err, acceptErr)
+	return keepAccepting(t.opts.Log, func() error {
+		var acceptErr error
+		err := raw.Read(func(fd uintptr) bool {
+			acceptErr = t.accept(int(fd), open)
+			return !errors.Is(acceptErr, unix.EAGAIN)
 		})
-	})
-	return nil
+		return errors.Join(err, acceptErr)
+	}, closeBoth), nil
 }
 
-func (t *epoll) accept(listener int) error {
+func (t *epoll) accept(listener int, open Opener) error {
 	fd, remote, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 	if errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.EINTR) {
 		return nil
@@ -84,7 +76,7 @@ func (t *epoll) accept(listener int) error {
 		peer.Local = sockaddrPort(local)
 	}
 	l := t.loops[peer.Lane]
-	if !l.post(message{&conn{loop: l, fd: fd, peer: peer}, adopt}) {
+	if !l.post(message{&conn{loop: l, fd: fd, peer: peer, opener: open}, adopt}) {
 		return unix.Close(fd)
 	}
 	return nil
@@ -115,12 +107,7 @@ func tuneTCP(fd int, keepAlive time.Duration) error {
 }
 
 func (t *epoll) Close() error {
-	close(t.closed)
 	var errs []error
-	for _, l := range t.listeners {
-		errs = append(errs, l.Close())
-	}
-	t.accepting.Wait()
 	for _, l := range t.loops {
 		l.post(message{what: stop})
 	}

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"net/netip"
@@ -17,12 +16,11 @@ const (
 )
 
 type portable struct {
-	opts      Options
-	closing   context.Context
-	close     context.CancelFunc
-	listeners []net.Listener
-	running   sync.WaitGroup
-	accepted  atomic.Uint32
+	opts     Options
+	closing  context.Context
+	close    context.CancelFunc
+	running  sync.WaitGroup
+	accepted atomic.Uint32
 }
 
 // NewPortable returns a transport that needs nothing but package net.
@@ -34,31 +32,23 @@ func NewPortable(opts Options) (Transport, error) {
 
 func (t *portable) Name() string { return "netpoll" }
 
-func (t *portable) Serve(l net.Listener) error {
-	t.listeners = append(t.listeners, l)
-	t.running.Go(func() {
-		acceptUntilClosed(t.opts.Log, t.closing.Done(), func() error {
-			socket, err := l.Accept()
-			if err == nil {
-				t.running.Go(func() { t.serve(socket) })
-			}
-			return err
-		})
-	})
-	return nil
+func (t *portable) Serve(l net.Listener, open Opener) (func() error, error) {
+	return keepAccepting(t.opts.Log, func() error {
+		socket, err := l.Accept()
+		if err == nil {
+			t.running.Go(func() { t.serve(socket, open) })
+		}
+		return err
+	}, l.Close), nil
 }
 
 func (t *portable) Close() error {
 	t.close()
-	var errs []error
-	for _, l := range t.listeners {
-		errs = append(errs, l.Close())
-	}
 	t.running.Wait()
-	return errors.Join(errs...)
+	return nil
 }
 
-func (t *portable) serve(socket net.Conn) {
+func (t *portable) serve(socket net.Conn, open Opener) {
 	peer := Peer{FD: -1, Lane: int(t.accepted.Add(1) % uint32(t.opts.Lanes))}
 	if tcp, ok := socket.(*net.TCPConn); ok {
 		peer.Remote, peer.Local = addrPort(tcp.RemoteAddr()), addrPort(tcp.LocalAddr())
@@ -69,7 +59,7 @@ func (t *portable) serve(socket net.Conn) {
 	c := &portableConn{socket: socket, wake: make(chan struct{}, 1), hungry: make(chan struct{}, 1), writes: make(chan []byte, 1)}
 	defer context.AfterFunc(t.closing, c.Abort)()
 
-	session, refusal := t.opts.Open(c, peer)
+	session, refusal := open(c, peer)
 	if session == nil {
 		_, _ = io.WriteString(socket, refusal) // a courtesy
 		c.Abort()

@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -75,11 +76,12 @@ type Peer struct {
 	Lane int
 }
 
+// An Opener starts a session. If it returns none, the peer is sent the refusal and closed.
+type Opener func(Conn, Peer) (s Session, refusal string)
+
 // Options configure a transport.
 type Options struct {
 	Lanes int
-	// Open starts a session. If it returns none, the peer is sent the refusal and closed.
-	Open func(Conn, Peer) (s Session, refusal string)
 	// KeepAlive returns how long a TCP connection may be silent before it is probed, or 0 for ever.
 	KeepAlive func() time.Duration
 	Backlog   int
@@ -100,9 +102,10 @@ type Flusher interface {
 type Transport interface {
 	// Name says what the transport waits with.
 	Name() string
-	// Serve takes over a TCP or Unix listener, and returns at once.
-	Serve(net.Listener) error
-	// Close closes the listeners and the connections, and returns when every session is closed.
+	// Serve takes over a TCP or Unix listener, even if it fails, and returns at once.
+	// Stop closes the listener, and leaves its connections open.
+	Serve(l net.Listener, open Opener) (stop func() error, err error)
+	// Close closes the connections, and returns when every session is closed. The listeners must have been stopped.
 	Close() error
 }
 
@@ -114,8 +117,19 @@ const (
 	acceptRetry     = 100 * time.Millisecond
 )
 
-// acceptUntilClosed calls accept until the listener is closed. A failure such
-// as running out of descriptors would recur at once, so it pauses after one.
+// keepAccepting calls accept on a goroutine of its own, until stop has called closeListener.
+// A failure such as running out of descriptors would recur at once, so it pauses after one.
+func keepAccepting(log *slog.Logger, accept, closeListener func() error) (stop func() error) {
+	closed := make(chan struct{})
+	var accepting sync.WaitGroup
+	accepting.Go(func() { acceptUntilClosed(log, closed, accept) })
+	return func() error {
+		close(closed)
+		defer accepting.Wait()
+		return closeListener()
+	}
+}
+
 func acceptUntilClosed(log *slog.Logger, closed <-chan struct{}, accept func() error) {
 	failing := false
 	for {

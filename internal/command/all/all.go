@@ -3,6 +3,7 @@ package all
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/command/aclcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
@@ -27,6 +28,7 @@ import (
 func Commands() *command.Registry {
 	return command.NewRegistry(append(servercmd.Families(),
 		conncmd.Family(),
+		aclcmd.Family(),
 		pubsubcmd.Family(),
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),

@@ -126,7 +126,7 @@ func runReset(c *command.Call) error {
 	c.Client.Inbox.Clear()
 	c.Client.DB = 0
 	c.Client.Replies = client.ReplyOn
-	c.Client.Authenticated = !hasPassword(c)
+	c.Server.LogOut(c.Client)
 	setName(c, nil) // the library's labels stay, since it is still the same library
 	c.Out.Protocol = resp.RESP2
 	c.Out.Status("RESET")

@@ -1,17 +1,15 @@
 package conncmd
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
-// defaultUser is the only user, whose password is requirepass.
-const defaultUser = "default"
+// hashCost is that of hashing a byte, in the units of Spend.
+const hashCost = 4
 
 const (
 	errWrongPass  = resp.Error("WRONGPASS invalid username-password pair or user is disabled.")
@@ -25,10 +23,11 @@ const (
 )
 
 var auth = command.Spec{
-	Name:  "AUTH",
-	Arity: command.AtLeast(2),
-	Flags: handshake,
-	ACL:   command.ACLConnection,
+	Name:    "AUTH",
+	Arity:   command.AtLeast(2),
+	Flags:   handshake,
+	ACL:     command.ACLConnection,
+	Secrets: command.SecretsFrom(1),
 	Doc: command.Doc{
 		Summary: "Logs this connection in with a password.",
 		Syntax:  "[username] password", Complexity: "O(1)", Since: "1.0.0",
@@ -37,13 +36,13 @@ var auth = command.Spec{
 }
 
 func runAuth(c *command.Call) error {
-	user := []byte(defaultUser)
+	user := []byte(acl.DefaultName)
 	switch {
 	case len(c.Args) > 3:
 		return command.ErrSyntax
 	case len(c.Args) == 3:
 		user = c.Args[1]
-	case !hasPassword(c):
+	case !c.Server.Users.Default().Rules().NeedsPassword():
 		return errNoPassword
 	}
 	if err := logIn(c, user, c.Args[len(c.Args)-1]); err != nil {
@@ -53,32 +52,44 @@ func runAuth(c *command.Call) error {
 	return nil
 }
 
-func hasPassword(c *command.Call) bool { return c.Server.Config.Current().RequirePass != "" }
-
 // logIn authenticates the client. A failure leaves it as it was.
-func logIn(c *command.Call, user, password []byte) error {
-	required := c.Server.Config.Current().RequirePass
-	c.Tx.Spend(len(password) + len(required))
-	// Digests have one length, so the comparison stops early for no guess.
-	got, want := sha256.Sum256(password), sha256.Sum256([]byte(required))
-	matches := subtle.ConstantTimeCompare(got[:], want[:]) == 1
-	if string(user) != defaultUser || required != "" && !matches {
+func logIn(c *command.Call, name, password []byte) error {
+	c.Tx.Spend(hashCost * (len(name) + len(password)))
+	user := c.Server.Users.Authenticate(string(name), password)
+	if user == nil {
+		c.LogDenial(acl.DeniedAuth, c.Args[0], name)
 		return errWrongPass
 	}
-	c.Client.Authenticated = true
+	c.Client.LogIn(user)
 	return nil
 }
 
 var hello = command.Spec{
-	Name:  "HELLO",
-	Arity: command.AtLeast(1),
-	Flags: handshake,
-	ACL:   command.ACLConnection,
+	Name:    "HELLO",
+	Arity:   command.AtLeast(1),
+	Flags:   handshake,
+	ACL:     command.ACLConnection,
+	Secrets: helloSecrets,
 	Doc: command.Doc{
 		Summary: "Describes the server, and can choose a protocol, log in and name the connection.",
 		Syntax:  "[protover:int [AUTH username password] [SETNAME clientname]]", Complexity: "O(1)", Since: "6.0.0",
 	},
 	Run: runHello,
+}
+
+// helloSecrets hides all but the version, the keywords and the name, so that a malformed request gives nothing away.
+func helloSecrets(args [][]byte, hide func(int)) {
+	for at := 2; at < len(args); at++ {
+		switch {
+		case command.Is(args[at], "SETNAME"):
+			at++
+		case command.Is(args[at], "AUTH"):
+			command.SecretsFrom(at+1)(args[:min(at+3, len(args))], hide)
+			at += 2
+		default:
+			hide(at)
+		}
+	}
 }
 
 // A greeting is what HELLO asks for.
@@ -98,7 +109,7 @@ func runHello(c *command.Call) error {
 			return err
 		}
 	}
-	if !c.Client.Authenticated && hasPassword(c) {
+	if c.Server.IsGuest(c.Client) {
 		return errHelloNoAuth
 	}
 	if g.names {

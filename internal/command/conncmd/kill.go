@@ -3,6 +3,7 @@ package conncmd
 import (
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/num"
@@ -46,7 +47,7 @@ func runClientKill(c *command.Call) error {
 		if len(option) < 2 {
 			return command.ErrSyntax
 		}
-		if err := filter.set(option[0], option[1]); err != nil {
+		if err := filter.set(c, option[0], option[1]); err != nil {
 			return err
 		}
 	}
@@ -76,11 +77,12 @@ func kill(c *command.Call, filter killFilter) (killed int64) {
 type killFilter struct {
 	id, minAge      int64
 	addr, localAddr *[]byte
+	user            *acl.User
 	isOfType        func(*client.Client) bool
 	includeSelf     bool
 }
 
-func (f *killFilter) set(name, value []byte) error {
+func (f *killFilter) set(c *command.Call, name, value []byte) error {
 	var ok bool
 	switch {
 	case command.Is(name, "ID"):
@@ -103,7 +105,7 @@ func (f *killFilter) set(name, value []byte) error {
 	case command.Is(name, "LADDR"):
 		f.localAddr = &value
 	case command.Is(name, "USER"):
-		if string(value) != defaultUser {
+		if f.user = c.Server.Users.Find(string(value)); f.user == nil {
 			return resp.Errorf("ERR No such user '%s'", command.Quote(value))
 		}
 	case command.Is(name, "SKIPME") && (command.Is(value, "YES") || command.Is(value, "NO")):
@@ -117,6 +119,7 @@ func (f *killFilter) set(name, value []byte) error {
 func (f *killFilter) passes(c *command.Call, other *client.Client) bool {
 	return (f.isOfType == nil || f.isOfType(other)) &&
 		(f.includeSelf || other != c.Client) &&
+		(f.user == nil || f.user == other.User()) &&
 		(f.id == 0 || f.id == other.ID) &&
 		(f.addr == nil || string(*f.addr) == other.Addr) &&
 		(f.localAddr == nil || string(*f.localAddr) == other.LocalAddr) &&

@@ -104,7 +104,8 @@ func writeListing(c *command.Call, clients []*client.Client) error {
 	size := 0
 	for i, other := range clients {
 		if described[other] == nil {
-			described[other] = describe(c, other)
+			described[other] = append(Describe(other, c.Tx.Now()), '\n')
+			c.Tx.Spend(lineCost + len(described[other]))
 		}
 		lines[i] = described[other]
 		if size += len(lines[i]); size > maxListing {
@@ -116,11 +117,10 @@ func writeListing(c *command.Call, clients []*client.Client) error {
 	return nil
 }
 
-// describe returns a client's line. Arguments are read where they arrived and
+// Describe returns a client's line, without its end. Arguments are read where they arrived and
 // replies have no fixed buffer, so argv-mem and obl are always 0.
-func describe(c *command.Call, other *client.Client) []byte {
-	labels, a, now := other.Labels(), other.Activity(), c.Tx.Now()
-	c.Tx.Spend(lineCost + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion))
+func Describe(other *client.Client, now clock.Time) []byte {
+	labels, a := other.Labels(), other.Activity()
 
 	flags, events := "", "r"
 	if other.IsSubscriber() {
@@ -158,8 +158,8 @@ func describe(c *command.Call, other *client.Client) []byte {
 	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=%d omem=%d tot-mem=%d ",
 		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Multi.Bytes+a.Output)
 	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s ",
-		events, a.LastCommand, defaultUser, redirectOf(tracked), a.Protocol, labels.LibName, labels.LibVersion)
-	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d\n", a.BytesIn, a.BytesOut, a.Commands)
+		events, a.LastCommand, other.User().Name(), redirectOf(tracked), a.Protocol, labels.LibName, labels.LibVersion)
+	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d", a.BytesIn, a.BytesOut, a.Commands)
 }
 
 // secondsSince is never negative, though another loop may have read the clock later.

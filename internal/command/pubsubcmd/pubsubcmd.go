@@ -24,9 +24,10 @@ const (
 )
 
 var publish = command.Spec{
-	Name:  "PUBLISH",
-	Arity: command.Exactly(3),
-	Flags: pubsubFlags | command.Fast,
+	Name:     "PUBLISH",
+	Arity:    command.Exactly(3),
+	Flags:    pubsubFlags | command.Fast,
+	Channels: command.ChannelSpec{Index: 1},
 	Doc: command.Doc{
 		Summary: "Sends a message to the subscribers of a channel and of the patterns that match it, and counts them.",
 		Syntax:  "channel message", Complexity: "O(N+M) for N receivers and M patterns on the server", Since: "2.0.0",
@@ -39,6 +40,7 @@ var spublish = command.Spec{
 	Arity:         command.Exactly(3),
 	Flags:         pubsubFlags | command.Fast,
 	ShardChannels: []command.KeySpec{command.KeyAt(1, command.NotKey)},
+	Channels:      command.ChannelSpec{Index: 1},
 	Doc: command.Doc{
 		Summary: "Sends a message to the subscribers of a shard channel, and counts them.",
 		Syntax:  "shardchannel message", Complexity: "O(N) for N receivers", Since: "7.0.0",

@@ -6,9 +6,10 @@ import (
 )
 
 var subscribe = command.Spec{
-	Name:  "SUBSCRIBE",
-	Arity: command.AtLeast(2),
-	Flags: subscribeFlags | command.DenyOOM,
+	Name:     "SUBSCRIBE",
+	Arity:    command.AtLeast(2),
+	Flags:    subscribeFlags | command.DenyOOM,
+	Channels: command.ChannelSpec{Index: 1, ToEnd: true},
 	Doc: command.Doc{
 		Summary: "Starts to receive the messages of some channels.",
 		Syntax:  "channel...", Complexity: "O(N) for N channels", Since: "2.0.0",
@@ -28,9 +29,10 @@ var unsubscribe = command.Spec{
 }
 
 var psubscribe = command.Spec{
-	Name:  "PSUBSCRIBE",
-	Arity: command.AtLeast(2),
-	Flags: subscribeFlags | command.DenyOOM,
+	Name:     "PSUBSCRIBE",
+	Arity:    command.AtLeast(2),
+	Flags:    subscribeFlags | command.DenyOOM,
+	Channels: command.ChannelSpec{Index: 1, ToEnd: true, Patterns: true},
 	Doc: command.Doc{
 		Summary: "Starts to receive the messages of the channels that match some patterns.",
 		Syntax:  "pattern:pattern...", Complexity: "O(N) for N patterns", Since: "2.0.0",
@@ -54,6 +56,7 @@ var ssubscribe = command.Spec{
 	Arity:         command.AtLeast(2),
 	Flags:         subscribeFlags | command.DenyOOM,
 	ShardChannels: []command.KeySpec{command.KeysFrom(1, 1, command.NotKey)},
+	Channels:      command.ChannelSpec{Index: 1, ToEnd: true},
 	Doc: command.Doc{
 		Summary: "Starts to receive the messages of some shard channels.",
 		Syntax:  "shardchannel...", Complexity: "O(N) for N shard channels", Since: "7.0.0",
@@ -86,6 +89,9 @@ func subscribing(kind pubsub.Kind) command.Handler {
 		change := newChange(c, kind)
 		for _, name := range c.Args[1:] {
 			change.Subscribe(name)
+		}
+		if c.CheckAccess() != nil { // whoever has changed the user since Admit may have missed these
+			c.Server.Clients.Kill(c.Client)
 		}
 		return nil
 	}

@@ -42,13 +42,15 @@ func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 }
 
 func (h *host) Permits(args [][]byte) (bool, error) {
-	switch spec := h.Server.Commands.Named(args); {
+	spec := h.Server.Commands.Named(args)
+	switch {
 	case spec == nil:
 		return false, resp.Error("ERR Invalid command passed to redis.acl_check_cmd()")
 	case !spec.Arity.Allows(len(args)):
 		return false, resp.Error("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
-	return true, nil
+	_, denied := spec.Deny(h.Client.User().Rules(), args)
+	return !denied, nil
 }
 
 // mayRoam reports false only if every key that a usage can name is declared.

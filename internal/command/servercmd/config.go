@@ -1,6 +1,9 @@
 package servercmd
 
-import "github.com/sorrel-db/sorrel/internal/command"
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/config"
+)
 
 // What it costs, in the units of Spend, to parse or compile one byte, and to try a pattern on every setting.
 const parseCost, searchCost = 16, 32 << 10
@@ -42,6 +45,13 @@ var configSet = command.Spec{
 	Arity: command.AtLeast(4),
 	Flags: admin,
 	Tips:  "request_policy:all_nodes response_policy:all_succeeded",
+	Secrets: func(args [][]byte, hide func(int)) {
+		for at := 3; at < len(args); at += 2 {
+			if config.IsSecret(args[at-1]) {
+				hide(at)
+			}
+		}
+	},
 	Doc: command.Doc{
 		Summary: "Changes settings: all of them, or none if one is refused.",
 		Syntax:  "<parameter value>...", Complexity: "O(N) for N settings", Since: "2.0.0",
@@ -50,10 +60,8 @@ var configSet = command.Spec{
 }
 
 func runConfigSet(c *command.Call) error {
-	for _, arg := range c.Args[2:] {
-		c.Tx.Spend(len(arg) * parseCost)
-	}
-	if err := c.Server.Config.Set(c.Args[2:]); err != nil {
+	c.Tx.StepAside() // it may read files, or wait for another that does
+	if err := c.Server.Config.SetAs(config.Change{Local: c.Client.Local, Apply: c.Server.ChangeNetwork}, c.Args[2:]); err != nil {
 		return err
 	}
 	c.Server.Reconfigured()

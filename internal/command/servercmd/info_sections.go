@@ -28,7 +28,7 @@ func (r *report) server() {
 	r.field("go_version", runtime.Version())
 	r.field("process_id", os.Getpid())
 	r.field("run_id", r.Server.RunID)
-	r.field("tcp_port", r.Server.Port)
+	r.field("tcp_port", r.Server.Config.Current().Port)
 	r.field("server_time_usec", now.UnixMicro())
 	r.field("uptime_in_seconds", int64(uptime/time.Second))
 	r.field("uptime_in_days", int64(uptime/(24*time.Hour)))
@@ -94,6 +94,11 @@ func (r *report) stats() {
 	r.field("total_error_replies", s.Sum(stats.ErrorReplies))
 	r.field("client_query_buffer_limit_disconnections", s.Sum(stats.InputLimitDisconnections))
 	r.field("client_output_buffer_limit_disconnections", s.Sum(stats.OutputLimitDisconnections))
+	r.field("acl_access_denied_auth", s.Sum(stats.DeniedLogins))
+	r.field("acl_access_denied_cmd", s.Sum(stats.DeniedCommands))
+	r.field("acl_access_denied_key", s.Sum(stats.DeniedKeys))
+	r.field("acl_access_denied_channel", s.Sum(stats.DeniedChannels))
+	r.field("acl_access_denied_tls_cert", s.Sum(stats.DeniedCertificates))
 }
 
 func (r *report) replication() {

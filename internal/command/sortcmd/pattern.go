@@ -19,6 +19,11 @@ const (
 	errTooLarge = resp.Error("ERR the patterns would give more than 2 GB of names or values")
 )
 
+const (
+	errByDenied  = resp.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
+	errGetDenied = resp.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
+)
+
 // A pattern names a value for each element: "prefix*suffix" a string,
 // "prefix*suffix->field" a field of a hash, "#" the element, and any other nothing.
 type pattern struct {

@@ -40,6 +40,12 @@ func (s *sorter) run(c *command.Call) (err error) {
 	if s.options, err = parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0); err != nil {
 		return err
 	}
+	if (s.by.namesKey || len(s.gets) > 0) && !c.MayReadAnyKey() {
+		if s.by.namesKey {
+			return errByDenied
+		}
+		return errGetDenied
+	}
 	if s.by.namesKey || slices.ContainsFunc(s.gets, func(p pattern) bool { return p.namesKey }) {
 		c.Tx.Roam()
 	}

@@ -26,6 +26,11 @@ func serverGroup() group {
 			"shutdown":     {excluded: "it stops the server"},
 			"cluster":      {excluded: "it declares no subcommands, and refuses every request"},
 			"info":         {excluded: "its figures are each server's own"},
+			"acl|setuser":  {excluded: "its effect would outlast the episode"},
+			"acl|cat":      {excluded: ownTable},
+			"acl|genpass":  {excluded: "its reply is random"},
+			"acl|log":      {excluded: "times and addresses are each server's own"},
+			"acl|dryrun":   {excluded: "package aclcmd compares it, with users that have rules"},
 			"config|get":   {excluded: "Sorrel has settings and defaults of its own"},
 			"config|set":   {excluded: "its effect would outlast the episode"},
 

@@ -1,0 +1,187 @@
+package acl
+
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// DefaultName is the name of the user that a new connection has.
+const DefaultName = "default"
+
+// A User is what connections log in as. It is safe for concurrent use.
+type User struct {
+	name                  string
+	rules                 atomic.Pointer[Rules]
+	unrestricted, deleted atomic.Bool
+}
+
+// Name returns the user's name.
+func (u *User) Name() string { return u.name }
+
+// Rules returns the latest rules. Those of a deleted user allow nothing.
+func (u *User) Rules() *Rules { return u.rules.Load() }
+
+// IsUnrestricted reports whether every request is allowed, so that none need be checked.
+func (u *User) IsUnrestricted() bool { return u.unrestricted.Load() }
+
+// IsDeleted reports whether the user is gone. A new one of the same name is another User.
+func (u *User) IsDeleted() bool { return u.deleted.Load() }
+
+// String returns the user's line in ACL LIST and in the ACL file.
+func (u *User) String() string { return "user " + u.name + " " + u.Rules().String() }
+
+func (u *User) set(r *Rules) {
+	u.rules.Store(r)
+	u.unrestricted.Store(r.selectors[0].allowsEverything())
+}
+
+// Settings are what the server's configuration says about users.
+type Settings struct {
+	// Password is the default user's, unless a definition of that user says otherwise. It is empty for none.
+	Password string
+	// AllChannels gives new users and selectors every channel.
+	AllChannels bool
+}
+
+// Users are all of a server's users. They are safe for concurrent use.
+type Users struct {
+	fallback *User
+	byName   sync.Map // logging in never waits for an edit
+
+	editing  sync.Mutex
+	catalog  *Catalog
+	settings Settings
+}
+
+// NewUsers returns the default user alone, who may do everything.
+func NewUsers(catalog *Catalog, settings Settings) *Users {
+	us := &Users{catalog: catalog, settings: settings}
+	us.put(DefaultName, us.defaultRules())
+	us.fallback = us.Find(DefaultName)
+	return us
+}
+
+func (us *Users) dialect() dialect { return dialect{us.catalog, us.settings.AllChannels} }
+
+func (us *Users) defaultRules() *Rules {
+	rules, _ := us.dialect().edit(us.dialect().newRules(), []string{"on", "~*", "&*", "+@all"}) // they are well formed
+	return us.withPassword(rules)
+}
+
+func (us *Users) withPassword(old *Rules) *Rules {
+	rules := *old
+	rules.passwords = nil
+	if rules.noPassword = us.settings.Password == ""; !rules.noPassword {
+		rules.passwords = []digest{sha256.Sum256([]byte(us.settings.Password))}
+	}
+	return &rules
+}
+
+// Configure takes new settings. A password that has changed replaces all of the default user's.
+func (us *Users) Configure(settings Settings) {
+	us.editing.Lock()
+	defer us.editing.Unlock()
+	old := us.settings
+	if us.settings = settings; settings.Password != old.Password {
+		us.fallback.set(us.withPassword(us.fallback.Rules()))
+	}
+}
+
+// Default returns the default user, who is never deleted.
+func (us *Users) Default() *User { return us.fallback }
+
+// AreOpen reports whether a connection is the default user without logging in.
+func (us *Users) AreOpen() bool {
+	rules := us.fallback.Rules()
+	return rules.enabled && rules.noPassword
+}
+
+// Find returns the user with a name, or nil.
+func (us *Users) Find(name string) *User {
+	found, _ := us.byName.Load(name)
+	user, _ := found.(*User)
+	return user
+}
+
+// All returns the users in order of name.
+func (us *Users) All() []*User {
+	us.editing.Lock()
+	defer us.editing.Unlock()
+	return us.all()
+}
+
+func (us *Users) all() []*User {
+	byName := map[string]*User{}
+	for name, user := range us.byName.Range {
+		byName[name.(string)] = user.(*User)
+	}
+	users := make([]*User, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		users = append(users, byName[name])
+	}
+	return users
+}
+
+// Authenticate returns the user that a name and a password stand for, or nil.
+func (us *Users) Authenticate(name string, password []byte) *User {
+	hashed := sha256.Sum256(password) // first, so that the time does not tell which names exist
+	if user := us.Find(name); user != nil && user.Rules().accepts(hashed) {
+		return user
+	}
+	return nil
+}
+
+// Set applies all of the rules to a user, whom it creates if need be, or changes nothing.
+// Its error may quote a password, and must not be logged.
+func (us *Users) Set(name string, words []string) error {
+	if !isOneWord(name) {
+		return errBadName
+	}
+	us.editing.Lock()
+	defer us.editing.Unlock()
+	old := us.dialect().newRules()
+	if user := us.Find(name); user != nil {
+		old = user.Rules()
+	}
+	rules, err := us.dialect().edit(old, words)
+	if err != nil {
+		return err
+	}
+	us.put(name, rules)
+	return nil
+}
+
+func (us *Users) put(name string, rules *Rules) {
+	user := us.Find(name)
+	if user == nil {
+		user = &User{name: name}
+	}
+	user.set(rules)
+	us.byName.Store(name, user)
+}
+
+// Delete removes users, and returns how many there were.
+func (us *Users) Delete(names []string) (int, error) {
+	if slices.Contains(names, DefaultName) {
+		return 0, errDeleteDefault
+	}
+	us.editing.Lock()
+	defer us.editing.Unlock()
+	deleted := 0
+	for _, name := range names {
+		if user := us.Find(name); user != nil {
+			us.remove(user)
+			deleted++
+		}
+	}
+	return deleted, nil
+}
+
+func (us *Users) remove(user *User) {
+	us.byName.Delete(user.name)
+	user.deleted.Store(true)
+	user.set(dialect{catalog: us.catalog}.newRules())
+}

@@ -1,0 +1,167 @@
+package aclcmd
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errNoFile = resp.Error("ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
+		"ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to " +
+		"store users in the Redis configuration.")
+	errNotSaved = resp.Error("ERR There was an error trying to save the ACLs. Please check the server logs for more information")
+)
+
+var setUser = command.Spec{
+	Name:    "SETUSER",
+	Arity:   command.AtLeast(3),
+	Flags:   admin,
+	Tips:    allNodes,
+	Secrets: command.SecretsFrom(2),
+	Doc: command.Doc{
+		Summary: "Applies rules to a user, who is created if need be: all of them, or none if one is refused.",
+		Syntax:  "username [rule...]", Complexity: "O(N+C) for N rules and C connections", Since: since,
+	},
+	Run: runSetUser,
+}
+
+func runSetUser(c *command.Call) error {
+	c.Tx.StepAside()
+	if err := c.Server.Users.Set(string(c.Args[2]), texts(c.Args[3:])); err != nil {
+		return resp.Errorf("ERR %v", err)
+	}
+	reviewClients(c)
+	c.Out.OK()
+	return nil
+}
+
+func texts(args [][]byte) []string {
+	all := make([]string, len(args))
+	for i, arg := range args {
+		all[i] = string(arg)
+	}
+	return all
+}
+
+var delUser = command.Spec{
+	Name:    "DELUSER",
+	Arity:   command.AtLeast(3),
+	Flags:   admin,
+	Tips:    allNodes,
+	Secrets: command.SecretsFrom(2),
+	Doc: command.Doc{
+		Summary: "Removes users, and closes their connections.",
+		Syntax:  "username...", Complexity: "O(N+C) for N users and C connections", Since: since,
+	},
+	Run: runDelUser,
+}
+
+func runDelUser(c *command.Call) error {
+	c.Tx.StepAside()
+	deleted, err := c.Server.Users.Delete(texts(c.Args[2:]))
+	if err != nil {
+		return resp.Errorf("ERR %v", err)
+	}
+	reviewClients(c)
+	c.Out.Int(int64(deleted))
+	return nil
+}
+
+// reviewClients ends what users are doing that they may do no longer.
+func reviewClients(c *command.Call) {
+	for _, other := range c.Server.Clients.All() {
+		switch {
+		case other.MayStay():
+			other.ReviewWait()
+		case other == c.Client:
+			other.Quitting = true
+		default:
+			c.Server.Clients.Kill(other)
+		}
+	}
+}
+
+var load = command.Spec{
+	Name:  "LOAD",
+	Arity: command.Exactly(2),
+	Flags: admin,
+	Doc: command.Doc{
+		Summary:    "Replaces the users with those of the ACL file, unless it has a fault.",
+		Complexity: "O(N+C) for N rules and C connections", Since: since,
+	},
+	Run: runLoad,
+}
+
+func runLoad(c *command.Call) error {
+	path, err := filePath(c)
+	if err != nil {
+		return err
+	}
+	if err := c.Server.Users.Load(path); err != nil {
+		return resp.Errorf("ERR %v WARNING: ACL errors detected, no change to the previously active ACL rules was performed", err)
+	}
+	reviewClients(c)
+	c.Out.OK()
+	return nil
+}
+
+// filePath prepares for work on the ACL file.
+func filePath(c *command.Call) (string, error) {
+	cfg := c.Server.Config.Current()
+	if cfg.Access.File == "" {
+		return "", errNoFile
+	}
+	c.Tx.StepAside()
+	return cfg.Path(cfg.Access.File), nil
+}
+
+var save = command.Spec{
+	Name:  "SAVE",
+	Arity: command.Exactly(2),
+	Flags: admin,
+	Tips:  allNodes,
+	Doc:   command.Doc{Summary: "Writes the users to the ACL file.", Complexity: "O(N) for N rules", Since: since},
+	Run:   runSave,
+}
+
+func runSave(c *command.Call) error {
+	path, err := filePath(c)
+	if err != nil {
+		return err
+	}
+	if err := c.Server.Users.Save(func(text string) error { return replaceFile(path, text) }); err != nil {
+		c.Server.Log.Warn("Cannot save the users", "error", err)
+		return errNotSaved
+	}
+	c.Out.OK()
+	return nil
+}
+
+// replaceFile leaves the old text or the new, whatever happens. The file keeps its mode, and any link to it.
+func replaceFile(path, text string) error {
+	mode := os.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".tmp-*")
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(draft, text)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err == nil {
+		err = disk.Move(disk.System{}, draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // it may have been moved already
+	}
+	return err
+}
