@@ -22,7 +22,7 @@ const (
 // callCommand is redis.call, or redis.pcall if it does not raise errors.
 func (m *machine) callCommand(raises bool) int {
 	m.Step(callSteps)
-	m.values.Reset(lua.DefaultMemoryLimit)
+	m.values.Reset(m.engine.memoryLimit)
 	words, err := m.command()
 	if err == nil {
 		err = m.run.Host.Call(&m.run, words, &m.replies)
@@ -34,7 +34,7 @@ func (m *machine) callCommand(raises bool) int {
 	}
 	switch {
 	case err != nil:
-		m.values.Reset(lua.DefaultMemoryLimit)
+		m.values.Reset(m.engine.memoryLimit)
 		m.replies.Error(err.Error())
 	case m.values.Overflowed():
 		m.values.Reset(0)

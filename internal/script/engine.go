@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/lua"
 )
 
 // Options are what an engine needs of its server.
@@ -36,8 +37,9 @@ type Options struct {
 
 // An Engine is a server's scripts and libraries. It is safe for concurrent use.
 type Engine struct {
-	opts    Options
-	started time.Time
+	opts        Options
+	started     time.Time
+	memoryLimit int // of each machine
 
 	cache    cache
 	catalog  atomic.Pointer[Catalog]
@@ -49,7 +51,7 @@ type Engine struct {
 
 // New returns an engine with no scripts.
 func New(opts Options) *Engine {
-	e := &Engine{opts: opts, started: time.Now()}
+	e := &Engine{opts: opts, started: time.Now(), memoryLimit: lua.DefaultMemoryLimit}
 	e.catalog.Store(new(Catalog))
 	e.machines.New = func() any { return e.newEvalMachine() }
 	return e
@@ -66,7 +68,8 @@ type Stats struct {
 // Stats returns the present figures.
 func (e *Engine) Stats() Stats {
 	catalog := e.Catalog()
-	s := Stats{Libraries: len(catalog.libraries), Functions: len(catalog.functions), ScriptMachines: e.idleSize.Load()}
+	s := Stats{ScriptMachines: e.idleSize.Load()}
+	s.Libraries, s.Functions = catalog.Size()
 	for _, library := range catalog.libraries {
 		s.LibrarySource += int64(len(library.Source))
 		s.LibraryMachines += library.loadedSize

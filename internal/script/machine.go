@@ -49,7 +49,7 @@ func newNames() names {
 func (e *Engine) newMachine() *machine {
 	m := &machine{engine: e, names: newNames()}
 	m.replies.Values = &m.values
-	m.Machine = lua.New(lua.Options{Hook: m.poll})
+	m.Machine = lua.New(lua.Options{Hook: m.poll, MemoryLimit: e.memoryLimit})
 	m.kept = m.NewTable(0, 0)
 	m.entry = m.NewFunction(m.enter, m.kept.Value())
 	for _, open := range []func(*lua.Machine){stdlib.Open, cjson.Open, cmsgpack.Open, luastruct.Open, bit.Open} {
