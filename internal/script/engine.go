@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/lua"
 )
@@ -25,6 +26,8 @@ import (
 type Options struct {
 	Clock clock.Clock
 	Log   *slog.Logger
+	// Buffers takes back the long strings that commands lend.
+	Buffers *buffer.Pool
 	// MayRoam reports whether a command, as a script's text has it, may touch keys that were not declared.
 	MayRoam func(Usage) bool
 	// BusyAfter returns how long a script may run before the server counts as busy. 0 means for ever.

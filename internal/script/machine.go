@@ -48,6 +48,7 @@ func newNames() names {
 // newMachine returns a machine whose globals are yet to be sealed.
 func (e *Engine) newMachine() *machine {
 	m := &machine{engine: e, names: newNames()}
+	m.replies = resp.NewWriter(e.opts.Buffers)
 	m.replies.Values = &m.values
 	m.Machine = lua.New(lua.Options{Hook: m.poll, MemoryLimit: e.memoryLimit})
 	m.kept = m.NewTable(0, 0)

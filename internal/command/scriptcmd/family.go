@@ -13,6 +13,7 @@ package scriptcmd
 import (
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/script"
 )
@@ -33,6 +34,7 @@ func NewEngine(server *command.Server, stopping <-chan struct{}) *script.Engine 
 	return script.New(script.Options{
 		Clock:     server.Clock,
 		Log:       server.Log,
+		Buffers:   buffer.NewPool(server.Heap),
 		Stopping:  stopping,
 		MayRoam:   func(usage script.Usage) bool { return mayRoam(server.Commands, usage) },
 		BusyAfter: func() time.Duration { return server.Config.Current().BusyReplyThreshold() },

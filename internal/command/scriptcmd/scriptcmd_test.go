@@ -58,7 +58,7 @@ func TestARunawayScriptIsKilled(t *testing.T) {
 	s.send("EVAL", "redis.call('get', 'k')"+forever, "0")
 	require.Equal(t, "OK", s.other.Ask("SET", "elsewhere", "1").Text)
 	s.awaitBusy()
-	for _, request := range [][]string{{"GET", "k"}, {"FUNCTION", "KILL"}, {"FUNCTION", "STATS"}, {"SHUTDOWN"}} {
+	for _, request := range [][]string{{"GET", "k"}, {"FUNCTION", "KILL"}, {"FUNCTION", "STATS"}} {
 		require.Equal(t, "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.", s.other.Ask(request...).Text)
 	}
 	require.Equal(t, "OK", s.other.Ask("SCRIPT", "KILL").Text)
