@@ -63,7 +63,7 @@ func (s *sink) put(b []byte) {
 func (s *sink) pause() error {
 	runtime.Gosched()
 	if s.err == nil {
-		s.err = context.Cause(s.ctx)
+		s.err = s.ctx.Err()
 	}
 	if s.err == nil {
 		s.err = s.snapshot.shelf.failure()

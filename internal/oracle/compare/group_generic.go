@@ -11,6 +11,7 @@ func genericGroup() group {
 			"TYPE": among("string", "string", "STRING", "list", "hash", "set", "zset", "stream", "bogus", ""),
 		},
 		rules: map[string]rule{
+			"dump":        {agree: soundPayload},
 			"keys":        {agree: unordered(1)},
 			"randomkey":   {agree: randomChoice, witness: allKeys},
 			"restore":     restoreRule(),

@@ -1,0 +1,62 @@
+package dumpcmd
+
+import (
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/value"
+)
+
+// maxPooled is the largest payload whose memory is kept for the next.
+const maxPooled = 1 << 20
+
+// A dumper is the working memory of one DUMP.
+type dumper struct {
+	encoder    value.Encoder
+	compressor rdb.Compressor
+}
+
+func dump() command.Spec {
+	dumpers := sync.Pool{New: func() any { return new(dumper) }}
+	return command.Spec{
+		Name:  "DUMP",
+		Arity: command.Exactly(2),
+		Flags: command.ReadOnly,
+		Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
+		Tips:  "nondeterministic_output",
+		Doc: command.Doc{
+			Summary:    "Returns a key's value in a form that RESTORE takes, here or on Redis or Valkey.",
+			Syntax:     "key",
+			Complexity: "O(N) for N bytes",
+			Since:      "2.6.0",
+		},
+		Run: func(c *command.Call) error {
+			d := dumpers.Get().(*dumper) //nolint:forcetypeassert // the pool holds nothing else
+			err := d.run(c)
+			if cap(d.encoder.Out) <= maxPooled {
+				dumpers.Put(d)
+			}
+			return err
+		},
+	}
+}
+
+func (d *dumper) run(c *command.Call) error {
+	cfg, e := c.Server.Config.Current(), &d.encoder
+	if e.Out, e.Work, e.Compressor = e.Out[:0], 0, nil; cfg.RDBCompression {
+		e.Compressor = &d.compressor
+	}
+	version, found, err := c.Tx.Dump(c.Keys[0], e, cfg.RDBDialect)
+	switch {
+	case err != nil:
+		return resp.Errorf("ERR %v", err)
+	case !found:
+		c.Out.Null()
+	default:
+		e.Out = rdb.AppendFooter(e.Out, version)
+		c.Out.Bulk(e.Out)
+	}
+	return nil
+}
