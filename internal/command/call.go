@@ -31,6 +31,8 @@ type Call struct {
 	Origin Origin
 	// Counts is of the commands that were invoked within others, until the session takes it.
 	Counts Counts
+	// Unposted is the memory of the messages that wait for the transaction to commit.
+	Unposted int
 
 	// Publish brings the server's counters and the client's Activity up to
 	// date. Otherwise they lack the commands of the batch that is running.

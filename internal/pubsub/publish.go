@@ -23,16 +23,31 @@ func (h *Hub) Publish(kind Kind, channel, payload []byte, needs journal.Offset, 
 	return send(audiences, h.encode(channel, payload), needs)
 }
 
-// Prepare is Publish in two steps, for a transaction that has yet to commit. It does all the spending, and
-// counts the subscribers. If there are any, the caller must call post once, which reaches those that remain.
-func (h *Hub) Prepare(kind Kind, channel, payload []byte, meter Meter) (receivers int, post func(needs journal.Offset)) {
-	audiences, receivers := h.address(nil, kind, channel, payload, meter)
-	if receivers == 0 {
-		return 0, nil
-	}
-	body := h.encode(channel, payload)
-	return receivers, func(needs journal.Offset) { send(audiences, body, needs) }
+// A Parcel is a message that has been addressed, and waits for its transaction to commit.
+type Parcel struct {
+	// Receivers counts the subscribers that it is for. Unless there are none, Post must be called once.
+	Receivers int
+
+	audiences []audience
+	body      *push.Body
 }
+
+// Prepare is Publish but for the posting. It does all the spending.
+func (h *Hub) Prepare(kind Kind, channel, payload []byte, meter Meter) (p Parcel) {
+	if p.audiences, p.Receivers = h.address(nil, kind, channel, payload, meter); p.Receivers > 0 {
+		p.body = h.encode(channel, payload)
+	}
+	return p
+}
+
+// Size returns about how much memory a parcel that has receivers holds.
+func (p Parcel) Size() int {
+	const overhead, perAudience = 256, 32
+	return overhead + len(p.body.Bytes) + cap(p.audiences)*perAudience
+}
+
+// Post reaches those of the receivers that are still subscribed.
+func (p Parcel) Post(needs journal.Offset) { send(p.audiences, p.body, needs) }
 
 // address appends a channel's audiences, counts their members, and charges for the whole delivery.
 func (h *Hub) address(audiences []audience, kind Kind, channel, payload []byte, meter Meter) (_ []audience, receivers int) {

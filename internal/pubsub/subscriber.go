@@ -119,18 +119,15 @@ func (c *Change) Subscribe(name []byte) {
 	s := c.Subscriber
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	isNew := s.byName[c.Kind][sub.topic.name] == nil
-	if isNew {
+	if s.byName[c.Kind][sub.topic.name] == nil {
 		if s.byName[c.Kind] == nil {
 			s.byName[c.Kind] = map[string]*subscription{}
 		}
 		s.hub, s.byName[c.Kind][sub.topic.name] = c.Hub, sub
 		s.noteChange()
+		defer c.Hub.join(sub) // after the confirmation, even if that runs out of memory
 	}
 	c.confirm(c.Hub.heads[c.Kind].subscribed, &sub.topic.name)
-	if isNew {
-		c.Hub.join(sub)
-	}
 }
 
 // Unsubscribe ends a subscription if it is there, and confirms that it is not.

@@ -213,3 +213,13 @@ func TestSubscriptionsAreReportedAndEndWithTheirClient(t *testing.T) {
 		return hub.Subscribers()+hub.Topics(pubsub.Channel)+hub.Topics(pubsub.Pattern)+hub.Topics(pubsub.ShardChannel) == 0
 	})
 }
+
+func TestScriptCannotPublishWithoutEnd(t *testing.T) {
+	f := start(t, Options{})
+	_, known := f.subscriber("2", "a")
+	c := f.dial()
+	reply := c.do("EVAL", "while true do redis.call('PUBLISH', 'a', ARGV[1]) end", "0", strings.Repeat("x", mb))
+	require.Contains(t, reply.Text, "ERR a script may publish at most 256 MB of messages")
+	f.awaitClosed(known, stats.OutputLimitDisconnections)
+	c.expect("0", "EVAL", "return redis.call('PUBLISH', 'a', 'x')", "0")
+}

@@ -201,3 +201,16 @@ func TestTrackingIsReportedAndEndsWithItsClient(t *testing.T) {
 	stays.expect("OK", "CLIENT", "TRACKING", "OFF")
 	require.Zero(t, f.shared.Tracking.Counts())
 }
+
+func TestTooManyReadsAfterAWriteInvalidateEverything(t *testing.T) {
+	c := start(t, Options{}).tracker("NOLOOP")
+	const script = "redis.call('SET', 'k', 1) for i = 1, ARGV[1] do redis.call('GET', ARGV[2]) end return 1"
+	name := strings.Repeat("k", 999*256) // it counts as 1,000 keys
+	c.expect("1", "EVAL", script, "0", "101", name)
+	for range 100 {
+		require.Len(t, c.receive().Elems[1].Elems, 1)
+	}
+	c.expectPush(`>["invalidate", (null)]`)
+	c.expect("1", "EVAL", script, "0", "1", "k")
+	c.expect("PONG", "PING")
+}

@@ -29,6 +29,8 @@ const (
 	bytesPerKey = 256
 	// maxName is the longest name that is remembered. A read of a longer one is invalidated at once.
 	maxName = 64 << 10
+	// maxDeferred is the most keys that may wait for one transaction to commit.
+	maxDeferred = 100_000
 	// readCost is that of remembering a read, in the units of Spend.
 	readCost = 512
 )
@@ -88,14 +90,32 @@ func (t *Table) shardOf(name []byte) *shard { return &t.shards[maphash.Bytes(t.s
 func (f *Follower) Remember(tx *keyspace.Tx, keys []keyspace.Key) {
 	for _, k := range keys {
 		tx.Spend(readCost + len(k.Name))
-		if !tx.HasUntoldChanges() {
+		if tx.HasUntoldChanges() {
+			f.rememberAtCommit(tx, k.Name)
+		} else {
 			f.table.remember(f, k.Name)
-			continue
 		}
-		// The changes before this read do not invalidate it.
-		name := slices.Clone(k.Name)
-		tx.AtCommit(func(journal.Offset) { f.table.remember(f, name) })
 	}
+}
+
+// rememberAtCommit keeps the changes before a read from invalidating it. If too many reads wait, all keys are invalidated instead.
+func (f *Follower) rememberAtCommit(tx *keyspace.Tx, name []byte) {
+	t := f.table
+	if f.deferred > maxDeferred {
+		return
+	}
+	if f.deferred += weightOf(len(name)); f.deferred > maxDeferred {
+		tx.AtCommit(func(needs journal.Offset) {
+			f.deferred = 0
+			t.courier.send(f, &t.courier.everything, nil, needs)
+		})
+		return
+	}
+	kept := slices.Clone(name)
+	tx.AtCommit(func(journal.Offset) {
+		f.deferred = 0
+		t.remember(f, kept)
+	})
 }
 
 func (t *Table) remember(f *Follower, name []byte) {

@@ -62,6 +62,8 @@ type Follower struct {
 	broken  atomic.Bool
 	left    atomic.Bool
 	reads   atomic.Int64 // all that were ever added to the table
+
+	deferred int64 // the weight of the reads that wait for its transaction
 }
 
 // HasLeft implements [push.Member].

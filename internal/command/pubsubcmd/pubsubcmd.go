@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // Family returns the Pub/Sub commands.
@@ -48,19 +49,35 @@ var spublish = command.Spec{
 	Run: publishing(pubsub.ShardChannel),
 }
 
+// publishing makes a message wait for all that its sender's earlier commands saw, since it may tell of them.
 func publishing(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
-		// A message may tell of its sender's earlier commands, so it waits for all that they saw.
-		hub, channel, payload, seen := c.Server.PubSub, c.Args[1], c.Args[2], c.Client.Seen
-		if c.Origin == command.Direct {
-			c.Out.Int(int64(hub.Publish(kind, channel, payload, seen, c.Tx)))
-			return nil
+		if c.Origin != command.Direct {
+			return publishAtCommit(c, kind)
 		}
-		receivers, post := hub.Prepare(kind, channel, payload, c.Tx)
-		if receivers > 0 {
-			c.Tx.AtCommit(func(needs journal.Offset) { post(max(needs, seen)) })
-		}
-		c.Out.Int(int64(receivers))
+		c.Out.Int(int64(c.Server.PubSub.Publish(kind, c.Args[1], c.Args[2], c.Client.Seen, c.Tx)))
 		return nil
 	}
+}
+
+const (
+	// maxUnposted stops a script that publishes without end. MULTI is bounded by what it may queue.
+	maxUnposted = 256 << 20
+	errUnposted = resp.Error("ERR a script may publish at most 256 MB of messages")
+)
+
+func publishAtCommit(c *command.Call, kind pubsub.Kind) error {
+	if c.Origin == command.InScript && c.Unposted > maxUnposted {
+		return errUnposted
+	}
+	parcel := c.Server.PubSub.Prepare(kind, c.Args[1], c.Args[2], c.Tx)
+	if parcel.Receivers > 0 {
+		c.Unposted += parcel.Size()
+		c.Tx.AtCommit(func(needs journal.Offset) {
+			c.Unposted = 0
+			parcel.Post(max(needs, c.Client.Seen))
+		})
+	}
+	c.Out.Int(int64(parcel.Receivers))
+	return nil
 }
