@@ -1,5 +1,6 @@
 // Package lua is a Lua 5.1 register machine. It knows nothing of Redis. Package
 // syntax parses for it, and packages stdlib and pattern are its standard library.
+// Packages cjson, cmsgpack, luastruct and bit are the libraries that Redis adds.
 //
 // # Embedding
 //
@@ -25,6 +26,7 @@
 // Go's collector frees memory. The machine counts what it allocates and, when
 // that could have reached [Options.MemoryLimit], measures what is still reachable.
 // So garbage is free, and a script fails before it holds 1.25 times the limit.
+// A host whose scripts leave nothing behind calls Machine.Recycle after each.
 // Weak tables hold their entries like any other.
 //
 // Between two calls of the hook there may also be single passes over one value,
