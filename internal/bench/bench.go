@@ -52,6 +52,8 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 		return (*bench).speed, nil
 	case "types":
 		return (*bench).types, nil
+	case "scripts":
+		return (*bench).scripts, nil
 	case "memory":
 		return (*bench).memory, nil
 	case "stalls":
@@ -61,7 +63,7 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, memory, stalls, expiry and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, expiry and redis-benchmark", name)
 	}
 }
 

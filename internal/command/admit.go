@@ -1,6 +1,7 @@
 package command
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -22,15 +23,15 @@ const (
 	numConditions
 )
 
-// refuses reports whether a call must not run under the condition.
-func (cond Condition) refuses(c *Call) bool {
-	switch flags := c.Flags(); cond {
+// refuses reports whether a command with some flags must not start under the condition.
+func (cond Condition) refuses(flags Flags) bool {
+	switch cond {
 	case DiskFailed:
 		return flags&Write != 0
 	case IsLoading:
 		return flags&Loading == 0
 	default:
-		return flags&AllowBusy == 0 && c.Origin == Direct
+		return flags&AllowBusy == 0
 	}
 }
 
@@ -57,6 +58,16 @@ func (cs *Conditions) Refusal(cond Condition) error {
 	return *cs.refusals[cond].Load()
 }
 
+// Screen returns the error of the first condition that refuses a command with some flags, or nil.
+func (cs *Conditions) Screen(flags Flags) error {
+	for raised := cs.raised.Load(); raised != 0; raised &= raised - 1 {
+		if cond := Condition(bits.TrailingZeros32(raised)); cond.refuses(flags) {
+			return *cs.refusals[cond].Load()
+		}
+	}
+	return nil
+}
+
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
 	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == 0
@@ -80,16 +91,11 @@ func (c *Call) Admit() error {
 		return err
 	}
 	switch flags := c.Spec.Flags; {
-	case c.Origin == InMulti:
-		return nil // once it has started, a transaction runs to its end
+	case c.Origin != Direct:
+		return nil // once it has started, a transaction runs to its end; a script is screened until it writes
 	case flags&WhileSubscribed == 0 && c.InSubscribedContext():
 		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
 			c.Spec.FullName())
 	}
-	for cond := range numConditions {
-		if err := c.Server.Conditions.Refusal(cond); err != nil && cond.refuses(c) {
-			return err
-		}
-	}
-	return nil
+	return c.Server.Conditions.Screen(c.Flags())
 }

@@ -156,6 +156,8 @@ const (
 	Roams
 	// MayWrite marks a command that changes data only through those that it invokes.
 	MayWrite
+	// SideEffects marks a command that is no write, but that read-only scripts may not call.
+	SideEffects
 	// Unqueued marks a command that runs at once even after MULTI.
 	Unqueued
 	// WhileSubscribed marks a command that a subscriber may send in RESP2.

@@ -83,13 +83,6 @@ func (e *Engine) Stats() Stats {
 	return s
 }
 
-// ResetStats forgets how many scripts have been evicted.
-func (e *Engine) ResetStats() {
-	e.cache.mu.Lock()
-	defer e.cache.mu.Unlock()
-	e.cache.evicted = 0
-}
-
 func (e *Engine) isStopping() bool {
 	select {
 	case <-e.opts.Stopping:

@@ -41,7 +41,7 @@ func runPFAdd(c *command.Call) error {
 var pfCount = command.Spec{
 	Name:  "PFCOUNT",
 	Arity: command.AtLeast(2),
-	Flags: command.ReadOnly,
+	Flags: command.ReadOnly | command.SideEffects,
 	Keys:  []command.KeySpec{command.KeysFrom(1, 1, command.RW|command.Access)},
 	Doc: command.Doc{
 		Summary:    "Estimates how many distinct elements some HyperLogLogs have counted between them.",

@@ -27,7 +27,7 @@ const (
 var publish = command.Spec{
 	Name:     "PUBLISH",
 	Arity:    command.Exactly(3),
-	Flags:    pubsubFlags | command.Fast,
+	Flags:    pubsubFlags | command.Fast | command.SideEffects,
 	Channels: command.ChannelSpec{Index: 1},
 	Doc: command.Doc{
 		Summary: "Sends a message to the subscribers of a channel and of the patterns that match it, and counts them.",
@@ -39,7 +39,7 @@ var publish = command.Spec{
 var spublish = command.Spec{
 	Name:          "SPUBLISH",
 	Arity:         command.Exactly(3),
-	Flags:         pubsubFlags | command.Fast,
+	Flags:         pubsubFlags | command.Fast | command.SideEffects,
 	ShardChannels: []command.KeySpec{command.KeyAt(1, command.NotKey)},
 	Channels:      command.ChannelSpec{Index: 1},
 	Doc: command.Doc{

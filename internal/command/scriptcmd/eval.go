@@ -132,8 +132,10 @@ func admit(c *command.Call, flags script.Flags) error {
 		return nil
 	case c.Spec.Flags&command.ReadOnly != 0:
 		return errMayWrite
+	case flags&script.AllowOOM != 0:
+		return c.Server.Conditions.Screen(started | command.Write)
 	}
-	return c.Server.Conditions.Refusal(command.DiskFailed)
+	return c.Server.Conditions.Screen(started | command.Write | command.DenyOOM)
 }
 
 // A scope is what a script may change of its caller's call.

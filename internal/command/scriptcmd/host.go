@@ -13,6 +13,9 @@ const (
 	errReadOnly   = resp.Error("ERR Write commands are not allowed from read-only scripts.")
 )
 
+// started are the flags that exempt a script from the conditions that only keep commands from starting.
+const started = command.Loading | command.AllowBusy
+
 // host is the call of a script, as a [script.Host].
 type host command.Call
 
@@ -30,15 +33,25 @@ func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 		return errArity
 	case spec.Flags&command.NoScript != 0:
 		return errNotAllowed
-	case spec.Writes() && run.ReadOnly:
+	case run.ReadOnly && spec.Flags&(command.Write|command.SideEffects) != 0:
 		return errReadOnly
-	case spec.Writes():
-		if err := run.BeginWrite(); err != nil {
+	case spec.Flags&command.Write != 0 && !run.Wrote():
+		if err := h.beginWrite(run, spec); err != nil {
 			return err
 		}
 	}
 	h.Out = out
 	return (*command.Call)(h).Invoke(spec, args)
+}
+
+// beginWrite is the last point at which the server's state can stop a script. Any later would leave it half done.
+func (h *host) beginWrite(run *script.Run, spec *command.Spec) error {
+	if run.Flags&script.Undeclared != 0 {
+		if err := h.Server.Conditions.Screen(spec.Flags | started); err != nil {
+			return err
+		}
+	}
+	return run.BeginWrite()
 }
 
 func (h *host) Permits(args [][]byte) (bool, error) {

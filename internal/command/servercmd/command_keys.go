@@ -59,11 +59,16 @@ func writeKeys(c *command.Call, write func(name []byte, flags []string)) error {
 	for _, keys := range spec.Keys {
 		first, end, ok := keys.Locate(request)
 		if !ok || keys.Counted && end <= first {
-			return errInvalidArguments
+			total = 0
+			break
 		}
 		total += (end - first + keys.Step - 1) / keys.Step
 	}
-	if total == 0 {
+	switch {
+	case total == 0 && spec.Flags&command.NoMandatoryKeys != 0:
+		c.Out.Array(0)
+		return nil
+	case total == 0:
 		return errInvalidArguments
 	}
 

@@ -1,0 +1,16 @@
+package servercmd
+
+// scripts writes the scripts' share of the section on memory.
+func (r *report) scripts() {
+	s := r.Server.Scripts.Stats()
+	r.size("used_memory_lua", s.ScriptMachines)
+	r.field("used_memory_vm_eval", s.ScriptMachines)
+	r.field("used_memory_scripts_eval", s.ScriptSource)
+	r.field("number_of_cached_scripts", s.Scripts)
+	r.field("number_of_functions", s.Functions)
+	r.field("number_of_libraries", s.Libraries)
+	r.field("used_memory_vm_functions", s.LibraryMachines)
+	r.size("used_memory_vm_total", s.ScriptMachines+s.LibraryMachines)
+	r.field("used_memory_functions", s.LibrarySource)
+	r.size("used_memory_scripts", s.ScriptSource+s.LibrarySource)
+}
