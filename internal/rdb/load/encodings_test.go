@@ -25,20 +25,24 @@ var oldEncodings = []struct {
 	{payloadOf(rdb.TypeList, 2, "a", "-300"), []string{"LRANGE", "k", "0", "-1"}, `["a", "-300"]`},
 	{
 		payloadOf(rdb.TypeListZiplist, "\x10\x00\x00\x00\x0d\x00\x00\x00\x02\x00\x00\x01a\x03\xf8\xff"),
-		[]string{"LRANGE", "k", "0", "-1"}, `["a", "7"]`,
+		[]string{"LRANGE", "k", "0", "-1"},
+		`["a", "7"]`,
 	},
 	{
 		payloadOf(rdb.TypeZSet, 3, "top", []byte{254}, "half", []byte("\x030.5"), "bottom", []byte{255}),
-		[]string{"ZRANGE", "k", "0", "-1", "WITHSCORES"}, `["bottom", "-inf", "half", "0.5", "top", "inf"]`,
+		[]string{"ZRANGE", "k", "0", "-1", "WITHSCORES"},
+		`["bottom", "-inf", "half", "0.5", "top", "inf"]`,
 	},
 	{payloadOf(rdb.TypeHashZipmap, "\x02\x01a\x02\x01xy?\x01b\x00\x00\xff"), []string{"HGETALL", "k"}, `["a", "xy", "b", ""]`},
 	{
 		payloadOf(rdb.TypeHashTTLPreGA, 2, 0, "a", "1", 4102444800123, "b", "2"),
-		[]string{"HPEXPIRETIME", "k", "FIELDS", "2", "a", "b"}, `[-1, 4102444800123]`,
+		[]string{"HPEXPIRETIME", "k", "FIELDS", "2", "a", "b"},
+		`[-1, 4102444800123]`,
 	},
 	{
 		payloadOf(rdb.TypeHashListpackTTLPreGA, listpack("b", "2", "4102444800123", "a", "1", "0")),
-		[]string{"HPEXPIRETIME", "k", "FIELDS", "2", "a", "b"}, `[-1, 4102444800123]`,
+		[]string{"HPEXPIRETIME", "k", "FIELDS", "2", "a", "b"},
+		`[-1, 4102444800123]`,
 	},
 }
 

@@ -97,7 +97,7 @@ func (j *job) hooks(ctx context.Context) rdb.Hooks {
 		},
 		ModuleAux: func(id rdb.ModuleID) {
 			if names := j.summary.IgnoredModules; len(names) < maxIgnored && !slices.Contains(names, id.Name()) {
-				j.summary.IgnoredModules = append(names, id.Name())
+				j.summary.IgnoredModules = append(j.summary.IgnoredModules, id.Name())
 			}
 		},
 		Read: func(offset int64) error {

@@ -24,7 +24,7 @@ const (
 	MaxRatio = maxMatch / 3
 )
 
-// A Compressor's zero value is ready. Its output depends on nothing but its input.
+// A Compressor is ready as its zero value. Its output depends on nothing but its input.
 type Compressor struct {
 	// seen holds base plus where four bytes were last met, by their hash. Moving
 	// base past an input forgets it, so that a short one does not pay to clear the table.

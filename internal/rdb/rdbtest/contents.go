@@ -19,75 +19,75 @@ import (
 // Databases is how many databases, from 0, the package uses.
 const Databases = 3
 
-func ask(t testing.TB, c *resptest.Conn, args ...string) resptest.Reply {
-	t.Helper()
+func ask(tb testing.TB, c *resptest.Conn, args ...string) resptest.Reply {
+	tb.Helper()
 	reply, err := c.Do(args...)
-	require.NoError(t, err)
-	require.NotEqual(t, resptest.Error, reply.Kind, "%.40q: %s", args, reply.Text)
+	require.NoError(tb, err)
+	require.NotEqual(tb, resptest.Error, reply.Kind, "%.40q: %s", args, reply.Text)
 	return reply
 }
 
 // EachKey visits every key, with the connection in the key's database. It ends in database 0.
-func EachKey(t testing.TB, c *resptest.Conn, visit func(db, key string)) {
-	t.Helper()
+func EachKey(tb testing.TB, c *resptest.Conn, visit func(db, key string)) {
+	tb.Helper()
 	for db := Databases - 1; db >= 0; db-- {
-		ask(t, c, "SELECT", strconv.Itoa(db))
-		for _, key := range ask(t, c, "KEYS", "*").Elems {
+		ask(tb, c, "SELECT", strconv.Itoa(db))
+		for _, key := range ask(tb, c, "KEYS", "*").Elems {
 			visit(strconv.Itoa(db), key.Text)
 		}
 	}
 }
 
 // Contents describes each key's type, deadline and value, in the same words for every server. The connection speaks RESP2.
-func Contents(t testing.TB, c *resptest.Conn) map[string]string {
-	t.Helper()
+func Contents(tb testing.TB, c *resptest.Conn) map[string]string {
+	tb.Helper()
 	contents := map[string]string{}
-	EachKey(t, c, func(db, key string) {
-		kind := ask(t, c, "TYPE", key).Text
-		text := valueOf(t, c, kind, key).String()
+	EachKey(tb, c, func(db, key string) {
+		kind := ask(tb, c, "TYPE", key).Text
+		text := valueOf(tb, c, kind, key).String()
 		contents[fmt.Sprintf("%s:%.40q", db, key)] = fmt.Sprintf("%s, expires %s, sha256 %.8x: %.60s",
-			kind, ask(t, c, "PEXPIRETIME", key), sha256.Sum256([]byte(text)), text)
+			kind, ask(tb, c, "PEXPIRETIME", key), sha256.Sum256([]byte(text)), text)
 	})
 	return contents
 }
 
 // RequireSame fails the test unless two results of [Contents] are the same, and not empty. It names each key that differs.
-func RequireSame(t testing.TB, want, got map[string]string) {
-	t.Helper()
-	require.NotEmpty(t, want)
-	require.ElementsMatch(t, slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
+func RequireSame(tb testing.TB, want, got map[string]string) {
+	tb.Helper()
+	require.NotEmpty(tb, want)
+	require.ElementsMatch(tb, slices.Collect(maps.Keys(want)), slices.Collect(maps.Keys(got)))
 	same := true
 	for key := range want {
-		same = assert.Equal(t, want[key], got[key], key) && same
+		same = assert.Equal(tb, want[key], got[key], key) && same
 	}
-	require.True(t, same)
+	require.True(tb, same)
 }
 
-func valueOf(t testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
-	t.Helper()
+func valueOf(tb testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
+	tb.Helper()
 	switch kind {
 	case "string":
-		return ask(t, c, "GET", key)
+		return ask(tb, c, "GET", key)
 	case "list":
-		return ask(t, c, "LRANGE", key, "0", "-1")
+		return ask(tb, c, "LRANGE", key, "0", "-1")
 	case "set":
-		return ask(t, c, "SMEMBERS", key).Sorted(1)
+		return ask(tb, c, "SMEMBERS", key).Sorted(1)
 	case "zset":
-		return ask(t, c, "ZRANGE", key, "0", "-1", "WITHSCORES")
+		return ask(tb, c, "ZRANGE", key, "0", "-1", "WITHSCORES")
 	case "hash":
-		pairs := ask(t, c, "HGETALL", key).Sorted(2)
+		pairs := ask(tb, c, "HGETALL", key).Sorted(2)
 		deadlines := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(pairs.Elems) / 2)}
 		for pair := range slices.Chunk(pairs.Elems, 2) {
 			deadlines = append(deadlines, pair[0].Text)
 		}
-		pairs.Elems = append(pairs.Elems, ask(t, c, deadlines...))
+		pairs.Elems = append(pairs.Elems, ask(tb, c, deadlines...))
 		return pairs
 	case "stream":
-		return portable(ask(t, c, "XINFO", "STREAM", key, "FULL", "COUNT", "0"))
+		return portable(ask(tb, c, "XINFO", "STREAM", key, "FULL", "COUNT", "0"))
 	}
 	chunks := resptest.Reply{Kind: resptest.Array}
 	for at := "0"; len(chunks.Elems) == 0 || at != "0"; {
-		chunk := ask(t, c, "BF.SCANDUMP", key, at)
+		chunk := ask(tb, c, "BF.SCANDUMP", key, at)
 		at, chunks.Elems = chunk.Elems[0].Text, append(chunks.Elems, chunk)
 	}
 	return chunks

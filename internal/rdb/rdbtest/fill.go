@@ -38,9 +38,9 @@ type filler struct {
 
 // Fill gives an empty server keys of every type and encoding. The largest collections
 // have about large elements, which at 600 or more is past all the default limits.
-func Fill(t testing.TB, c *resptest.Conn, features Features, large int) {
-	t.Helper()
-	f := filler{t, c, large}
+func Fill(tb testing.TB, c *resptest.Conn, features Features, large int) {
+	tb.Helper()
+	f := filler{tb, c, large}
 	f.strings()
 	f.collections()
 	f.streams()
