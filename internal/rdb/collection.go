@@ -82,9 +82,9 @@ func (d *Decoder) Set(t Type, visit func(member []byte)) {
 
 // intset reads a width(4), a count(4), and ascending numbers of that width.
 func (d *Decoder) intset(visit func(member []byte)) {
-	p := pack{d: d, rest: d.String()}
+	p := pack{d: d, b: d.String()}
 	width, count := int(unsigned(p.cut(4))), int(unsigned(p.cut(4)))
-	if width != 2 && width != 4 && width != 8 || width*count != len(p.rest) {
+	if width != 2 && width != 4 && width != 8 || width*count != p.rest() {
 		p.fail()
 	}
 	first, last := true, int64(0)
@@ -215,7 +215,7 @@ func (d *Decoder) zipmap(visit FieldVisitor) {
 		d.Failf("a zipmap has no end")
 		return
 	}
-	p := pack{d: d, rest: b[1 : len(b)-1]}
+	p := pack{d: d, b: b[1 : len(b)-1]}
 	length := func() int {
 		if n := p.byte(); n < long {
 			return int(n)

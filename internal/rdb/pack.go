@@ -11,7 +11,8 @@ import (
 // before it. It ignores the links for going backwards, which nothing here follows.
 type pack struct {
 	d       *Decoder
-	rest    []byte // without the last byte
+	b       []byte // the elements
+	at      int
 	ziplist bool
 	left    int // by the header's count, or negative if it has none
 }
@@ -51,37 +52,39 @@ func (d *Decoder) pack(ziplist bool) pack {
 	if count == uncounted {
 		count = -1
 	}
-	return pack{d, b[header : len(b)-1], ziplist, count}
+	return pack{d: d, b: b[header : len(b)-1], ziplist: ziplist, left: count}
 }
+
+// rest returns how many bytes are left.
+func (p *pack) rest() int { return len(p.b) - p.at }
 
 // more reports whether another element follows. At the end it checks the count.
 func (p *pack) more() bool {
-	if len(p.rest) == 0 && p.left > 0 {
+	if p.rest() == 0 && p.left > 0 {
 		p.fail()
 	}
-	return len(p.rest) > 0 && p.d.OK()
+	return p.rest() > 0 && p.d.OK()
 }
 
 func (p *pack) fail() {
-	p.rest = nil
+	p.at = len(p.b)
 	p.d.Failf("a run of packed elements is malformed")
 }
 
 // cut returns the next n bytes, or nil.
 func (p *pack) cut(n int) []byte {
-	if n > len(p.rest) {
+	if n > p.rest() {
 		p.fail()
 		return nil
 	}
-	b := p.rest[:n:n]
-	p.rest = p.rest[n:]
-	return b
+	p.at += n
+	return p.b[p.at-n : p.at]
 }
 
 func (p *pack) byte() byte { return byte(unsigned(p.cut(1))) }
 
 func (p *pack) next() element {
-	if p.left == 0 || len(p.rest) == 0 {
+	if p.left == 0 || p.rest() == 0 {
 		p.fail()
 		return element{}
 	}
@@ -89,8 +92,8 @@ func (p *pack) next() element {
 		return p.nextOfZiplist()
 	}
 	var e element
-	before, tag := len(p.rest), p.rest[0]
-	switch p.rest = p.rest[1:]; {
+	start, tag := p.at, p.b[p.at]
+	switch p.at++; {
 	case tag < tagString6:
 		e.n = int64(tag)
 	case tag < tagInt13:
@@ -108,10 +111,12 @@ func (p *pack) next() element {
 	default:
 		p.fail()
 	}
-	if len(p.rest) > 0 && p.rest[0] == 0 {
-		before++ // for a size that just fills its bytes, older servers wrote one more
+	if p.rest() > 0 && p.b[p.at] == 0 {
+		start-- // for a size that just fills its bytes, older servers wrote one more
 	}
-	p.cut(backLengthSize(before - len(p.rest)))
+	if p.at += backLengthSize(p.at - start); p.rest() < 0 {
+		p.fail()
+	}
 	return e
 }
 
@@ -124,7 +129,7 @@ func (p *pack) nextOfZiplist() element {
 		return element{text: p.cut(int(tag))}
 	case tag < length32:
 		return element{text: p.cut(int(tag-length14)<<8 | int(p.byte()))}
-	case tag == length32 && len(p.rest) >= 4:
+	case tag == length32 && p.rest() >= 4:
 		return element{text: p.cut(int(binary.BigEndian.Uint32(p.cut(4))))}
 	case tag == zipInt8:
 		return element{n: signed(p.cut(1))}
