@@ -99,8 +99,10 @@ func (l *Log) Publish(send func(channel, payload []byte)) {
 		}
 	}
 	if l.published == len(l.notices) {
-		*l = Log{notices: emptied(l.notices), fields: emptied(l.fields), text: emptied(l.text),
-			channel: emptied(l.channel), payload: emptied(l.payload)}
+		*l = Log{
+			notices: emptied(l.notices), fields: emptied(l.fields), text: emptied(l.text),
+			channel: emptied(l.channel), payload: emptied(l.payload),
+		}
 	}
 }
 

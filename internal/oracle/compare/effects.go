@@ -52,21 +52,24 @@ func effectsOn(addr string, protocol int, requests []Request) (effects []resptes
 	}
 	defer subscriber.Close() //nolint:errcheck // as above
 
-	const sentForEach, execAt = 5, 3
+	const sentForEach, replyAt, execAt = 6, 1, 3
 	for batch := range slices.Chunk(requests, batchSize) {
 		var sent []Request
 		for _, r := range batch {
-			sent = append(sent, Request{"WATCH", watchedBy(r)}, r, Request{"MULTI"}, Request{"EXEC"}, Request{"PUBLISH", endChannel, ""})
+			sent = append(sent, Request{"WATCH", watchedBy(r)}, r, Request{"MULTI"}, Request{"EXEC"},
+				settling(r), Request{"PUBLISH", endChannel, ""})
 		}
 		replies, err := conn.Pipeline(sent)
 		if err != nil {
 			return effects, err
 		}
 		for i, r := range batch {
-			exec := replies[i*sentForEach+execAt]
-			effect := resptest.Reply{Kind: resptest.Array, Elems: []resptest.Reply{
-				{Kind: resptest.Bulk, Text: fmt.Sprintf("EXEC after WATCH %s: %v", watchedBy(r), exec)},
-			}}
+			reply, exec := replies[i*sentForEach+replyAt], replies[i*sentForEach+execAt]
+			effect := resptest.Reply{Kind: resptest.Array}
+			// Redis hides from WATCH what a PFADD changed before it met damage.
+			if !strings.HasPrefix(reply.Text, "INVALIDOBJ") {
+				effect.Elems = []resptest.Reply{{Kind: resptest.Bulk, Text: fmt.Sprintf("EXEC after WATCH %s: %v", watchedBy(r), exec)}}
+			}
 			if effect.Elems, err = appendNotifications(effect.Elems, subscriber, r); err != nil {
 				return effects, err
 			}
@@ -74,6 +77,15 @@ func effectsOn(addr string, protocol int, requests []Request) (effects []resptes
 		}
 	}
 	return effects, nil
+}
+
+// settling returns what makes Redis remove the keys that a request may have stored already expired.
+// Until it does, it would announce the deletion of one that a store replaces by nothing.
+func settling(request Request) Request {
+	if strings.EqualFold(request[0], "MSETEX") {
+		return append(Request{"EXISTS"}, request...)
+	}
+	return Request{"PING"}
 }
 
 func subscribeToAll(addr string) (*resptest.Conn, error) {
