@@ -16,6 +16,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/server"
 )
 
@@ -23,7 +24,8 @@ import (
 type Options struct {
 	// Addr is the TCP address to listen on, such as "127.0.0.1:6379". Port 0 picks a free one.
 	Addr string
-	// Dir is the server's folder, as the dir directive sets it. This version stores no data there.
+	// Dir is the server's folder, as the dir directive sets it. The server keeps its data there as the
+	// sorrel command does. Without one it reads and writes no data on disk.
 	Dir string
 	// Config is further settings, in the format of redis.conf. Addr and Logger
 	// take the place of port, bind, logfile and pidfile, which are refused.
@@ -40,7 +42,7 @@ type Server struct {
 	addr   string
 }
 
-// Start starts a server, which accepts connections as soon as it is returned.
+// Start starts a server, which has loaded its data and accepts connections as soon as it is returned.
 func Start(opts Options) (*Server, error) {
 	cfg, err := opts.settings()
 	if err != nil {
@@ -59,6 +61,9 @@ func Start(opts Options) (*Server, error) {
 
 	// The program that embeds the server needs processors too.
 	inner := server.Options{Config: cfg, Listeners: listeners, DefaultLoops: runtime.GOMAXPROCS(0) / 2, Log: opts.Logger}
+	if cfg.Dir != config.Default().Dir {
+		inner.Disk = disk.System{}
+	}
 	if opts.Clock != nil {
 		inner.Clock = opts.Clock.manual
 	}
@@ -70,7 +75,6 @@ func Start(opts Options) (*Server, error) {
 }
 
 func (opts Options) settings() (*config.Config, error) {
-	defaults := config.Default()
 	cfg := config.Default()
 	if opts.Dir != "" {
 		var err error
@@ -88,11 +92,6 @@ func (opts Options) settings() (*config.Config, error) {
 		return nil, errors.New("use Options.Addr instead of port and bind")
 	case cfg.LogFile != "" || cfg.PidFile != "":
 		return nil, errors.New("logfile and pidfile are for the sorrel command; use Options.Logger for the log")
-	case cfg.Dir != defaults.Dir:
-		return cfg, server.CheckDir(cfg)
-	}
-	if err := cfg.KeepInMemory(); err != nil {
-		return nil, fmt.Errorf("appendonly and save need Options.Dir: %w", err)
 	}
 	return cfg, nil
 }
@@ -103,8 +102,8 @@ func (s *Server) Addr() string { return s.addr }
 // Done is closed when the server has stopped, by Close or by a client's SHUTDOWN.
 func (s *Server) Done() <-chan struct{} { return s.server.Done() }
 
-// Close closes all connections, waits for running commands, and gives the
-// server's memory back to the system. It may be called more than once.
+// Close saves a snapshot if there are save rules, closes all connections, waits for
+// running commands, and gives the server's memory back to the system. It may be called more than once.
 func (s *Server) Close() error { return s.server.Close() }
 
 // A Clock stands still until it is advanced, so that a test of expiry need not sleep.

@@ -13,15 +13,20 @@ import (
 	"syscall"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/server"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 const usage = `Usage: sorrel [redis.conf] [--name value ...]
+       sorrel check [--fix] FILE-OR-FOLDER
        sorrel --help | --version
 
 Serves the Redis protocol. Settings come from the file, or from standard input
 if it is "-", and then from the options. Any directive of redis.conf is an option.
+Data is kept in the current folder, or in that of --dir; --save "" keeps none.
+
+"check" verifies snapshots and append-only files, and --fix repairs a copy.
 
 Examples:
   sorrel
@@ -44,6 +49,8 @@ func main() {
 func run(args []string) error {
 	if len(args) > 0 {
 		switch args[0] {
+		case "check":
+			return runCheck(args[1:])
 		case "-h", "--help":
 			_, err := fmt.Print(usage)
 			return err
@@ -57,15 +64,14 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := server.CheckDir(cfg); err != nil {
-		return err
-	}
 	return serve(cfg)
 }
 
 func serve(cfg *config.Config) error {
-	signalled, restoreSignals := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	defer restoreSignals()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	interrupted, stopWatching := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer stopWatching()
 	// Neither the end of a terminal nor of the log's reader is a reason to lose the data.
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 
@@ -82,20 +88,35 @@ func serve(cfg *config.Config) error {
 
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(max(cores, cfg.EventLoops) + spareProcessors)
-	s, err := server.Start(server.Options{Config: cfg, Listeners: listeners, DefaultLoops: cores, Log: log, LogLevel: level})
-	if err != nil {
+	s, err := server.Start(server.Options{
+		Config: cfg, Listeners: listeners, DefaultLoops: cores, Log: log, LogLevel: level, Disk: disk.System{}, Interrupt: interrupted,
+	})
+	if stopWatching(); errors.Is(err, context.Canceled) {
+		return nil // it was stopped while it loaded
+	} else if err != nil {
 		return err
 	}
 	defer writePidFile(cfg, log)()
 	go returnGarbage(s.Done())
 
-	select {
-	case <-signalled.Done():
-		log.Info("Stopping", "cause", context.Cause(signalled))
-		restoreSignals() // a second one ends the process at once
-	case <-s.Done():
+	for {
+		select {
+		case <-s.Done():
+			return s.Close()
+		case received := <-signals:
+			log.Info("Stopping", "signal", received)
+			opts := s.Config().OnSigterm
+			if received == os.Interrupt {
+				opts = s.Config().OnSigint
+			}
+			signal.Stop(signals) // a second one ends the process at once
+			if err := s.Shutdown(opts); err == nil || opts.Force {
+				return errors.Join(err, s.Close())
+			}
+			log.Warn("Not stopping, since the data could not be saved")
+			signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+		}
 	}
-	return s.Close()
 }
 
 // writePidFile returns what removes the file again. As in Redis, a failure is only logged.

@@ -144,7 +144,6 @@ func TestRefusesToStart(t *testing.T) {
 		"missing file":       {[]string{"absent.conf"}, "", "", `absent\.conf`},
 		"missing log folder": {[]string{"--logfile", "absent/log"}, "", "", `logfile.*absent`},
 		"port in use":        {nil, "", "", taken + `.*in use`},
-		"saved data":         {nil, "dump.rdb", "REDIS0012", `dump\.rdb.*cannot load`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProgram(t, append(c.args, "--bind", "127.0.0.1", "--port", taken, "--pidfile", "pid")...)

@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/persist"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/script"
@@ -45,17 +46,18 @@ type Call struct {
 
 // A Server is what commands may know of the server that they run in.
 type Server struct {
-	Commands *Registry
-	Config   *config.Store
-	Clients  *client.Registry
-	Stats    *stats.Stats
-	Keyspace *keyspace.Keyspace
-	PubSub   *pubsub.Hub
-	Tracking *tracking.Table
-	Scripts  *script.Engine
-	Heap     *mem.Heap
-	Clock    clock.Clock
-	Log      *slog.Logger
+	Commands    *Registry
+	Config      *config.Store
+	Clients     *client.Registry
+	Stats       *stats.Stats
+	Keyspace    *keyspace.Keyspace
+	PubSub      *pubsub.Hub
+	Tracking    *tracking.Table
+	Scripts     *script.Engine
+	Persistence *persist.Manager
+	Heap        *mem.Heap
+	Clock       clock.Clock
+	Log         *slog.Logger
 
 	Conditions Conditions
 	Users      *acl.Users
@@ -72,8 +74,8 @@ type Server struct {
 	ChangeNetwork func(old, next *config.Config, names []string) (culprit string, err error)
 	// Reconfigured must be called after Config has changed.
 	Reconfigured func()
-	// Shutdown starts to stop the server, and does not wait.
-	Shutdown func()
+	// Shutdown saves, and then starts to stop the server. If saving fails, it stops only with Force.
+	Shutdown func(config.Shutdown) error
 }
 
 // MaxStringLength returns the longest that an argument or a string may be.

@@ -1,19 +1,92 @@
 package server
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"sync"
 
+	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist"
+	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/transport"
 )
 
-// CheckDir refuses a folder with data that Redis would load. To start without it would serve wrong answers.
-func CheckDir(cfg *config.Config) error {
-	path := cfg.Path(cfg.DBFilename)
-	if _, err := os.Stat(path); err != nil {
-		return nil //nolint:nilerr // what cannot be seen here could not be loaded either
-	}
-	return fmt.Errorf("%s holds saved data, which this version cannot load: move it out of %s, or choose another dir",
-		filepath.Base(path), filepath.Dir(path))
+const (
+	// maxUnsafe is how much of the journal may wait for the disk before writers do.
+	maxUnsafe = 32 << 20
+
+	errLoading = resp.Error("LOADING Redis is loading the dataset in memory")
+)
+
+func (s *Server) newPersistence(opts Options) *persist.Manager {
+	shared := &s.shared
+	return persist.New(persist.Options{
+		Disk: opts.Disk, Journal: s.journal, Keyspace: shared.Keyspace, Heap: shared.Heap,
+		Config: shared.Config, Clock: shared.Clock, Log: shared.Log,
+		Libraries:   func() []string { return shared.Scripts.Catalog().Sources() },
+		LoadLibrary: shared.Scripts.LoadLibrary,
+		RefuseWrites: func(refusal error) {
+			if refusal != nil {
+				shared.Conditions.Raise(command.DiskFailed, refusal)
+			} else {
+				shared.Conditions.Clear(command.DiskFailed)
+			}
+		},
+	})
 }
+
+func (s *Server) flusher() transport.Flusher {
+	if w := s.shared.Persistence.Writer(); w != nil {
+		return w
+	}
+	return nil
+}
+
+// loadAndServe serves the listeners once the data is loaded, or sooner if that takes long.
+func (s *Server) loadAndServe(opts Options) error {
+	if opts.Interrupt != nil {
+		defer context.AfterFunc(opts.Interrupt, s.cancel)()
+	}
+	var err error
+	var served sync.Once
+	serve := func() {
+		served.Do(func() {
+			s.ports.mu.Lock()
+			defer s.ports.mu.Unlock()
+			err = s.serve(opts.Listeners)
+		})
+	}
+	s.shared.Conditions.Raise(command.IsLoading, errLoading)
+	r := newReplayer(&s.shared)
+	loadErr := s.shared.Persistence.Load(s.stopping, persist.Loader{Apply: r.apply, Lengthy: serve})
+	r.close()
+	if loadErr != nil {
+		served.Do(func() { err = closeAll(opts.Listeners) })
+		return errors.Join(loadErr, err)
+	}
+	s.shared.Conditions.Clear(command.IsLoading)
+	serve()
+	return err
+}
+
+// Shutdown saves as SHUTDOWN does, and then starts to stop the server. If
+// saving fails, the server stops only if Force is set. It does not wait for Done.
+func (s *Server) Shutdown(opts config.Shutdown) error {
+	if busy := s.shared.Conditions.Refusal(command.ScriptBusy); busy != nil && opts.Force && !opts.NoSave {
+		s.shared.Log.Warn("Stopping without a snapshot, which would wait for a script that is still running")
+		opts.Save, opts.NoSave = false, true
+	}
+	err := s.shared.Persistence.Shutdown(opts)
+	if err == nil || opts.Force {
+		s.cancel()
+	}
+	if err != nil {
+		return fmt.Errorf("saving at shutdown: %w", err)
+	}
+	return nil
+}
+
+// Config returns the present settings.
+func (s *Server) Config() *config.Config { return s.shared.Config.Current() }

@@ -68,7 +68,7 @@ func (s *session) passGate() int {
 // Any replies after it go too, and then only closing the connection keeps the client in step.
 func (s *session) retract(h hold, cause error) {
 	sent := s.activity.BytesOut
-	if h.ackUntil != sent+int64(s.out.Len()) {
+	if h.ackUntil != sent+int64(s.out.Len()) || h.ackUntil == h.ackFrom {
 		s.client.Quitting = true
 	}
 	s.gate.holds = s.gate.holds[:0]

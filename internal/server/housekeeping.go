@@ -13,7 +13,7 @@ import (
 
 const housekeepingPeriod = 250 * time.Millisecond
 
-// keepHouse samples the counters and returns free memory. It follows real time, since no reply depends on it.
+// keepHouse starts the saves that are due, samples the counters and returns free memory. It follows real time, since no reply depends on it.
 func (s *Server) keepHouse() {
 	ticker := time.NewTicker(housekeepingPeriod)
 	defer ticker.Stop()
@@ -22,6 +22,7 @@ func (s *Server) keepHouse() {
 		case <-s.stopping.Done():
 			return
 		case now := <-ticker.C:
+			s.shared.Persistence.Tend()
 			s.shared.Stats.Sample(now)
 			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
 			for _, l := range s.lanes {

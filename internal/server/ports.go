@@ -73,8 +73,9 @@ func (s *Server) serve(listeners []net.Listener) error {
 	return errors.Join(errs...)
 }
 
-// startServing loads the users and the certificates, and takes the listeners over even if that fails.
-func (s *Server) startServing(cfg *config.Config, listeners []net.Listener) error {
+// startServing loads the users, the certificates and the data, and takes the listeners over even if that fails.
+func (s *Server) startServing(opts Options) error {
+	cfg, listeners := opts.Config, opts.Listeners
 	if err := s.secure(cfg); err != nil {
 		return errors.Join(err, closeAll(listeners))
 	}
@@ -85,9 +86,7 @@ func (s *Server) startServing(cfg *config.Config, listeners []net.Listener) erro
 		}
 		s.tlsConfig.Store(loaded)
 	}
-	s.ports.mu.Lock()
-	defer s.ports.mu.Unlock()
-	return s.serve(listeners)
+	return s.loadAndServe(opts)
 }
 
 // changeNetwork implements [config.Change.Apply]: it moves the listeners and reloads the certificates, or

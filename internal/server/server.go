@@ -8,12 +8,14 @@ import (
 	"crypto/tls"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
+	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -24,6 +26,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
 	"github.com/sorrel-db/sorrel/internal/stats"
@@ -43,7 +46,11 @@ type Options struct {
 	Log          *slog.Logger
 	// LogLevel is kept equal to the loglevel setting.
 	LogLevel *slog.LevelVar
-	// Journal makes the journal, whose consumer is the caller. Without one no reply is held back.
+	// Disk holds the folder that Config names. Without one, the server touches no disk and Config is changed to say so.
+	Disk disk.FS
+	// Interrupt, when it is done, ends a start that is still loading.
+	Interrupt context.Context
+	// Journal is for a server without a Disk. It makes a journal whose consumer is the caller.
 	Journal func(*mem.Heap) *journal.Journal
 	// Transport replaces [transport.New].
 	Transport func(transport.Options) (transport.Transport, error)
@@ -64,13 +71,19 @@ type Server struct {
 
 	reconfiguring sync.Mutex
 	stopping      context.Context
+	cancel        func()
 	housekeeping  sync.WaitGroup
 	done          chan struct{}
 	closeErr      error
 }
 
-// Start starts to serve the listeners.
+// Start loads the data and starts to serve the listeners.
 func Start(opts Options) (*Server, error) {
+	if opts.Disk == nil {
+		if err := opts.Config.KeepInMemory(); err != nil {
+			return nil, errors.Join(fmt.Errorf("appendonly and save: %w", err), closeAll(opts.Listeners))
+		}
+	}
 	s := assemble(opts)
 	newTransport := transport.New
 	if opts.Transport != nil {
@@ -81,18 +94,21 @@ func Start(opts Options) (*Server, error) {
 		Lanes:     len(s.lanes),
 		KeepAlive: s.keepAlive,
 		Backlog:   opts.Config.TCPBacklog,
+		Flusher:   s.flusher(),
 		Log:       s.shared.Log,
 	})
 	if err != nil {
-		s.shared.Shutdown()
+		s.cancel()
 		return nil, errors.Join(err, closeAll(opts.Listeners), s.release())
 	}
 	s.shared.Poller = s.transport.Name()
-	err = s.startServing(opts.Config, opts.Listeners)
+	err = s.startServing(opts)
 	s.housekeeping.Go(s.keepHouse)
 	context.AfterFunc(s.stopping, s.stop)
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		s.cancel()
+		<-s.done
+		return nil, errors.Join(err, s.closeErr)
 	}
 	s.announce(opts.Listeners)
 	return s, nil
@@ -103,7 +119,9 @@ func assemble(opts Options) *Server {
 	cfg, heap := opts.Config, mem.NewHeap()
 	loops := cmp.Or(cfg.EventLoops, opts.DefaultLoops, 1)
 	s := &Server{logLevel: cmp.Or(opts.LogLevel, new(slog.LevelVar)), done: make(chan struct{})}
-	if opts.Journal != nil {
+	if opts.Disk != nil {
+		s.journal = journal.New(buffer.NewPool(heap), maxUnsafe)
+	} else if opts.Journal != nil {
 		s.journal = opts.Journal(heap)
 	}
 	s.shared = command.Server{
@@ -119,10 +137,11 @@ func assemble(opts Options) *Server {
 		Describe:      conncmd.Describe,
 		ChangeNetwork: s.changeNetwork,
 		Reconfigured:  s.reconfigured,
+		Shutdown:      s.Shutdown,
 	}
 	s.shared.Users, s.tls.Clock = acl.NewUsers(s.shared.Commands.Catalog(), userSettings(cfg)), s.shared.Clock
 	s.shared.Started = s.shared.Clock.Now()
-	s.stopping, s.shared.Shutdown = context.WithCancel(context.Background())
+	s.stopping, s.cancel = context.WithCancel(context.Background())
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
 		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent,
@@ -130,6 +149,7 @@ func assemble(opts Options) *Server {
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
 	s.shared.Scripts = scriptcmd.NewEngine(&s.shared, s.stopping.Done())
+	s.shared.Persistence = s.newPersistence(opts)
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
 	}
@@ -149,7 +169,6 @@ func (s *Server) announce(listeners []net.Listener) {
 	for i, l := range listeners {
 		addresses[i] = l.Addr().String()
 	}
-	s.shared.Log.Info("Data is kept in memory only, and is lost when the server stops")
 	s.shared.Log.Info("Ready to accept connections", "version", version.Sorrel, "addresses", addresses, "event_loops", len(s.lanes))
 }
 
@@ -166,6 +185,7 @@ func (s *Server) reconfigured() {
 	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
 	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.shared.Users.Configure(userSettings(cfg))
+	s.shared.Persistence.Tend()
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
 		s.watchdog.schedule() // one may be over a new limit
@@ -175,11 +195,12 @@ func (s *Server) reconfigured() {
 // Done is closed when the server has stopped, by Close or by the SHUTDOWN command.
 func (s *Server) Done() <-chan struct{} { return s.done }
 
-// Close stops the server, lets running commands finish, and gives back all its memory. It may be called again.
+// Close saves if there are rules for that, and stops the server even if that fails.
+// It lets running commands finish, and gives back all its memory. It may be called again.
 func (s *Server) Close() error {
-	s.shared.Shutdown()
+	err := s.Shutdown(config.Shutdown{Force: true})
 	<-s.done
-	return s.closeErr
+	return errors.Join(err, s.closeErr)
 }
 
 func (s *Server) stop() {
@@ -192,10 +213,11 @@ func (s *Server) stop() {
 
 func (s *Server) release() error {
 	s.watchdog.stop()
+	err := s.shared.Persistence.Close()
 	s.shared.Keyspace.Close()
 	s.shared.Tracking.Close()
 	if s.journal != nil {
 		s.journal.Close()
 	}
-	return s.shared.Heap.Close()
+	return errors.Join(err, s.shared.Heap.Close())
 }

@@ -2,6 +2,8 @@
 package all
 
 import (
+	"slices"
+
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/aclcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
@@ -14,6 +16,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/multicmd"
+	"github.com/sorrel-db/sorrel/internal/command/persistcmd"
 	"github.com/sorrel-db/sorrel/internal/command/pubsubcmd"
 	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
@@ -26,7 +29,7 @@ import (
 
 // Commands returns a registry of every command.
 func Commands() *command.Registry {
-	return command.NewRegistry(append(servercmd.Families(),
+	return command.NewRegistry(append(slices.Concat(servercmd.Families(), persistcmd.Families()),
 		conncmd.Family(),
 		aclcmd.Family(),
 		pubsubcmd.Family(),

@@ -43,7 +43,7 @@ var flushDB = command.Spec{
 		Complexity: "O(N) for N keys, which no other client waits for",
 		Since:      "1.0.0",
 	},
-	Run: func(c *command.Call) error { return flush(c, c.Tx.DB, c.Tx.DB+1) },
+	Run: runFlushDB,
 }
 
 var flushAll = command.Spec{
@@ -58,7 +58,32 @@ var flushAll = command.Spec{
 		Complexity: "O(N) for N keys, which no other client waits for",
 		Since:      "1.0.0",
 	},
-	Run: func(c *command.Call) error { return flush(c, 0, c.Tx.Databases()) },
+	Run: runFlushAll,
+}
+
+func runFlushDB(c *command.Call) error {
+	if err := flush(c, c.Tx.DB, c.Tx.DB+1); err != nil {
+		return err
+	}
+	return answerOK(c.Out)
+}
+
+// runFlushAll empties the snapshot too, or a restart could bring the keys back.
+func runFlushAll(c *command.Call) error {
+	if err := flush(c, 0, c.Tx.Databases()); err != nil {
+		return err
+	}
+	p := c.Server.Persistence
+	if saved := p.Flushed(); saved != nil && c.Origin == command.Direct {
+		c.Block(command.Wait{Answer: answerOK, Until: func(end func()) func() { return p.When(saved, end) }})
+		return nil
+	}
+	return answerOK(c.Out)
+}
+
+func answerOK(out *resp.Writer) error {
+	out.OK()
+	return nil
 }
 
 // flush empties the databases from first up to, but not including, end.
@@ -71,7 +96,6 @@ func flush(c *command.Call, first, end int) error {
 		return command.ErrSyntax
 	}
 	c.Tx.Flush(first, end, mode)
-	c.Out.OK()
 	return nil
 }
 

@@ -62,14 +62,6 @@ func (r *report) memory() {
 	r.field("maxmemory_policy", r.Server.Config.Current().MaxMemoryPolicy)
 }
 
-func (r *report) persistence() {
-	r.field("loading", 0)
-	r.field("async_loading", 0)
-	r.field("rdb_bgsave_in_progress", 0)
-	r.field("aof_enabled", 0)
-	r.field("aof_rewrite_in_progress", 0)
-}
-
 func (r *report) stats() {
 	s := r.Server.Stats
 	r.field("total_connections_received", s.Sum(stats.Connections))

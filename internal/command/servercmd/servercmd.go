@@ -7,14 +7,13 @@ package servercmd
 
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // Families returns the server and cluster commands.
 func Families() []command.Family {
 	return []command.Family{
 		{Group: "server", ACL: command.ACLConnection, Specs: []command.Spec{commandContainer}},
-		{Group: "server", Specs: []command.Spec{configContainer, info, timeNow, shutdown, memoryContainer}},
+		{Group: "server", Specs: []command.Spec{configContainer, info, timeNow, memoryContainer}},
 		{Group: "cluster", Specs: []command.Spec{cluster}},
 	}
 }
@@ -40,51 +39,6 @@ func runTime(c *command.Call) error {
 	c.Out.Array(2)
 	c.Out.BulkInt(now.Unix())
 	c.Out.BulkInt(int64(now.Nanosecond() / 1000))
-	return nil
-}
-
-const (
-	errNoShutdown   = resp.Error("ERR No shutdown in progress.")
-	errShutdownSave = resp.Error("ERR SHUTDOWN SAVE is not supported: this server has no persistence")
-)
-
-var shutdown = command.Spec{
-	Name:  "SHUTDOWN",
-	Arity: command.AtLeast(1),
-	Flags: admin | command.NoMulti | command.AllowBusy,
-	Doc: command.Doc{
-		Summary: "Stops the server. SAVE is refused, since there is no persistence.",
-		Syntax:  "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", Complexity: "O(1)", Since: "1.0.0",
-	},
-	Run: runShutdown,
-}
-
-func runShutdown(c *command.Call) error {
-	var save, noSave, hurry, abort bool
-	for _, option := range c.Args[1:] {
-		switch {
-		case command.Is(option, "SAVE"):
-			save = true
-		case command.Is(option, "NOSAVE"):
-			noSave = true
-		case command.Is(option, "NOW"), command.Is(option, "FORCE"):
-			hurry = true
-		case command.Is(option, "ABORT"):
-			abort = true
-		default:
-			return command.ErrSyntax
-		}
-	}
-	switch {
-	case save && noSave, abort && (save || noSave || hurry):
-		return command.ErrSyntax
-	case abort:
-		return errNoShutdown // none ever waits, so there is none to call off
-	case save:
-		return errShutdownSave
-	}
-	c.Client.Quitting = true
-	c.Server.Shutdown()
 	return nil
 }
 

@@ -107,7 +107,7 @@ func TestShutdown(t *testing.T) {
 		"SAVE NOSAVE": "ERR syntax error",
 		"ABORT NOW":   "ERR syntax error",
 		"abort":       "ERR No shutdown in progress.",
-		"SAVE FORCE":  "ERR SHUTDOWN SAVE is not supported: this server has no persistence",
+		"SAVE":        "ERR Errors trying to SHUTDOWN. Check logs.",
 	} {
 		require.Equal(t, want, other.Ask(strings.Fields("SHUTDOWN "+options)...).Text)
 	}

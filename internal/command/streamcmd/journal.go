@@ -56,7 +56,11 @@ func (r restatement) remembered(producer, message []byte, id stream.ID) {
 
 // trimmed states a trim by ID, since under ACKED a length does not say how far it went.
 func (r restatement) trimmed(through stream.ID, policy stream.Policy) {
-	if through == (stream.ID{}) || !r.start("XTRIM", "", 3) {
+	args := 2
+	if policy != stream.KeepRefs { // Valkey knows no policy, and would skip the command
+		args++
+	}
+	if through == (stream.ID{}) || !r.start("XTRIM", "", args) {
 		return
 	}
 	if kept, ok := through.Next(); ok {
@@ -66,7 +70,9 @@ func (r restatement) trimmed(through stream.ID, policy stream.Policy) {
 		r.record.Word("MAXLEN")
 		r.record.Int(0)
 	}
-	r.record.Word(policyWords[policy])
+	if policy != stream.KeepRefs {
+		r.record.Word(policyWords[policy])
+	}
 }
 
 func (r restatement) joined(g stream.Group, consumer []byte) {

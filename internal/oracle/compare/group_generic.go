@@ -16,6 +16,8 @@ func genericGroup() group {
 			"randomkey":   {agree: randomChoice, witness: allKeys},
 			"restore":     restoreRule(),
 			"scan":        {agree: scanPage(1), witness: allKeys, weight: 8},
+			"wait":        {excluded: "it waits for replicas"},
+			"waitaof":     {excluded: "it waits for replicas"},
 			"sort":        sortRule(),
 			"sort_ro":     sortRule(),
 			"ttl":         {agree: timeSpan(second)},

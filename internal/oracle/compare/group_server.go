@@ -9,6 +9,7 @@ import (
 
 func serverGroup() group {
 	const ownTable = "Sorrel lists only the commands that it has"
+	const onDisk = "the servers keep no files"
 	keysOfRequest := rule{
 		weight:    6,
 		avoid:     func(r Request) bool { return storesByRadius(r) || hasLooseCount(r) },
@@ -23,6 +24,10 @@ func serverGroup() group {
 			"time":         {agree: numbers(func(_, got int64) bool { return got >= 0 })},
 			"dbsize":       {agree: countsLiveKeys, witness: allKeys},
 			"memory|usage": {agree: anyPositive(), witness: reapKey},
+			"save":         {excluded: onDisk},
+			"bgsave":       {excluded: onDisk},
+			"bgrewriteaof": {excluded: onDisk},
+			"lastsave":     {excluded: "each server started at its own time"},
 			"shutdown":     {excluded: "it stops the server"},
 			"cluster":      {excluded: "it declares no subcommands, and refuses every request"},
 			"info":         {excluded: "its figures are each server's own"},

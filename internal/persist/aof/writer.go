@@ -52,6 +52,7 @@ type Writer struct {
 	batch   buffer.Queue // the journal's last bytes, which end at taken
 	taken   journal.Offset
 	parts   [][]byte
+	sealed  bool
 	// broken is why the current file can never be trusted again. After a failed sync the
 	// system may have dropped the pages, and a second sync would succeed without them.
 	broken error
@@ -102,7 +103,9 @@ func (w *Writer) Flush() {
 }
 
 func (w *Writer) flush() {
-	w.taken = w.opts.Journal.Take(&w.batch)
+	if !w.sealed {
+		w.taken = w.opts.Journal.Take(&w.batch)
+	}
 	if next := w.next.Load(); next != nil && next.err == nil {
 		if w.extend(next); next.err != nil && next.vital {
 			w.broken = next.err
@@ -155,7 +158,7 @@ func (w *Writer) settle() {
 	switch {
 	case w.held.Load():
 	case fault != nil:
-		w.opts.Journal.MarkFailed(w.taken, fault)
+		w.opts.Journal.MarkFailed(w.taken, disk.Cause(fault))
 	case w.current != nil && w.policy() == config.FsyncAlways:
 		w.opts.Journal.MarkSafe(w.Synced())
 	default:
@@ -204,6 +207,9 @@ func (w *Writer) Synced() journal.Offset { return journal.Offset(w.synced.Load()
 // Size returns the size of the current file.
 func (w *Writer) Size() int64 { return w.size.Load() }
 
+// Failing reports whether writes cannot be made safe at present.
+func (w *Writer) Failing() bool { return w.failing.Load() }
+
 // Broken reports whether writes cannot be made safe until there is a new base and a new file.
 func (w *Writer) Broken() bool { return w.lost.Load() }
 
@@ -217,6 +223,14 @@ func (w *Writer) Hurry() {
 
 // Hold keeps the gate shut, or lets it open again at the next Flush.
 func (w *Writer) Hold(shut bool) { w.held.Store(shut) }
+
+// Seal writes what the journal has gathered. Nothing after that is written, or passes the gate.
+func (w *Writer) Seal() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.flush()
+	w.sealed = true
+}
 
 func (w *Writer) flushOnDemand() {
 	var retry <-chan time.Time

@@ -122,3 +122,11 @@ func (System) Lock(path string) (io.Closer, error) {
 	}
 	return lock, err
 }
+
+// Cause returns an error without its path, which is not a client's business.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

@@ -39,12 +39,13 @@ func EachKey(tb testing.TB, c *resptest.Conn, visit func(db, key string)) {
 }
 
 // Contents describes each key's type, deadline and value, in the same words for every server. The connection speaks RESP2.
-func Contents(tb testing.TB, c *resptest.Conn) map[string]string {
+// It leaves out any of the named fields of a stream's description.
+func Contents(tb testing.TB, c *resptest.Conn, omit ...string) map[string]string {
 	tb.Helper()
 	contents := map[string]string{}
 	EachKey(tb, c, func(db, key string) {
 		kind := ask(tb, c, "TYPE", key).Text
-		text := valueOf(tb, c, kind, key).String()
+		text := valueOf(tb, c, kind, key, omit).String()
 		contents[fmt.Sprintf("%s:%.40q", db, key)] = fmt.Sprintf("%s, expires %s, sha256 %.8x: %.60s",
 			kind, ask(tb, c, "PEXPIRETIME", key), sha256.Sum256([]byte(text)), text)
 	})
@@ -63,7 +64,7 @@ func RequireSame(tb testing.TB, want, got map[string]string) {
 	require.True(tb, same)
 }
 
-func valueOf(tb testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
+func valueOf(tb testing.TB, c *resptest.Conn, kind, key string, omit []string) resptest.Reply {
 	tb.Helper()
 	switch kind {
 	case "string":
@@ -83,7 +84,7 @@ func valueOf(tb testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
 		pairs.Elems = append(pairs.Elems, ask(tb, c, deadlines...))
 		return pairs
 	case "stream":
-		return portable(ask(tb, c, "XINFO", "STREAM", key, "FULL", "COUNT", "0"))
+		return portable(ask(tb, c, "XINFO", "STREAM", key, "FULL", "COUNT", "0"), omit)
 	}
 	chunks := resptest.Reply{Kind: resptest.Array}
 	for at := "0"; len(chunks.Elems) == 0 || at != "0"; {
@@ -94,10 +95,13 @@ func valueOf(tb testing.TB, c *resptest.Conn, kind, key string) resptest.Reply {
 }
 
 // portable leaves out of a stream's or a group's description how it is stored, and the fields that Valkey lacks if they say nothing.
-func portable(info resptest.Reply) resptest.Reply {
+func portable(info resptest.Reply, omit []string) resptest.Reply {
 	const maxID = "18446744073709551615-18446744073709551615"
 	kept := resptest.Reply{Kind: resptest.Array}
 	for field := range slices.Chunk(info.Elems, 2) {
+		if slices.Contains(omit, field[0].Text) {
+			continue
+		}
 		switch name, value := field[0].Text, field[1].Text; name {
 		case "radix-tree-keys", "radix-tree-nodes":
 			continue
@@ -113,9 +117,9 @@ func portable(info resptest.Reply) resptest.Reply {
 			if value == "0" {
 				continue
 			}
-		case "groups":
+		case "groups", "consumers":
 			for i, group := range field[1].Elems {
-				field[1].Elems[i] = portable(group)
+				field[1].Elems[i] = portable(group, omit)
 			}
 		}
 		kept.Elems = append(kept.Elems, field...)

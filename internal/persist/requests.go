@@ -1,0 +1,193 @@
+package persist
+
+import (
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// The replies to requests that cannot be met.
+const (
+	ErrNoDisk = resp.Error("ERR this server has no folder to keep data in")
+
+	errSaving    = resp.Error("ERR Background save already in progress")
+	errRewriting = resp.Error("ERR Background append only file rewriting already in progress")
+	errOtherJob  = resp.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. " +
+		"Use BGSAVE SCHEDULE in order to schedule a BGSAVE whenever possible.")
+	errStopping = resp.Error("ERR the server is shutting down")
+)
+
+// refusal says why no dump can be asked for. The caller holds mu.
+func (m *Manager) refusal() error {
+	switch {
+	case m.Disk == nil:
+		return ErrNoDisk
+	case m.phase != serving:
+		return errStopping
+	case m.isRunning(backgroundSaveJob):
+		return errSaving
+	}
+	return nil
+}
+
+func (m *Manager) isRunning(kind jobKind) bool { return m.job != nil && m.job.kind == kind }
+
+// startSave waits out any job that Redis would not have told the client of.
+func (m *Manager) startSave(kind jobKind) (*job, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for {
+		switch err := m.refusal(); {
+		case err != nil:
+			return nil, err
+		case m.job == nil:
+			return m.start(kind, m.save), nil
+		case m.job.kind == rewriteJob && kind == backgroundSaveJob:
+			return nil, errOtherJob
+		}
+		done := m.job.done
+		m.mu.Unlock()
+		<-done
+		m.mu.Lock()
+	}
+}
+
+// Save writes a dump, and waits for it. The caller holds no key.
+func (m *Manager) Save() error {
+	j, err := m.startSave(saveJob)
+	if err != nil {
+		return err
+	}
+	if <-j.done; j.err != nil {
+		return resp.Error("ERR the snapshot could not be saved; see the log")
+	}
+	return nil
+}
+
+// StartSave starts a dump, and waits until its moment is fixed. The caller holds no key.
+func (m *Manager) StartSave() error {
+	j, err := m.startSave(backgroundSaveJob)
+	if err == nil {
+		select {
+		case <-j.cut:
+		case <-j.done:
+		}
+	}
+	return err
+}
+
+// ScheduleSave asks for a dump as soon as can be.
+func (m *Manager) ScheduleSave() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := m.refusal()
+	if err == nil {
+		m.saves.wanted = true
+		m.tend()
+	}
+	return err
+}
+
+// Rewrite asks for a rewrite of the log, and reports whether it has started.
+func (m *Manager) Rewrite() (started bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.Disk == nil:
+		return false, ErrNoDisk
+	case m.isRunning(rewriteJob):
+		return false, errRewriting
+	}
+	m.rewrite.wanted = true
+	m.tend()
+	return m.isRunning(rewriteJob), nil
+}
+
+// Flushed has the dump emptied too, if there are rules for one. The caller still holds all that it has flushed.
+// It returns what the reply should wait for, or nil.
+func (m *Manager) Flushed() (saved func() bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.phase != serving || len(m.Config.Current().Save) == 0 {
+		return nil
+	}
+	if m.isRunning(backgroundSaveJob) {
+		m.job.cancel()
+	}
+	m.saves.wanted = true
+	turn := m.saves.started + 1
+	m.tend()
+	if m.isRunning(rewriteJob) && m.logging.Load() {
+		return nil // that may take long, and the log has the flush meanwhile
+	}
+	return func() bool { return m.saves.ended.Load() >= turn }
+}
+
+// Durable returns a test of whether all writes so far would survive a power cut.
+func (m *Manager) Durable() func() bool {
+	var end journal.Offset
+	if m.Disk != nil {
+		end = m.Journal.End()
+	}
+	return func() bool { return m.logging.Load() && m.writer.Synced() >= end }
+}
+
+// Hurry brings the log's next regular sync forward.
+func (m *Manager) Hurry() {
+	if m.Disk != nil {
+		m.writer.Hurry()
+	}
+}
+
+// When calls end, from any goroutine, once a test passes. It is tried now, after each sync and after each job.
+// Neither function may block, and end may be called twice.
+func (m *Manager) When(test func() bool, end func()) (cancel func()) {
+	w := &waiter{test, end}
+	m.waiters.add(w)
+	if test() {
+		end()
+	}
+	return func() { m.waiters.remove(w) }
+}
+
+type waiter struct {
+	test func() bool
+	end  func()
+}
+
+// waiters have no goroutine each.
+type waiters struct {
+	mu  sync.Mutex
+	all map[*waiter]struct{}
+}
+
+func (ws *waiters) add(w *waiter) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if ws.all == nil {
+		ws.all = map[*waiter]struct{}{}
+	}
+	ws.all[w] = struct{}{}
+}
+
+func (ws *waiters) remove(w *waiter) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	delete(ws.all, w)
+}
+
+func (ws *waiters) check() {
+	var ready []*waiter
+	ws.mu.Lock()
+	for w := range ws.all {
+		if w.test() {
+			ready = append(ready, w)
+			delete(ws.all, w)
+		}
+	}
+	ws.mu.Unlock()
+	for _, w := range ready {
+		w.end()
+	}
+}

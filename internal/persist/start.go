@@ -1,0 +1,202 @@
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist/aof"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/persist/manifest"
+)
+
+// A Loader is a server's part in loading.
+type Loader struct {
+	// Apply runs commands from the log. Its error names the offset of the one that failed.
+	Apply func([]aof.Command) error
+	// Lengthy is called once, if the load turns out long enough for clients to be told of it.
+	Lengthy func()
+}
+
+// A startUp chooses the files to start from, and loads them.
+type startUp struct {
+	*Manager
+	Loader
+	ctx      context.Context
+	cfg      *config.Config
+	dumpFile *disk.Reader // nil if there is none
+	ownDump  bool         // Sorrel wrote it
+}
+
+// Load fills the keyspace from the disk, and makes the log ready for writes. Until it returns no command may write.
+func (m *Manager) Load(ctx context.Context, loader Loader) error {
+	if m.Disk != nil {
+		resume := m.Keyspace.PauseSweeping()
+		s := startUp{Manager: m, Loader: loader, ctx: ctx, cfg: m.Config.Current()}
+		if err := s.run(); err != nil {
+			return err
+		}
+		resume()
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.phase == starting {
+		m.phase = serving
+	}
+	m.savedChanges = m.Keyspace.Changes()
+	m.Log.Info(m.exposure())
+	return nil
+}
+
+// exposure says what a crash would lose.
+func (m *Manager) exposure() string {
+	switch cfg := m.Config.Current(); {
+	case !cfg.AppendOnly && len(cfg.Save) == 0:
+		return "Data is kept in memory only: a crash or a stop loses every write that SAVE has not saved"
+	case !cfg.AppendOnly:
+		return "The append-only file is off: a crash loses every write since the last snapshot"
+	case cfg.AppendFsync == config.FsyncAlways:
+		return "The append-only file is on: neither a crash nor a power cut loses an acknowledged write"
+	case cfg.AppendFsync == config.FsyncNever:
+		return "The append-only file is on: a crash loses no acknowledged write, and a power cut whatever the system had yet to write"
+	}
+	return "The append-only file is on: a crash loses no acknowledged write, and a power cut about the last second"
+}
+
+func (s *startUp) run() error {
+	if err := s.lockFiles(); err != nil {
+		return err
+	}
+	if err := s.openDump(); err != nil {
+		return err
+	}
+	if s.dumpFile != nil {
+		defer s.dumpFile.Close()
+	}
+	logPath, err := s.folder.findLog()
+	if err != nil {
+		return err
+	}
+	switch from := s.cfg.LoadFrom; {
+	case from == config.LoadRDB && s.dumpFile == nil:
+		return fmt.Errorf("load-from is rdb, but there is no %s", s.folder.dump)
+	case from == config.LoadAOF && (logPath == "" || !s.cfg.AppendOnly):
+		return fmt.Errorf("load-from aof needs appendonly yes, and %s", s.folder.manifest)
+	case logPath != "" && !s.cfg.AppendOnly && !s.cfg.AppendOnlyGiven:
+		return fmt.Errorf(`save "" asks for a server that keeps no data, but there is %s: `+
+			"start with --appendonly yes to load it, or --appendonly no to leave it alone", logPath)
+	case logPath != "" && !s.cfg.AppendOnly:
+		s.Log.Warn("The append-only file is not loaded, since appendonly is no", "path", logPath)
+		err = s.loadDump()
+	case logPath == "" || from == config.LoadRDB:
+		err = s.loadDump()
+	default:
+		err = s.startFromLog(logPath)
+	}
+	if err != nil || !s.cfg.AppendOnly || s.logging.Load() {
+		return err
+	}
+	if err := s.writeLog(s.ctx); err != nil {
+		return fmt.Errorf("cannot create the append-only file: %w", err)
+	}
+	return nil
+}
+
+// lockFiles takes only what will be written, so that a pure cache leaves no trace.
+func (s *startUp) lockFiles() error {
+	if len(s.cfg.Save) > 0 {
+		if err := s.lock(s.folder.dump); err != nil {
+			return err
+		}
+		s.folder.remove(draftOf(s.folder.dump))
+	}
+	if s.cfg.AppendOnly {
+		return s.lockLog()
+	}
+	return nil
+}
+
+func (s *startUp) openDump() (err error) {
+	if s.dumpFile, err = s.Disk.Open(s.folder.dump); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.dump = readLabel(s.dumpFile).at
+	if s.ownDump = s.dump.history != ""; !s.ownDump {
+		s.dump, err = fingerprint(s.dumpFile)
+	}
+	return err
+}
+
+func (s *startUp) startFromLog(path string) error {
+	log, err := aof.Open(s.Disk, path)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	base, last := readLabel(log.Parts[0].Reader), log.Parts[len(log.Parts)-1]
+	end := base.at.plus(log.Size() - log.Parts[0].Size())
+	if _, err := s.judgeDump(path, base, end); err != nil { // before the wait for the load
+		return err
+	}
+	whole, err := s.loadLog(log)
+	if err != nil {
+		return err
+	}
+	end = end.plus(whole - last.Size())
+	keepDump, err := s.judgeDump(path, base, end)
+	if err == nil && whole < last.Size() {
+		err = s.keepTail(last, whole)
+	}
+	if err == nil && keepDump {
+		s.dumpFile.Close()
+		s.dump, err = position{}, s.folder.setAside(s.folder.dump)
+	}
+	if s.ownsLog = true; err != nil || base.at.history == "" || len(log.Manifest) < 2 {
+		return err // another server's log is rewritten, to give it a history
+	}
+	s.origin = end
+	s.setSizes(log.Size()-last.Size(), log.Parts[0].Size())
+	return s.resume(log.Manifest, whole)
+}
+
+// judgeDump fails if to load the log might lose what the dump has. Otherwise it says whether the dump must be set aside.
+func (s *startUp) judgeDump(logPath string, base label, end position) (keep bool, err error) {
+	var why string
+	switch ownLog := base.at.history != ""; {
+	case s.dumpFile == nil, s.dump == base.supersedes, s.dump.history == end.history && s.dump.offset <= end.offset:
+		return false, nil
+	case s.cfg.LoadFrom == config.LoadAOF:
+		return true, nil
+	case !ownLog && !s.ownDump:
+		// Redis would load the log too, but only if it was told to keep one.
+		return !s.cfg.AppendOnlyGiven, nil
+	case s.dump.history == end.history:
+		why = fmt.Sprintf("it is %d bytes of changes ahead", s.dump.offset-end.offset)
+	default:
+		why = "it was restored, written by another server, or saved while the append-only file was off"
+	}
+	return false, fmt.Errorf("%s may hold data that %s lacks: %s. Start once with --load-from rdb or --load-from aof; "+
+		"the other is then set aside", s.folder.dump, logPath, why)
+}
+
+// resume goes on writing to the log's last increment, after its first size bytes.
+func (s *startUp) resume(listed manifest.Manifest, size int64) error {
+	file, err := s.Disk.Append(filepath.Join(s.folder.logDir, listed[len(listed)-1].Name), size)
+	if err != nil {
+		return err
+	}
+	// The last process may have died before it synced the file, or the manifest's new name.
+	if err := errors.Join(file.Sync(), s.Disk.SyncDir(s.folder.logDir)); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	s.folder.prune(listed)
+	s.writer.Resume(file, size)
+	s.Keyspace.StartRecording()
+	s.logging.Store(true)
+	return nil
+}
