@@ -50,9 +50,8 @@ func (s *shelf) Put(b []byte) value.Parcel {
 	defer s.mu.Unlock()
 	parcel := value.Parcel{At: s.end, Size: len(b)}
 	for len(b) > 0 && s.err == nil {
-		if s.end%segmentSize == 0 {
-			s.segments = append(s.segments, segment{block: s.heap.AllocPages(segmentSize)})
-			s.resident++
+		if s.end%segmentSize == 0 && !s.grow() {
+			break
 		}
 		n := copy(s.heap.Bytes(s.segments[len(s.segments)-1].block, segmentSize)[s.end%segmentSize:], b)
 		b, s.end = b[n:], s.end+int64(n)
@@ -62,6 +61,19 @@ func (s *shelf) Put(b []byte) value.Parcel {
 		s.spiller.Go(s.spill)
 	}
 	return parcel
+}
+
+// grow reports whether it could add a segment. A lack of memory must fail the snapshot, and not the writer,
+// whose old data would then be missing from it.
+func (s *shelf) grow() (grown bool) {
+	defer func() {
+		if !grown {
+			s.err = fmt.Errorf("putting changed keys aside: %v", recover())
+		}
+	}()
+	s.segments = append(s.segments, segment{block: s.heap.AllocPages(segmentSize)})
+	s.resident++
+	return true
 }
 
 func (s *shelf) spill() {
