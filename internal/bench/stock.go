@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -47,6 +48,8 @@ func (b *bench) stock(ctx context.Context) (err error) {
 type stockRun struct {
 	path, test  string
 	depth, keys int
+	addr        string // if not the server's plain one
+	flags       []string
 }
 
 // measure warms the server up, which also shows how many commands fill the
@@ -62,13 +65,14 @@ func (r stockRun) measure(ctx context.Context, s *server, d time.Duration) (samp
 }
 
 func (r stockRun) run(ctx context.Context, s *server, batches int) (burst, error) {
-	ip, port, err := net.SplitHostPort(s.Addr)
+	ip, port, err := net.SplitHostPort(cmp.Or(r.addr, s.Addr))
 	if err != nil {
 		return burst{}, err
 	}
 	commands := batches * r.depth
 	cmd := exec.CommandContext(ctx, r.path, "--csv", "-h", ip, "-p", port, "-t", r.test,
 		"-c", strconv.Itoa(usualConns), "-r", strconv.Itoa(r.keys), "-P", strconv.Itoa(r.depth), "-n", strconv.Itoa(commands))
+	cmd.Args = append(cmd.Args, r.flags...)
 	report, err := output(cmd)
 	if err != nil {
 		return burst{}, err

@@ -8,6 +8,8 @@
 // A command that must wait or work for long calls [Conn.Leave]. The goroutine
 // that was the loop stays with that one connection, and a new one carries on the
 // loop. So the slow path is ordinary blocking code, and the fast path pays nothing for it.
+//
+// [TLS] is a Session wrapped round another, so it has the same loops and the same look-ahead.
 package transport
 
 import (
