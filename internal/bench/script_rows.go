@@ -64,7 +64,9 @@ func scriptRows() (rows []speedRow) {
 			steps: []load.Step{{Command: evalSHA(jsonScript, "1 tasks:{key}"), Reply: anyInteger}},
 		},
 	} {
-		rows = append(rows, speedRow{operation: op, conns: usualConns, depth: shallowest})
+		for _, depth := range []int{16, 64} {
+			rows = append(rows, speedRow{operation: op, conns: usualConns, depth: depth})
+		}
 	}
 	return rows
 }

@@ -213,6 +213,10 @@ func (m *Machine) RawSet(t *Table, key, value Value) {
 	*m.place(t, key) = value
 }
 
+// Slot returns where t keeps a key's value, for the host to set even if t is read-only.
+// It is valid until a key is added to t.
+func (t *Table) Slot(key Value) *Value { return t.slot(key) }
+
 // place returns the slot for a key, adding the key if it is new.
 func (m *Machine) place(t *Table, key Value) *Value {
 	var slot *Value

@@ -20,6 +20,8 @@ const (
 	maxEvictable      = 500
 	maxEvictableBytes = 64 << 20
 
+	shortcutPrefix = 3
+
 	// compileCost is that of compiling and judging a byte of source, in the units of Spend.
 	compileCost = 128
 )
@@ -50,7 +52,9 @@ const (
 // script that is in steady use is not written to either.
 type cache struct {
 	scripts sync.Map // of *Script by digest
-	age     atomic.Uint64
+	// shortcuts spare most lookups the decoding and hashing of a name. They change under mu.
+	shortcuts [1024]atomic.Pointer[Script]
+	age       atomic.Uint64
 
 	mu             sync.Mutex
 	evictable      []*Script
@@ -61,10 +65,13 @@ type cache struct {
 
 // Find returns the script that has a name in any letter case, or nil.
 func (e *Engine) Find(name []byte) *Script {
-	var d digest
 	if len(name) != DigestLength {
 		return nil
 	}
+	if s := e.cache.shortcut(string(name[:shortcutPrefix])).Load(); s != nil && s.Name == string(name) {
+		return e.cache.touch(s)
+	}
+	var d digest
 	if _, err := hex.Decode(d[:], name); err != nil {
 		return nil
 	}
@@ -100,6 +107,9 @@ func (e *Engine) FlushScripts() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.scripts.Clear()
+	for i := range c.shortcuts {
+		c.shortcuts[i].Store(nil)
+	}
 	c.evictable, c.evictableBytes, c.count, c.bytes = nil, 0, 0, 0
 }
 
@@ -109,6 +119,19 @@ func (c *cache) find(d digest) *Script {
 		return nil
 	}
 	s, _ := found.(*Script)
+	return c.touch(s)
+}
+
+// shortcut returns the one for a name, of which it needs only the start.
+func (c *cache) shortcut(name string) *atomic.Pointer[Script] {
+	var hash uint
+	for i := range shortcutPrefix {
+		hash = hash*31 + uint(name[i])
+	}
+	return &c.shortcuts[hash%uint(len(c.shortcuts))]
+}
+
+func (c *cache) touch(s *Script) *Script {
 	if age := c.age.Load(); s.used.Load() != age {
 		s.used.Store(age)
 	}
@@ -133,6 +156,7 @@ func (c *cache) add(s *Script, retention Retention) *Script {
 	}
 	s.used.Store(c.age.Add(2) - 1) // newer than any use so far, and older than the next
 	c.scripts.Store(s.digest, s)
+	c.shortcut(s.Name).Store(s)
 	c.count, c.bytes = c.count+1, c.bytes+s.size
 	return s
 }
@@ -141,6 +165,7 @@ func (c *cache) evictOldest() {
 	oldest := slices.MinFunc(c.evictable, func(a, b *Script) int { return cmp.Compare(a.used.Load(), b.used.Load()) })
 	c.unlist(oldest)
 	c.scripts.Delete(oldest.digest)
+	c.shortcut(oldest.Name).CompareAndSwap(oldest, nil)
 	c.count, c.bytes, c.evicted = c.count-1, c.bytes-oldest.size, c.evicted+1
 }
 

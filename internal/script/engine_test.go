@@ -148,7 +148,7 @@ func TestCacheEvictsTheLeastRecentlyUsed(t *testing.T) {
 func TestCacheIsBoundedInBytes(t *testing.T) {
 	var c cache
 	for n := range byte(10) {
-		c.add(&Script{digest: digest{n}, size: maxEvictableBytes / 4}, Evictable)
+		c.add(&Script{Traits: Traits{Name: "name"}, digest: digest{n}, size: maxEvictableBytes / 4}, Evictable)
 	}
 	require.Equal(t, 4, c.count)
 	require.NotNil(t, c.find(digest{6}))

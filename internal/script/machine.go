@@ -21,6 +21,8 @@ type machine struct {
 	entry  lua.Value  // the function enter
 	kept   *lua.Table // values that only Go refers to, for the memory limit to see
 	names  names
+	// The globals KEYS and ARGV, in a machine for EVAL.
+	keys, argv *lua.Value
 
 	headroom atomic.Pointer[headroomBlock]
 
@@ -36,11 +38,11 @@ type machine struct {
 }
 
 // names are the strings that every run looks up, hashed once.
-type names struct{ keys, argv, ok, err, double, bigNumber, verbatim, mapTag, setTag lua.Value }
+type names struct{ ok, err, double, bigNumber, verbatim, mapTag, setTag lua.Value }
 
 func newNames() names {
 	return names{
-		keys: lua.Key("KEYS"), argv: lua.Key("ARGV"), ok: lua.Key("ok"), err: lua.Key("err"), double: lua.Key("double"),
+		ok: lua.Key("ok"), err: lua.Key("err"), double: lua.Key("double"),
 		bigNumber: lua.Key("big_number"), verbatim: lua.Key("verbatim_string"), mapTag: lua.Key("map"), setTag: lua.Key("set"),
 	}
 }
@@ -65,7 +67,11 @@ func (e *Engine) newMachine() *machine {
 func (e *Engine) newEvalMachine() *machine {
 	m := e.newMachine()
 	stdlib.SetFuncs(m.Machine, m.global("redis"), legacyAPI())
-	m.seal(m.Globals())
+	globals := m.Globals()
+	m.set(globals, "KEYS", lua.Bool(false))
+	m.set(globals, "ARGV", lua.Bool(false))
+	m.seal(globals)
+	m.keys, m.argv = globals.Slot(lua.String("KEYS")), globals.Slot(lua.String("ARGV"))
 	size := int64(m.Measure())
 	e.idleSize.Add(size)
 	runtime.AddCleanup(m, func(size int64) { e.idleSize.Add(-size) }, size)
@@ -108,14 +114,6 @@ func (m *machine) forbidMissing(t *lua.Table) {
 		return 0
 	}))
 	m.SetMetatable(t, meta)
-}
-
-func (m *machine) setArguments(keys, args lua.Value) {
-	globals := m.Globals()
-	globals.SetReadOnly(false)
-	m.RawSet(globals, m.names.keys, keys)
-	m.RawSet(globals, m.names.argv, args)
-	globals.SetReadOnly(true)
 }
 
 func (m *machine) clock(*lua.Machine) int {

@@ -73,9 +73,9 @@ func (r *Run) BeginWrite() error {
 // Eval runs a script. It writes one reply or returns an error.
 func (e *Engine) Eval(s *Script, r *Request) error {
 	m, _ := e.machines.Get().(*machine)
-	m.run = Run{Request: *r, Traits: &s.Traits, kind: KindScript}
+	m.run.Request, m.run.Traits, m.run.kind = *r, &s.Traits, KindScript
 	err := m.execute(m.Load(s.chunk))
-	m.setArguments(lua.Value{}, lua.Value{})
+	*m.keys, *m.argv = lua.Value{}, lua.Value{}
 	m.Recycle() // all that outlives a script is sealed
 	e.headroom.consider(m)
 	e.machines.Put(m) // but not after a panic
@@ -115,7 +115,7 @@ func (m *machine) enter(*lua.Machine) int {
 	keys, args := m.arguments()
 	var result lua.Value
 	if m.run.kind == KindScript {
-		m.setArguments(keys, args)
+		*m.keys, *m.argv = keys, args
 		result = m.Call(m.Arg(1))
 	} else {
 		result = m.Call(m.Arg(1), keys, args)

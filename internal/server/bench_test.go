@@ -30,6 +30,8 @@ func benchRows() []benchRow {
 		{"zset", "ZADD {key} 1 a 2 b 3 c 4 d", []string{"ZSCORE {key} c", "ZADD {key} {n} b", "ZRANGE {key} 0 -1 WITHSCORES"}},
 		{"large zset", "ZADD z {n} {key}", []string{"ZINCRBY z 7 {key}", "ZRANK z {key}", "ZRANGE z {n} +inf BYSCORE LIMIT 0 10"}},
 		{"stream", "XADD s * name {key}", []string{"XADD s MAXLEN ~ 1000 * name {key}", "XRANGE s - + COUNT 10"}},
+		{"script", fillString, []string{"EVALSHA " + nameOf(takeScript) + " 1 {key} 1"}},
+		{"JSON script", `SET {key} ["job",0]`, []string{"EVALSHA " + nameOf(retryScript) + " 0 {key}"}},
 	}
 }
 
@@ -39,6 +41,7 @@ func BenchmarkSession(b *testing.B) {
 	for _, row := range benchRows() {
 		b.Run(row.name, func(b *testing.B) {
 			d := start(b, Options{}).openSession(b)
+			d.exchange(encode("SCRIPT", "LOAD", takeScript) + encode("SCRIPT", "LOAD", retryScript))
 			var key string
 			request := func(template string, nextKey func() int) string {
 				args := strings.Fields(template)

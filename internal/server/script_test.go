@@ -1,6 +1,8 @@
 package server
 
 import (
+	"crypto/sha1"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -9,6 +11,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
+
+// Typical scripts.
+const (
+	takeScript = `if tonumber(redis.call('GET', KEYS[1])) < tonumber(ARGV[1]) then return 0 end
+		return redis.call('DECRBY', KEYS[1], ARGV[1])`
+	retryScript = `local job = cjson.decode(redis.call('GET', ARGV[1]))
+		return redis.call('SET', ARGV[1], cjson.encode({job[1], job[2] + 1, {state = job[1] .. ':retry'}}))`
+)
+
+func nameOf(script string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(script))) }
 
 func TestReplayingScriptsGivesTheSameData(t *testing.T) {
 	const source = `redis.pcall(unpack(ARGV)) redis.pcall('incrby', 'key0', math.random(9)) redis.pcall(unpack(ARGV))`

@@ -76,8 +76,8 @@ func evaluate(c *command.Call, s *script.Script) error {
 	if s.Roams {
 		c.Tx.Roam()
 	}
-	request, outer := enter(c, s.Flags)
-	defer outer.restore(c)
+	var request script.Request
+	defer enter(c, s.Flags, &request).restore(c)
 	return c.Server.Scripts.Eval(s, &request)
 }
 
@@ -98,8 +98,8 @@ func runFCall(c *command.Call) error {
 	if c.Server.Scripts.Catalog().Function(c.Args[1]) != f {
 		return runFCall(c) // it was replaced during the wait
 	}
-	request, outer := enter(c, f.Flags)
-	defer outer.restore(c)
+	var request script.Request
+	defer enter(c, f.Flags, &request).restore(c)
 	return c.Server.Scripts.Call(f, &request)
 }
 
@@ -145,16 +145,16 @@ type scope struct {
 	out    *resp.Writer
 }
 
-func enter(c *command.Call, flags script.Flags) (script.Request, scope) {
+// enter hands the call over to a script, and fills in the request for it.
+func enter(c *command.Call, flags script.Flags, r *script.Request) scope {
 	outer := scope{c.Origin, c.Client.DB, c.Out}
 	c.Origin = command.InScript
-	return script.Request{
-		Host: (*host)(c), Command: c.Args, Keys: len(c.Keys), Started: c.Tx.Now(), Out: c.Out,
-		ReadOnly: c.Spec.Flags&command.ReadOnly != 0 || flags&script.NoWrites != 0,
-	}, outer
+	r.Host, r.Command, r.Keys, r.Started, r.Out = (*host)(c), c.Args, len(c.Keys), c.Tx.Now(), c.Out
+	r.ReadOnly = c.Spec.Flags&command.ReadOnly != 0 || flags&script.NoWrites != 0
+	return outer
 }
 
-func (s *scope) restore(c *command.Call) {
+func (s scope) restore(c *command.Call) {
 	c.Origin, c.Client.DB, c.Out = s.origin, s.db, s.out
 	c.Tx.SetJournalled(true)
 }
