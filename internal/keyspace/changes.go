@@ -10,7 +10,7 @@ import (
 type Listener interface {
 	// Changed may keep no part of the changes.
 	Changed(changes []Change, needs journal.Offset)
-	// Flushed says that at least one database was emptied.
+	// Flushed says that at least one database was emptied, or swapped for another.
 	Flushed(needs journal.Offset)
 }
 

@@ -68,6 +68,7 @@ func (tx *Tx) Swap(a, b int) {
 	if a != b {
 		tx.breakWatchesOn(a, dbs[b].Load())
 		tx.breakWatchesOn(b, dbs[a].Load())
+		tx.flushed, tx.hasNews = true, true
 	}
 	tx.changes++
 	dbs[a].Store(dbs[b].Swap(dbs[a].Load()))

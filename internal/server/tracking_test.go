@@ -64,10 +64,59 @@ func (c *cache) read(key string, random *rand.Rand) error {
 	return nil
 }
 
+// check compares the cache with the keys' values once it has read all that it was sent, and counts those that it has.
+func (c *cache) check(keys []string, truth []resptest.Reply) (kept int) {
+	_, err := c.ask("PING")
+	require.NoError(c.t, err)
+	for i, key := range keys {
+		if value, cached := c.values[key]; cached {
+			require.Equal(c.t, truth[i].Text, value, key)
+			kept++
+		}
+	}
+	return kept
+}
+
+func randomChange(keys []string, random *rand.Rand) []string {
+	changes := strings.Split("INCR K|INCR K|INCR K|INCR K|INCR K|MSET K 1 K 2|DEL K|RENAME K K|PEXPIRE K 1|APPEND K 1|"+
+		"GETDEL K|SET K 5|MOVE K 1|FLUSHDB|SWAPDB 0 1", "|")
+	words := strings.Fields(changes[random.IntN(len(changes))])
+	for i, word := range words {
+		if word == "K" {
+			words[i] = keys[random.IntN(len(keys))]
+		}
+	}
+	return words
+}
+
+// raceOverKeys has caches read and writers write, all at once.
+func raceOverKeys(t *testing.T, keys []string, caches []*cache, writers []testConn, seed uint64) {
+	t.Helper()
+	const steps = 8
+	var running sync.WaitGroup
+	for i, c := range caches {
+		random := rand.New(rand.NewPCG(seed, uint64(i)))
+		running.Go(func() {
+			for range steps {
+				assert.NoError(t, c.read(keys[random.IntN(len(keys))], random))
+			}
+		})
+	}
+	for i, w := range writers {
+		random := rand.New(rand.NewPCG(seed, uint64(len(caches)+i)))
+		running.Go(func() {
+			for range steps {
+				_, err := w.Do(randomChange(keys, random)...)
+				assert.NoError(t, err)
+			}
+		})
+	}
+	running.Wait()
+}
+
 func TestCachesKeepNoStaleValue(t *testing.T) {
-	const rounds, steps = 25, 8
+	const rounds = 25
 	keys := numbered("k", 6)
-	changes := strings.Split("INCR K|INCR K|INCR K|MSET K 1 K 2|DEL K|RENAME K K|PEXPIRE K 1|APPEND K 1|GETDEL K|SET K 5|FLUSHDB", "|")
 	for _, limit := range []string{"0", "4"} {
 		t.Run("limit "+limit, func(t *testing.T) {
 			f := start(t, Options{}, "tracking-table-max-keys "+limit)
@@ -77,43 +126,11 @@ func TestCachesKeepNoStaleValue(t *testing.T) {
 			}
 			writers, kept := []testConn{f.dial(), f.dial()}, 0
 			for round := range uint64(rounds) {
-				var running sync.WaitGroup
-				for i, c := range caches {
-					running.Go(func() {
-						random := rand.New(rand.NewPCG(round, uint64(i)))
-						for range steps {
-							assert.NoError(t, c.read(keys[random.IntN(len(keys))], random))
-						}
-					})
-				}
-				for i, w := range writers {
-					running.Go(func() {
-						random := rand.New(rand.NewPCG(round, uint64(100+i)))
-						for range 2 * steps {
-							words := strings.Fields(changes[random.IntN(len(changes))])
-							for at, word := range words {
-								if word == "K" {
-									words[at] = keys[random.IntN(len(keys))]
-								}
-							}
-							_, err := w.Do(words...)
-							assert.NoError(t, err)
-						}
-					})
-				}
-				running.Wait()
+				raceOverKeys(t, keys, caches, writers, round)
 				f.clock.Advance(time.Duration(round%2) * 5 * time.Millisecond)
-
 				truth := writers[0].do(append([]string{"MGET"}, keys...)...).Elems
-				for i, c := range caches {
-					_, err := c.ask("PING")
-					require.NoError(t, err)
-					for k, key := range keys {
-						if value, cached := c.values[key]; cached {
-							require.Equal(t, truth[k].Text, value, "round %d, cache %d, %s", round, i, key)
-							kept++
-						}
-					}
+				for _, c := range caches {
+					kept += c.check(keys, truth)
 				}
 			}
 			require.Positive(t, kept)
@@ -128,6 +145,23 @@ func TestExpiryOfAKeyThatNobodyReadsInvalidates(t *testing.T) {
 	c.do("GET", "k")
 	f.clock.Advance(101 * time.Millisecond)
 	c.expectPush(`>["invalidate", ["k"]]`)
+}
+
+func TestExpiryOfAFieldInvalidates(t *testing.T) {
+	f := start(t, Options{})
+	c := f.tracker("NOLOOP")
+	c.do("HSET", "h", "a", "1", "b", "2")
+	c.do("HPEXPIRE", "h", "100", "FIELDS", "1", "a")
+	c.do("HGET", "h", "a")
+	f.clock.Advance(101 * time.Millisecond)
+	c.expectPush(`>["invalidate", ["h"]]`)
+}
+
+func TestSwapInvalidatesEverything(t *testing.T) {
+	c := start(t, Options{}).tracker()
+	c.expect("OK", "SWAPDB", "0", "0")
+	c.expect("OK", "SWAPDB", "0", "1")
+	c.expectPush(`>["invalidate", (null)]`)
 }
 
 func TestWhatABlockedReadIsServedIsTracked(t *testing.T) {
