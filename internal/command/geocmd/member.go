@@ -39,7 +39,8 @@ func runGeoAdd(c *command.Call) error {
 		}
 		scores = append(scores, p.Score())
 	}
-	cell, err := c.Tx.Edit(c.Keys[0], value.SortedSet)
+	// Room for many members can change the encoding, which by itself modifies nothing.
+	cell, err := c.Tx.EditQuietly(c.Keys[0], value.SortedSet)
 	if err != nil {
 		return err
 	}
@@ -59,6 +60,7 @@ func runGeoAdd(c *command.Call) error {
 		}
 	}
 	if changed {
+		c.Tx.Signal(c.Keys[0])
 		c.Tx.Announce(notify.ZAdd, c.Keys[0])
 	}
 	c.Out.Int(count)

@@ -3,6 +3,8 @@ package setcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/notify"
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/set"
 )
 
 var sAdd = command.Spec{
@@ -21,11 +23,16 @@ var sAdd = command.Spec{
 }
 
 func runSAdd(c *command.Call) error {
-	s, err := edit(c, c.Keys[0])
+	// Room for many members can change the encoding, which by itself modifies nothing.
+	cell, err := c.Tx.EditQuietly(c.Keys[0], value.Set)
 	if err != nil {
 		return err
 	}
-	c.Tally(s.Add(c.Args[2:]...), notify.SAdd)
+	added := set.Of(cell).Add(c.Args[2:]...)
+	if added > 0 {
+		c.Tx.Signal(c.Keys[0])
+	}
+	c.Tally(added, notify.SAdd)
 	return nil
 }
 

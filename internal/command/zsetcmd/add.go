@@ -104,10 +104,12 @@ func add(c *command.Call, mode zset.Mode) error {
 		}
 		scores = append(scores, score)
 	}
-	z, err := edit(c, c.Keys[0])
+	// Room for many members can change the encoding, which by itself modifies nothing.
+	cell, err := c.Tx.EditQuietly(c.Keys[0], value.SortedSet)
 	if err != nil {
 		return err
 	}
+	z := zset.Of(cell)
 	if z.Len() > 0 || !a.has(zset.OnlyExisting) {
 		z.Expect(len(scores))
 	}
@@ -118,6 +120,7 @@ func add(c *command.Call, mode zset.Mode) error {
 			return errNaN
 		}
 		if outcome >= zset.Updated {
+			c.Tx.Signal(c.Keys[0])
 			c.Tx.Announce(notify.ZIncr, c.Keys[0])
 		}
 		writeScore(c.Out, score, outcome != zset.Skipped)
@@ -134,6 +137,7 @@ func add(c *command.Call, mode zset.Mode) error {
 		}
 	}
 	if changed {
+		c.Tx.Signal(c.Keys[0])
 		c.Tx.Announce(notify.ZAdd, c.Keys[0])
 	}
 	c.Out.Int(count)
