@@ -60,12 +60,14 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 		return (*bench).stalls, nil
 	case "expiry":
 		return (*bench).expiry, nil
+	case "loading":
+		return (*bench).loading, nil
 	case "connections":
 		return (*bench).connections, nil
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, expiry, connections and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, expiry, loading, connections and redis-benchmark", name)
 	}
 }
 

@@ -92,8 +92,8 @@ type server struct {
 	control *redis.Client // for single commands around the load
 }
 
-func (b *bench) start(p program) (*server, error) {
-	process, err := peer.StartOn(b.ServerCPUs, p.path, "--unixsocket", socketName)
+func (b *bench) start(p program, args ...string) (*server, error) {
+	process, err := peer.StartOn(b.ServerCPUs, p.path, append([]string{"--unixsocket", socketName}, args...)...)
 	if err != nil {
 		return nil, err
 	}
