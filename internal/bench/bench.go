@@ -64,10 +64,12 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 		return (*bench).loading, nil
 	case "connections":
 		return (*bench).connections, nil
+	case "persistence":
+		return (*bench).persistence, nil
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, expiry, loading, connections and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, persistence, expiry, loading, connections and redis-benchmark", name)
 	}
 }
 

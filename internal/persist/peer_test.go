@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -48,6 +49,7 @@ func TestFoldersMoveToAndFromThePeers(t *testing.T) {
 				p := peertest.Start(t, server, "--dir", f.dir, "--appendonly", appendOnly, "--aof-timestamp-enabled", "yes")
 				want := fill(dial(t, p.Addr), features)
 				require.NoError(t, p.Stop())
+				f.clock.Advance(time.Since(f.clock.Now())) // past the times of the peer's deliveries
 				f.start("rdb-dialect " + dialect).stop()
 				compare(f.start("rdb-dialect "+dialect).client, want)
 			})
