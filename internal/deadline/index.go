@@ -150,6 +150,13 @@ func (x *Index) Bytes() int {
 	return size
 }
 
+// Relocate offers the index's blocks to an evacuation.
+func (x *Index) Relocate(c *mem.Cache) {
+	for level := range levelsFor(x.leaves) {
+		x.levels[level] = c.Relocate(x.levels[level], 8<<level)
+	}
+}
+
 // Clear empties the index.
 func (x *Index) Clear(c *mem.Cache) { x.resize(c, 0) }
 

@@ -46,6 +46,9 @@ func (c *Cache) Free(ref Ref, size int) {
 	}
 	c.heap.checker.freed(c.heap, ref, size)
 	class := classOf(size)
+	if c.heap.evacuation.running.Load() != 0 && c.heap.freeIfLeaving(class, ref) {
+		return
+	}
 	ready := &c.ready[class]
 	ready.push(c.heap, ref)
 	if ready.count > ready.limit {

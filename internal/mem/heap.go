@@ -5,7 +5,7 @@
 // allocates through its own [Cache], so the common path takes no lock.
 //
 // Blocks have no header: the owner passes the size back to Free. The cost of a
-// block is its rounding (at most a byte up to 128, then at most 3%) and 24
+// block is its rounding (at most a byte up to 128, then at most 3%) and 28
 // bytes of bookkeeping for each 4 kB page.
 //
 // A block is named by a [Ref], not by its address. A Ref is small enough to
@@ -51,12 +51,13 @@ var ErrExhausted = errors.New("the system has no more memory to give")
 
 // A Heap is a pool of memory outside the Go heap, safe for concurrent use.
 type Heap struct {
-	chunks  [maxChunks]atomic.Pointer[[chunkSize]byte]
-	pages   pageAllocator
-	classes [numClasses]slabList
-	loans   loans
-	used    atomic.Int64
-	checker checker
+	chunks               [maxChunks]atomic.Pointer[[chunkSize]byte]
+	evacuation           evacuation
+	pages                pageAllocator
+	classes              [numClasses]slabList
+	loans                loans
+	used, spare, remnant atomic.Int64
+	checker              checker
 }
 
 // NewHeap returns an empty heap. It maps nothing until the first allocation.
@@ -90,6 +91,15 @@ func (h *Heap) address(ref Ref) unsafe.Pointer {
 
 // Used returns the bytes in blocks, counting the few that caches hold ready.
 func (h *Heap) Used() int64 { return h.used.Load() }
+
+// Resident returns about how much memory the heap has from the system: its blocks, its slack and its free pages.
+func (h *Heap) Resident() int64 { return h.pages.resident.Load() * PageSize }
+
+// TrimTo gives a megabyte at most back to the system if there is more than some amount in free pages, and reports whether it did.
+func (h *Heap) TrimTo(free int64) bool {
+	first, pages := h.pages.takeSurplus(int(free / PageSize))
+	return first != 0 && h.pages.cleanse(first, pages) == nil
+}
 
 // Trim gives back to the system the free pages that nobody has needed since the
 // last call. It may take long, but holds no lock while it does.

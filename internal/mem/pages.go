@@ -17,8 +17,9 @@ const (
 
 // A pageAllocator hands out runs of pages, best fit first, and merges the ones it gets back.
 type pageAllocator struct {
-	chunks  *[maxChunks]atomic.Pointer[[chunkSize]byte]
-	records [maxChunks]*[pagesPerChunk]run
+	chunks   *[maxChunks]atomic.Pointer[[chunkSize]byte]
+	records  [maxChunks]*[pagesPerChunk]run
+	resident atomic.Int64 // pages that are not clean
 
 	mu           sync.Mutex
 	mappings     [][]byte
@@ -36,10 +37,10 @@ func (a *pageAllocator) alloc(pages int) page {
 	defer a.mu.Unlock()
 	first := a.dirty.find(a, pages)
 	if first == 0 {
-		first = a.clean.find(a, pages)
-	}
-	if first == 0 {
-		first = a.mapArena(pages)
+		if first = a.clean.find(a, pages); first == 0 {
+			first = a.mapArena(pages)
+		}
+		a.resident.Add(int64(pages))
 	}
 	a.take(first, pages)
 	return first
@@ -141,12 +142,36 @@ func (a *pageAllocator) trim() error {
 		if first == 0 {
 			return nil
 		}
-		err := a.release(first, pages)
-		a.giveBack(first, clean)
-		if err != nil {
+		if err := a.cleanse(first, pages); err != nil {
 			return err
 		}
 	}
+}
+
+func (a *pageAllocator) cleanse(first page, pages int) error {
+	err := a.release(first, pages)
+	a.resident.Add(-int64(pages))
+	a.giveBack(first, clean)
+	return err
+}
+
+// takeSurplus takes some of the dirty pages beyond a number, if there are any.
+func (a *pageAllocator) takeSurplus(keep int) (page, int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.dirty.pages <= keep {
+		return 0, 0
+	}
+	return a.takeDirty(trimPages)
+}
+
+// takeDirty takes up to so many pages of the shortest dirty run, which is the least likely to be of use.
+func (a *pageAllocator) takeDirty(most int) (page, int) {
+	first := a.dirty.find(a, 1)
+	pages := min(int(a.run(first).pages), most)
+	a.unneeded = max(0, a.unneeded-pages)
+	a.take(first, pages)
+	return first, pages
 }
 
 // takeUnneeded takes the next pages for trim to release. Having none, it starts a new period.
@@ -157,11 +182,7 @@ func (a *pageAllocator) takeUnneeded() (page, int) {
 		a.unneeded = a.dirty.pages
 		return 0, 0
 	}
-	first := a.dirty.find(a, 1)
-	pages := min(int(a.run(first).pages), a.unneeded, trimPages)
-	a.unneeded -= pages
-	a.take(first, pages)
-	return first, pages
+	return a.takeDirty(min(a.unneeded, trimPages))
 }
 
 // release gives the system those of its own pages, which may be larger than ours, that lie within a run.

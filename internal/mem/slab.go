@@ -3,20 +3,28 @@ package mem
 import (
 	"encoding/binary"
 	"sync"
+	"sync/atomic"
 )
 
 // A slabList holds the slabs of one class that have a block to give.
 type slabList struct {
-	mu   sync.Mutex
-	open runList
+	mu        sync.Mutex
+	open      runList
+	leaving   runList // those that an evacuation is emptying
+	openSlabs int
+	capacity  int // of a slab, in blocks
+	room      int // the free blocks in open slabs, less those still in leaving ones
 }
 
 // slabState is the part of a run that only slabs use.
 type slabState struct {
-	used   uint16 // blocks given out
-	carved uint16 // blocks ever given out; the pages beyond them are untouched
-	freed  uint16 // 1 + the index of the first block on the free list, or 0
+	verdict uint32
+	used    uint16 // blocks given out
+	carved  uint16 // blocks ever given out; the pages beyond them are untouched
+	freed   uint16 // 1 + the index of the first block on the free list, or 0
 }
+
+func (h *Heap) slabOf(ref Ref) page { return h.pages.run(pageOf(ref)).first }
 
 // fill moves up to a batch of blocks from one slab to a cache.
 func (h *Heap) fill(c class, ready *stack) {
@@ -24,30 +32,51 @@ func (h *Heap) fill(c class, ready *stack) {
 	list.mu.Lock()
 	defer list.mu.Unlock()
 
+	added := 0
 	if list.open == 0 {
-		list.open.push(&h.pages, h.newSlab(c))
+		h.addSlab(c)
+		added = list.capacity
 	}
 	first := page(list.open)
 	slab, size := h.pages.run(first), c.size()
-	capacity := int(slab.pages) * PageSize / size
-	taken := min(c.batch(), capacity-int(slab.used))
+	if current := h.evacuation.running.Load(); current != 0 {
+		atomic.StoreUint32(&slab.verdict, verdictOf(current, 0)) // its new blocks may never be offered
+	}
+	taken := min(c.batch(), list.capacity-int(slab.used))
 	for range taken {
 		ready.push(h, h.takeBlock(first, slab, size))
 	}
-	if int(slab.used) == capacity {
+	if int(slab.used) == list.capacity {
 		list.open.remove(&h.pages, first)
+		list.openSlabs--
 	}
 	h.used.Add(int64(taken * size))
+	h.addRoom(c, added-taken)
 }
 
-func (h *Heap) newSlab(c class) page {
+func (h *Heap) addSlab(c class) {
 	pages := c.slabPages()
 	first := h.pages.alloc(pages)
 	for p := range page(pages) {
 		h.pages.run(first + p).first = first
 	}
 	h.pages.run(first).slabState = slabState{}
-	return first
+	list := &h.classes[c]
+	list.open.push(&h.pages, first)
+	list.openSlabs++
+	list.capacity = pages * PageSize / c.size()
+}
+
+// addRoom keeps the heap's slack in step with a class, whose lock the caller holds.
+func (h *Heap) addRoom(c class, blocks int) {
+	list := &h.classes[c]
+	before, after := max(0, list.room), max(0, list.room+blocks)
+	list.room += blocks
+	spare := (after/list.capacity - before/list.capacity) * list.capacity
+	if spare != 0 {
+		h.spare.Add(int64(spare * c.size()))
+	}
+	h.remnant.Add(int64((after - before - spare) * c.size()))
 }
 
 func (h *Heap) takeBlock(first page, slab *run, size int) Ref {
@@ -66,24 +95,34 @@ func (h *Heap) spill(c class, ready *stack, keep int32) {
 	if ready.count <= keep {
 		return
 	}
-	size := c.size()
-	h.used.Add(-int64(ready.count-keep) * int64(size))
+	size, room := c.size(), int(ready.count-keep)
+	h.used.Add(-int64(room * size))
 
 	list := &h.classes[c]
 	list.mu.Lock()
 	defer list.mu.Unlock()
 	for ready.count > keep {
 		ref := ready.pop(h)
-		first := h.pages.run(pageOf(ref)).first
+		first := h.slabOf(ref)
 		slab := h.pages.run(first)
-		if wasFull := (int(slab.used)+1)*size > int(slab.pages)*PageSize; wasFull {
+		if int(slab.used) == list.capacity {
 			list.open.push(&h.pages, first)
+			list.openSlabs++
 		}
 		binary.LittleEndian.PutUint16(h.link(ref), slab.freed)
 		slab.freed = uint16(uint32(ref-first.ref())*granule/uint32(size)) + 1
-		if slab.used--; slab.used == 0 {
-			list.open.remove(&h.pages, first)
-			h.pages.free(first)
+		if slab.used--; slab.used > 0 {
+			continue
 		}
+		if slab.isLeaving() {
+			list.leaving.remove(&h.pages, first)
+			h.evacuation.owed.Add(-int64(list.capacity * size))
+		} else {
+			list.open.remove(&h.pages, first)
+			list.openSlabs--
+			room -= list.capacity
+		}
+		h.pages.free(first)
 	}
+	h.addRoom(c, room)
 }

@@ -30,8 +30,12 @@ const (
 // depth. It holds all hashes that share their top depth bits.
 type segment uint64
 
+func makeSegment(ref mem.Ref, size int, depth uint) segment {
+	return segment(ref)<<(sizeBits+depthBits) | segment(size)<<depthBits | segment(depth)
+}
+
 func newSegment(c *mem.Cache, size int, depth uint) segment {
-	seg := segment(c.Alloc(size*slotSize))<<(sizeBits+depthBits) | segment(size)<<depthBits | segment(depth)
+	seg := makeSegment(c.Alloc(size*slotSize), size, depth)
 	clear(seg.slots(c.Heap()))
 	return seg
 }

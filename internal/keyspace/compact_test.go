@@ -1,0 +1,80 @@
+package keyspace_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+func (w *worker) delete(name string) {
+	defer w.End()
+	w.Delete(w.begin(true, name)[0])
+}
+
+func TestCompactionFreesSparseSlabsWhileKeysChange(t *testing.T) {
+	t.Parallel()
+	const keys = 20_000
+	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
+	w := f.newWorker()
+	defer w.Drain()
+	want := map[string]string{}
+	set := func(name string) {
+		want[name] = name + strings.Repeat("v", []int{100, 100, 100, 300, 3000}[random.IntN(5)])
+		w.set(want[name], f.in(time.Hour), name)
+	}
+	for i := range keys {
+		set(fmt.Sprint("key", i))
+	}
+	for name := range want {
+		if random.IntN(10) > 0 {
+			w.delete(name)
+			delete(want, name)
+		}
+	}
+	w.Drain()
+	before := f.Reclaimable()
+	require.Greater(t, before, 4*f.heap.Used())
+
+	for f.Compact() {
+		set(fmt.Sprint("key", random.IntN(keys)))
+	}
+	require.Less(t, f.heap.Slack().Spare, before/20)
+	for f.heap.TrimTo(0) {
+	}
+	slack := f.heap.Slack()
+	require.InEpsilon(t, f.heap.Used()+slack.Spare+slack.Remnant, f.heap.Resident(), 0.01)
+	for name, value := range want {
+		require.Equal(t, []string{value}, w.get(name))
+	}
+	f.clock.Advance(2 * time.Hour)
+	require.Eventually(t, func() bool { return w.size() == 0 }, 10*time.Second, time.Millisecond, "the deadlines were moved too")
+}
+
+func TestLimitBoundsTheHeapWhenValuesChangeSize(t *testing.T) {
+	t.Parallel()
+	const limit = 16 << 20
+	f := newFixture(t)
+	w := f.newWorker()
+	defer w.Drain()
+	f.SetUsagePolicy(keyspace.UsagePolicy{Ranking: keyspace.AtRandom})
+	f.SetMemoryLimit(limit)
+	for _, size := range []int{1000, 5000, 100_000, 700} {
+		value := strings.Repeat("v", size)
+		for i := range 3 * limit / 2 / size {
+			if require.True(t, w.MakeRoom()); i%1000 == 0 {
+				f.EnforceLimit()
+			}
+			w.set(value, keyspace.NoExpiry, fmt.Sprint(size, ":", i))
+			if resident := f.heap.Resident(); resident > limit+4<<20 {
+				t.Fatalf("%d bytes are resident after %d values of %d: %d used, %+v", resident, i, size, f.heap.Used(), f.heap.Slack())
+			}
+		}
+		require.Greater(t, f.heap.Used(), int64(limit*9/10))
+	}
+}
