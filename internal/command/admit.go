@@ -7,6 +7,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
+// ErrOOM is the refusal of a command that needs memory beyond the limit.
+const ErrOOM = resp.Error("OOM command not allowed when used memory > 'maxmemory'.")
+
 const (
 	errNoAuth  = resp.Error("NOAUTH Authentication required.")
 	errNoMulti = resp.Error("ERR Command not allowed inside a transaction")
@@ -17,15 +20,18 @@ type Condition uint8
 
 // The conditions, in the order in which they refuse.
 const (
-	DiskFailed Condition = iota
+	MemoryLimited Condition = iota
+	DiskFailed
 	IsLoading
 	ScriptBusy
 	numConditions
 )
 
 // refuses reports whether a command with some flags must not start under the condition.
-func (cond Condition) refuses(flags Flags) bool {
+func (cond Condition) refuses(flags Flags, memoryFull bool) bool {
 	switch cond {
+	case MemoryLimited:
+		return flags&DenyOOM != 0 && memoryFull
 	case DiskFailed:
 		return flags&Write != 0
 	case IsLoading:
@@ -59,9 +65,10 @@ func (cs *Conditions) Refusal(cond Condition) error {
 }
 
 // Screen returns the error of the first condition that refuses a command with some flags, or nil.
-func (cs *Conditions) Screen(flags Flags) error {
+func (c *Call) Screen(flags Flags) error {
+	cs := &c.Server.Conditions
 	for raised := cs.raised.Load(); raised != 0; raised &= raised - 1 {
-		if cond := Condition(bits.TrailingZeros32(raised)); cond.refuses(flags) {
+		if cond := Condition(bits.TrailingZeros32(raised)); cond.refuses(flags, c.memoryFull) {
 			return *cs.refusals[cond].Load()
 		}
 	}
@@ -97,5 +104,8 @@ func (c *Call) Admit() error {
 		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
 			c.Spec.FullName())
 	}
-	return c.Server.Conditions.Screen(c.Flags())
+	flags := c.Flags()
+	// Keys are evicted between transactions only, so what is found now holds for all of a script.
+	c.memoryFull = flags&(Write|MayWrite|DenyOOM) != 0 && !c.Tx.MakeRoom()
+	return c.Screen(flags)
 }

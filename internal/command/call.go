@@ -42,6 +42,7 @@ type Call struct {
 	Park func(Wait)
 
 	invokedKeys []keyspace.Key // a stack
+	memoryFull  bool           // as of the last Admit
 }
 
 // A Server is what commands may know of the server that they run in.

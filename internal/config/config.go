@@ -56,9 +56,7 @@ type Config struct {
 
 	TrackingTableMaxKeys int // 0 means no limit
 
-	MaxMemoryPolicy MaxMemoryPolicy
-	LFULogFactor    int
-	LFUDecayTime    int // minutes
+	Memory
 
 	BusyReplyMillis int // see [Config.BusyReplyThreshold]
 

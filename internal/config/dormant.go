@@ -10,10 +10,6 @@ import (
 // dormant declares the settings of features that Sorrel lacks. They are inert,
 // because whatever would switch such a feature on is refused.
 var dormant = []topic{
-	{"Eviction", []setting{
-		kept("maxmemory-samples", integer(1, 64), 5),
-		kept("maxmemory-eviction-tenacity", integer(0, 100), 10),
-	}},
 	{"Replication", []setting{
 		kept("rdb-del-sync-files", yesNo, false),
 		kept("masterauth", anyText, ""),

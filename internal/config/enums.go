@@ -69,6 +69,3 @@ var policyNames = []string{
 }
 
 func (p MaxMemoryPolicy) String() string { return policyNames[p] }
-
-// LFU reports whether keys are ranked by how often they are used.
-func (p MaxMemoryPolicy) LFU() bool { return p == VolatileLFU || p == AllKeysLFU }

@@ -20,7 +20,7 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = slices.Concat(general, accessSettings, tlsSettings, notifications, tracking, persistence, scriptSettings)
+var honoured = slices.Concat(general, memory, accessSettings, tlsSettings, notifications, tracking, persistence, scriptSettings)
 
 var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },
@@ -52,14 +52,6 @@ var general = []setting{
 	field("client-query-buffer-limit", sizeFrom(mb), gb, func(c *Config) *int64 { return &c.ClientQueryBufferLimit },
 		"How much unprocessed input a client may have before it is closed."),
 	outputLimitsSetting(),
-
-	field("maxmemory-policy", enum[MaxMemoryPolicy](policyNames), NoEviction,
-		func(c *Config) *MaxMemoryPolicy { return &c.MaxMemoryPolicy },
-		"An LFU policy makes keys record how often they are used instead of when. Nothing is evicted, as `maxmemory` is 0."),
-	field("lfu-log-factor", count, 10, func(c *Config) *int { return &c.LFULogFactor },
-		"The higher it is, the more uses it takes to raise a key's LFU counter."),
-	field("lfu-decay-time", count, 1, func(c *Config) *int { return &c.LFUDecayTime },
-		"Idle minutes that lower an LFU counter by one. 0 means never."),
 
 	field("loglevel", enum[LogLevel](logLevelNames), LogNotice, func(c *Config) *LogLevel { return &c.LogLevel },
 		"The least severe messages to log."),

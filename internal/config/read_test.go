@@ -124,14 +124,12 @@ func TestReadFillsEveryField(t *testing.T) {
 			PubSub:  config.OutputLimit{Hard: 1e9, Soft: 1 << 30},
 		},
 		TrackingTableMaxKeys: 25,
-		MaxMemoryPolicy:      config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12,
+		Memory: config.Memory{MaxMemorySamples: 5, MaxMemoryPolicy:      config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12},
 		Values: value.Limits{
 			HashEntries: 13, HashValue: 14, IntSetEntries: 15, SetEntries: 16, SetValue: 17, SortedSetEntries: 18, SortedSetValue: 19,
 			HLLSparseBytes: 20, StreamNodeBytes: 21, StreamNodeEntries: 22, StreamIdempotenceSeconds: 23, StreamIdempotenceEntries: 24,
 		},
 	}, c)
-	require.True(t, c.MaxMemoryPolicy.LFU())
-	require.False(t, config.Default().MaxMemoryPolicy.LFU())
 	require.Equal(t, slog.LevelWarn, c.LogLevel.Level())
 	require.Equal(t, filepath.Join(dir, "e"), c.Path(c.PidFile))
 }

@@ -47,6 +47,7 @@ var tuning = []topic{
 		kept("active-defrag-max-scan-fields", integer(1, math.MaxInt64), 1000),
 	}},
 	{"Expiry, rehashing and freeing", []setting{
+		kept("maxmemory-eviction-tenacity", integer(0, 100), 10),
 		kept("active-expire-effort", integer(1, 10), 1),
 		kept("activerehashing", yesNo, true),
 		kept("lazyexpire-nested-arbitrary-keys", yesNo, true).hidden(),

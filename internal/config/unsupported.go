@@ -15,7 +15,6 @@ var unsupported = []topic{
 		offOnly("aof-disable-auto-gc", yesNo, false).hidden(),
 	}},
 	{"Memory limits", []setting{
-		offOnly("maxmemory", size, 0),
 		offOnly("maxmemory-clients", sizeOrPercent, "0"),
 	}},
 	{"Replication and failover", []setting{

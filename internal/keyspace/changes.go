@@ -83,6 +83,11 @@ func (tx *Tx) Signal(k Key) {
 }
 
 func (tx *Tx) observe(k Key) {
+	if tx.usage.Ranking == LeastRecentlyModified {
+		if e := tx.find(k); e.exists() {
+			e.setUsage(tx.usage.first(tx.now))
+		}
+	}
 	tx.visit(k.position().shard())
 	tx.noteChange(tx.dbOf(k), k.position(), k.Name, tx.Client)
 	tx.depart()
@@ -94,6 +99,14 @@ func (tx *Tx) noteChange(db int, pos position, name []byte, by int64) {
 	if n := &tx.news; tx.ks.listener.Load() != nil {
 		n.names = append(n.names, name...)
 		n.keys, n.hasNews = append(n.keys, Change{n.names[len(n.names)-len(name):], by}), true
+	}
+}
+
+// tellNewsOfVisit is tellNews for changes that were made under the one shard that is held, outside any transaction.
+func (tx *Tx) tellNewsOfVisit() {
+	if tx.hasNews {
+		tx.effects.saw(tx.visited)
+		tx.tellNews()
 	}
 }
 

@@ -63,10 +63,10 @@ func (tx *Tx) announceField(e notify.Event, k Key, field []byte) {
 	tx.events.log.AddField(tx.openLog(), e, tx.named(k), field)
 }
 
-// announceExpired is for a caller that holds the shard, and so must not step aside.
-func (tx *Tx) announceExpired(db int, name []byte) {
+// announceLoss is for a caller that holds the shard, and so must not step aside.
+func (tx *Tx) announceLoss(reason notify.Event, db int, name []byte) {
 	if tx.notifies() {
-		tx.events.log.Add(tx.openLog(), notify.Expired, notify.Key{DB: db, Name: name})
+		tx.events.log.Add(tx.openLog(), reason, notify.Key{DB: db, Name: name})
 	}
 }
 

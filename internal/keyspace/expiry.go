@@ -50,15 +50,20 @@ func (tx *Tx) SetExpiry(k Key, expiry Expiry) {
 
 // expire removes an entry whose deadline has passed. The caller holds the shard.
 func (tx *Tx) expire(d *database, pos position, e *entry) {
+	tx.discard(d, pos, e, notify.Expired)
+	tx.ks.expired.Add(1)
+}
+
+// discard removes an entry for a reason that is no command's. The caller holds the shard.
+func (tx *Tx) discard(d *database, pos position, e *entry, reason notify.Event) {
 	d.preserve(pos)
 	tx.effects.expire(d.index, e.name(), &tx.ks.shards[pos.shard()])
 	tx.noteChange(d.index, pos, e.name(), 0)
-	tx.announceExpired(d.index, e.name())
+	tx.announceLoss(reason, d.index, e.name())
 	held := e.holdings()
 	tx.unlink(d, pos, e)
 	tx.free(held)
 	tx.ks.shards[pos.shard()].pokeWaiters(pos)
-	tx.ks.expired.Add(1)
 }
 
 // expireParts removes the parts that have expired of the value that was just found. It goes

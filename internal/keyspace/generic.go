@@ -116,12 +116,12 @@ func (o Object) Expiry() Expiry { return o.e.expiry() }
 
 // Idle returns how long ago the key was used. It fails if the policy counts frequency instead.
 func (o Object) Idle() (time.Duration, bool) {
-	return o.e.usage().idle(o.tx.now), !o.tx.usage.Frequency
+	return o.e.usage().idle(o.tx.now), !o.tx.usage.CountsUses()
 }
 
 // Frequency returns the logarithmic count of the key's uses. It fails unless the policy asks for one.
 func (o Object) Frequency() (int, bool) {
-	return o.tx.usage.count(o.e.usage(), o.tx.now), o.tx.usage.Frequency
+	return o.tx.usage.count(o.e.usage(), o.tx.now), o.tx.usage.CountsUses()
 }
 
 // Bytes returns the memory that the key takes, with its slot in the table.

@@ -76,7 +76,7 @@ func (ims *images) thaw(ks *Keyspace, im *image) {
 	ims.mu.Lock()
 	defer ims.mu.Unlock()
 	if root := im.cell.Root; im.orphan {
-		ks.reclaimLater(holdings{root: root, kind: im.kind})
+		ks.reclaimLater(holdings{root: root, kind: im.kind}, 0)
 	} else if ims.byRoot[root] == im {
 		delete(ims.byRoot, root)
 	}

@@ -69,7 +69,7 @@ type Keyspace struct {
 	hadStreams atomic.Bool
 
 	listener  atomic.Pointer[Listener]
-	observers atomic.Int64 // watched keys, and the listener
+	observers atomic.Int64 // watched keys, the listener, and a policy that ranks by change
 
 	_      cpu.CacheLinePad
 	shards [numShards]shard
@@ -80,6 +80,9 @@ type Keyspace struct {
 
 	sweeper      sweeper
 	reclaimer    reclaimer
+	compactor    compactor
+	limit        memoryLimit
+	evicted      atomic.Int64
 	changes      atomic.Int64
 	expired      atomic.Int64
 	expiredParts atomic.Int64
@@ -123,6 +126,7 @@ func New(opts Options) *Keyspace {
 func (ks *Keyspace) Close() {
 	ks.sweeper.stop()
 	ks.background.Wait()
+	ks.compactor.end()
 	if mem.Checked {
 		// Whatever is left after this has leaked.
 		for i := range ks.dbs {

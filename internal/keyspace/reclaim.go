@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -15,9 +16,16 @@ const (
 
 // The reclaimer frees large values in the background. Its goroutine runs only while there are some.
 type reclaimer struct {
+	bytes atomic.Int64 // that it has yet to free
+
 	mu      sync.Mutex
-	pending []holdings
+	pending []garbage
 	running bool
+}
+
+type garbage struct {
+	holdings
+	bytes int64
 }
 
 // free frees what an entry owned, which nobody can reach any more.
@@ -39,21 +47,23 @@ func (tx *Tx) reclaim(held holdings) {
 	t, cell := tx.ks.types[held.kind], &tx.viewed
 	cell.Env = tx.env
 	cell.Reset(nil, held.root, 0)
-	if t.Bytes(cell) <= maxFreedAtOnce {
+	size := int64(t.Bytes(cell))
+	if size <= maxFreedAtOnce {
 		// The caller may hold a shard, and so cannot step aside.
 		tx.env.Meter = nil
 		t.Free(cell)
 		tx.env.Meter = tx
 		return
 	}
-	tx.ks.reclaimLater(held)
+	tx.ks.reclaimLater(held, size)
 }
 
-func (ks *Keyspace) reclaimLater(held holdings) {
+func (ks *Keyspace) reclaimLater(held holdings, size int64) {
 	r := &ks.reclaimer
+	r.bytes.Add(size)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pending = append(r.pending, held); !r.running {
+	if r.pending = append(r.pending, garbage{held, size}); !r.running {
 		r.running = true
 		ks.background.Go(ks.reclaimPending)
 	}
@@ -66,12 +76,13 @@ func (ks *Keyspace) reclaimPending() {
 		for _, held := range pending {
 			cell.Reset(nil, held.root, 0)
 			ks.types[held.kind].Free(&cell)
+			ks.reclaimer.bytes.Add(-held.bytes)
 		}
 	}
 }
 
 // take returns what is pending. If that is nothing, the goroutine must end.
-func (r *reclaimer) take() []holdings {
+func (r *reclaimer) take() []garbage {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	pending := r.pending

@@ -28,11 +28,11 @@ func (v *Whole) content() (traits, []byte) {
 
 func (v *Whole) usage(p *UsagePolicy, now clock.Time) usage {
 	switch {
-	case p.Frequency && v.Frequency >= 0:
+	case p.CountsUses() && v.Frequency >= 0:
 		return minuteOf(now)<<8 | usage(v.Frequency)
-	case !p.Frequency && v.IdleSeconds > 0:
+	case !p.CountsUses() && v.IdleSeconds > 0:
 		// Half of the range is left for the key to grow older in.
-		return (secondOf(now) - usage(min(v.IdleSeconds, usageRange/2))) % usageRange
+		return (secondOf(now)-usage(min(v.IdleSeconds, secondRange/2)))%secondRange<<1 | reused
 	}
 	return p.first(now)
 }

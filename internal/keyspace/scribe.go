@@ -115,7 +115,7 @@ func (s *scribe) writeHead(ks *Keyspace, e *entry, as rdb.Type) {
 	}
 	// Reads go on after the cut without saving a range, so a key's use is taken as it is now.
 	now := clock.Time(ks.now.Load())
-	if policy := ks.usage.Load(); policy.Frequency {
+	if policy := ks.usage.Load(); policy.CountsUses() {
 		s.Out = rdb.AppendFreq(s.Out, uint8(policy.count(e.usage(), now)))
 	} else if idle := e.usage().idle(now); idle > 0 {
 		s.Out = rdb.AppendIdle(s.Out, uint64(idle/time.Second))

@@ -131,10 +131,7 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 		}
 	}
 	p.due.set(p.deadlines.Earliest(tx.heap))
-	if tx.hasNews {
-		tx.effects.saw(tx.visited)
-		tx.tellNews()
-	}
+	tx.tellNewsOfVisit()
 }
 
 // sweepPartial lets a look at each key remove some of its expired parts. If more are left,

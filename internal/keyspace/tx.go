@@ -61,6 +61,7 @@ type Tx struct {
 	events  events
 	batch   nameBatch
 	openness
+	evictor evictor
 }
 
 // Lookups counts the reads that found their key, and those that did not.

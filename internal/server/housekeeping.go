@@ -13,7 +13,7 @@ import (
 
 const housekeepingPeriod = 250 * time.Millisecond
 
-// keepHouse starts the saves that are due, samples the counters and returns free memory. It follows real time, since no reply depends on it.
+// keepHouse starts the saves that are due, samples the counters and rests idle lanes. It follows real time, since no reply depends on it.
 func (s *Server) keepHouse() {
 	ticker := time.NewTicker(housekeepingPeriod)
 	defer ticker.Stop()
@@ -27,9 +27,6 @@ func (s *Server) keepHouse() {
 			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
 			for _, l := range s.lanes {
 				l.rest()
-			}
-			if err := s.shared.Heap.Trim(); err != nil {
-				s.shared.Log.Debug("Cannot give memory back to the system", "error", err)
 			}
 		}
 	}

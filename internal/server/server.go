@@ -104,6 +104,7 @@ func Start(opts Options) (*Server, error) {
 	s.shared.Poller = s.transport.Name()
 	err = s.startServing(opts)
 	s.housekeeping.Go(s.keepHouse)
+	s.housekeeping.Go(s.tendMemory)
 	context.AfterFunc(s.stopping, s.stop)
 	if err != nil {
 		s.cancel()
@@ -178,9 +179,7 @@ func (s *Server) reconfigured() {
 	defer s.reconfiguring.Unlock()
 	cfg := s.shared.Config.Current()
 	s.logLevel.Set(cfg.LogLevel.Level())
-	s.shared.Keyspace.SetUsagePolicy(keyspace.UsagePolicy{
-		Frequency: cfg.MaxMemoryPolicy.LFU(), LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
-	})
+	s.limitMemory(cfg)
 	s.shared.Keyspace.SetLimits(cfg.Values)
 	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
 	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))

@@ -133,9 +133,9 @@ func admit(c *command.Call, flags script.Flags) error {
 	case c.Spec.Flags&command.ReadOnly != 0:
 		return errMayWrite
 	case flags&script.AllowOOM != 0:
-		return c.Server.Conditions.Screen(started | command.Write)
+		return c.Screen(started | command.Write)
 	}
-	return c.Server.Conditions.Screen(started | command.Write | command.DenyOOM)
+	return c.Screen(started | command.Write | command.DenyOOM)
 }
 
 // A scope is what a script may change of its caller's call.

@@ -47,7 +47,7 @@ func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 // beginWrite is the last point at which the server's state can stop a script. Any later would leave it half done.
 func (h *host) beginWrite(run *script.Run, spec *command.Spec) error {
 	if run.Flags&script.Undeclared != 0 {
-		if err := h.Server.Conditions.Screen(spec.Flags | started); err != nil {
+		if err := (*command.Call)(h).Screen(spec.Flags | started); err != nil {
 			return err
 		}
 	}

@@ -64,6 +64,7 @@ func runConfigSet(c *command.Call) error {
 	if err := c.Server.Config.SetAs(config.Change{Local: c.Client.Local, Apply: c.Server.ChangeNetwork}, c.Args[2:]); err != nil {
 		return err
 	}
+	c.Tx.StepAside() // a lower memory limit, say, takes long to apply
 	c.Server.Reconfigured()
 	c.Out.OK()
 	return nil

@@ -58,7 +58,7 @@ func (r *report) memory() {
 	}
 	r.size("used_memory_peak", r.Server.Stats.PeakMemory(used))
 	r.scripts()
-	r.size("maxmemory", 0)
+	r.size("maxmemory", r.Server.Config.Current().MaxMemory)
 	r.field("maxmemory_policy", r.Server.Config.Current().MaxMemoryPolicy)
 }
 
@@ -74,7 +74,7 @@ func (r *report) stats() {
 	r.field("rejected_connections", s.Sum(stats.RejectedConnections))
 	r.field("expired_subkeys", r.Server.Keyspace.ExpiredParts())
 	r.field("expired_keys", r.Server.Keyspace.Expired())
-	r.field("evicted_keys", 0)
+	r.field("evicted_keys", r.Server.Keyspace.Evicted())
 	r.field("evicted_scripts", r.Server.Scripts.Stats().Evicted)
 	r.field("keyspace_hits", s.Sum(stats.Hits))
 	r.field("keyspace_misses", s.Sum(stats.Misses))

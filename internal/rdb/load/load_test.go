@@ -87,7 +87,7 @@ func TestDeadlinesFire(t *testing.T) {
 
 func TestUsageCarriesOver(t *testing.T) {
 	file := fileOf(rdb.AppendIdle(nil, 90), rdb.AppendFreq(nil, 77), key(rdb.TypeString, "k", "v"))
-	for _, policy := range []keyspace.UsagePolicy{{}, {Frequency: true}} {
+	for _, policy := range []keyspace.UsagePolicy{{}, {Ranking: keyspace.LeastFrequentlyUsed}} {
 		s := openStore(t)
 		s.ks.SetUsagePolicy(policy)
 		_, err := s.load(file, load.Options{})

@@ -1,0 +1,213 @@
+package keyspace
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/notify"
+	"github.com/sorrel-db/sorrel/internal/table"
+)
+
+// A Ranking says which keys are evicted first.
+type Ranking uint8
+
+// The rankings.
+const (
+	EvictNone Ranking = iota
+	LeastRecentlyUsed
+	LeastRecentlyModified
+	LeastFrequentlyUsed
+	SoonestToExpire
+	AtRandom
+)
+
+const (
+	// sampleKeys is about how many neighbours are looked at under one lock. Their cache misses overlap.
+	sampleKeys = 64
+	// roundVictims is how many of a round's keys should rank above the bar.
+	roundVictims = 16
+	// maxRoundKeys ends a round early where few keys may be evicted.
+	maxRoundKeys = 4096
+)
+
+// An evictor looks at runs of neighbouring keys, and evicts those that rank above a
+// bar there and then. It keeps the bar where the wanted share of the last round's
+// keys would have passed it. A pool of candidates would need each looked up again.
+type evictor struct {
+	shard   int
+	victims []evictee
+
+	bar      uint64
+	policy   *UsagePolicy // that the bar was set under
+	second   clock.Time   // and when, since ranks rise with time
+	top      []uint64     // the round's highest ranks, in descending order
+	ranked   int
+	examined int
+}
+
+type evictee struct {
+	victim
+	db *database
+}
+
+// An evictionResult says why eviction ended.
+type evictionResult int
+
+const (
+	enoughEvicted evictionResult = iota
+	obstructed                   // jobs have pinned what is left
+	nothingLeft
+)
+
+// evictUntil evicts keys until there is room. The Tx is between transactions.
+func (tx *Tx) evictUntil(hasRoom func() bool) evictionResult {
+	tx.start()
+	defer func() { tx.effects.needs, tx.spent = 0, 0 }()
+	if tx.usage.Ranking == EvictNone {
+		return nothingLeft
+	}
+	result := nothingLeft
+	for fruitless := 0; fruitless < numShards; fruitless++ {
+		if hasRoom() {
+			return enoughEvicted
+		}
+		switch eligible, pinned := tx.evictFromNextShard(hasRoom); {
+		case pinned:
+			result = obstructed
+		case eligible:
+			result, fruitless = nothingLeft, -1
+		}
+	}
+	return result
+}
+
+// evictFromNextShard reports whether the shard has keys that may be evicted, and whether it met only pinned ones.
+func (tx *Tx) evictFromNextShard(hasRoom func() bool) (eligible, pinned bool) {
+	ev := &tx.evictor
+	ev.shard = (ev.shard + 1) % numShards
+	ev.renew(tx.usage, tx.now)
+	tx.Spend(keyCost + len(ev.victims)*keyCost + sampleKeys*keyCost/8)
+	tx.visit(ev.shard)
+	defer tx.depart()
+
+	ev.victims = ev.victims[:0]
+	keys, ranked := tx.eligibleKeys(), ev.ranked
+	if keys == 0 {
+		return false, false
+	}
+	// Each database gives the same share of its keys.
+	from, span := rand.N(table.End), table.Hash(int(table.End)*min(keys, sampleKeys)/keys+1)
+	for i := range tx.ks.dbs {
+		if d := tx.ks.dbs[i].Load(); tx.eligibleIn(d) > 0 {
+			tx.sample(d, from, min(from+span, table.End))
+			if from+span > table.End {
+				tx.sample(d, 0, min(from+span-table.End, from))
+			}
+		}
+	}
+	pinned = ev.ranked == ranked && len(tx.visited.jobs) > 0
+	tx.evictVictims(hasRoom)
+	return true, pinned
+}
+
+// eligibleKeys returns how many keys of the evictor's shard are in databases that have any to evict.
+func (tx *Tx) eligibleKeys() (keys int) {
+	for i := range tx.ks.dbs {
+		keys += tx.eligibleIn(tx.ks.dbs[i].Load())
+	}
+	return keys
+}
+
+func (tx *Tx) eligibleIn(d *database) int {
+	if d == nil || tx.usage.VolatileOnly && d.parts[tx.evictor.shard].volatile == 0 {
+		return 0
+	}
+	return d.parts[tx.evictor.shard].table.Len()
+}
+
+func (tx *Tx) sample(d *database, from, to table.Hash) {
+	ev := &tx.evictor
+	var e entry
+	for slot := range d.parts[ev.shard].table.Walk(tx.heap, from, to) {
+		ev.examined++
+		pos := positionOf(ev.shard, slot.Hash())
+		if tx.visited.pinnerOf(pos) != nil {
+			continue
+		}
+		if e.load(tx.heap, slot.Ref()); tx.usage.VolatileOnly && e.expiry() == NoExpiry {
+			continue
+		}
+		if ev.passes(tx.rank(&e)) {
+			ev.victims = append(ev.victims, evictee{victim{pos, e.ref}, d})
+		}
+	}
+}
+
+func (tx *Tx) evictVictims(hasRoom func() bool) {
+	var e entry
+	for _, v := range tx.evictor.victims {
+		if hasRoom() {
+			break
+		}
+		if e.load(tx.heap, v.ref); e.expiredAt(tx.now) {
+			tx.expire(v.db, v.pos, &e)
+		} else {
+			tx.discard(v.db, v.pos, &e, notify.Evicted)
+			tx.ks.evicted.Add(1)
+		}
+	}
+	tx.tellNewsOfVisit()
+}
+
+// rank is higher for a key that should go sooner. Its low bits break ties at random.
+func (tx *Tx) rank(e *entry) uint64 {
+	const tieBits = 12
+	var rank uint64
+	switch u := e.usage(); tx.usage.Ranking {
+	case LeastRecentlyUsed:
+		rank = u.staleness(tx.now)
+	case LeastRecentlyModified:
+		rank = uint64(u.idle(tx.now).Seconds())
+	case LeastFrequentlyUsed:
+		rank = tx.usage.rarity(u, tx.now)
+	case SoonestToExpire:
+		const latest = math.MaxUint64>>tieBits - 1
+		rank = latest - min(uint64(e.expiry()), latest)
+	default:
+	}
+	return rank<<tieBits | rand.Uint64()>>(64-tieBits)
+}
+
+// passes notes a key's rank, and reports whether it should go.
+func (ev *evictor) passes(rank uint64) bool {
+	ev.ranked++
+	if len(ev.top) < roundVictims || rank > ev.top[len(ev.top)-1] {
+		at := len(ev.top)
+		for at > 0 && ev.top[at-1] < rank {
+			at--
+		}
+		ev.top = slices.Insert(ev.top, at, rank)[:min(len(ev.top)+1, roundVictims)]
+	}
+	return rank >= ev.bar
+}
+
+// renew starts a round if the last is over. Without a bar that can be trusted, a round only learns.
+func (ev *evictor) renew(policy *UsagePolicy, now clock.Time) {
+	looks := 2 * policy.Samples // for each victim
+	switch {
+	case policy.Ranking == AtRandom:
+		ev.bar = 0
+	case policy != ev.policy || now/1000 != ev.second:
+		ev.bar, ev.policy, ev.second = math.MaxUint64, policy, now/1000
+	case ev.ranked >= roundVictims*looks, ev.examined >= maxRoundKeys && ev.ranked > 0:
+		ev.bar = ev.top[min(len(ev.top), max(1, ev.ranked/looks))-1]
+	default:
+		return
+	}
+	ev.top, ev.ranked, ev.examined = ev.top[:0], 0, 0
+}
+
+// Evicted returns how many keys have been evicted.
+func (ks *Keyspace) Evicted() int64 { return ks.evicted.Load() }

@@ -1,0 +1,93 @@
+package server
+
+import (
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
+
+const (
+	// Compaction starts when it would free this much, and an eighth of what is in use.
+	minReclaimable = 2 << 20
+	// It first waits so many periods, since the room is often about to be filled again.
+	compactionPatience = 8
+	// It works for a slice of time and then rests for as long, so that it never takes a whole core.
+	compactionSlice = 500 * time.Microsecond
+)
+
+func usagePolicy(cfg *config.Config) keyspace.UsagePolicy {
+	p := keyspace.UsagePolicy{
+		VolatileOnly: cfg.MaxMemoryPolicy < config.AllKeysLRU,
+		Samples:      cfg.MaxMemorySamples, LogFactor: cfg.LFULogFactor, DecayMinutes: cfg.LFUDecayTime,
+	}
+	switch cfg.MaxMemoryPolicy {
+	case config.VolatileLRU, config.AllKeysLRU:
+		p.Ranking = keyspace.LeastRecentlyUsed
+	case config.VolatileLRM, config.AllKeysLRM:
+		p.Ranking = keyspace.LeastRecentlyModified
+	case config.VolatileLFU, config.AllKeysLFU:
+		p.Ranking = keyspace.LeastFrequentlyUsed
+	case config.VolatileRandom, config.AllKeysRandom:
+		p.Ranking = keyspace.AtRandom
+	case config.VolatileTTL:
+		p.Ranking = keyspace.SoonestToExpire
+	case config.NoEviction:
+	}
+	return p
+}
+
+// limitMemory applies the settings, and returns once the keys are within them if they can be.
+func (s *Server) limitMemory(cfg *config.Config) {
+	s.shared.Keyspace.SetUsagePolicy(usagePolicy(cfg))
+	s.shared.Keyspace.SetMemoryLimit(cfg.MaxMemory)
+	if cfg.MaxMemory == 0 {
+		s.shared.Conditions.Clear(command.MemoryLimited)
+		return
+	}
+	s.shared.Conditions.Raise(command.MemoryLimited, command.ErrOOM)
+	s.enforceMemoryLimit()
+}
+
+// enforceMemoryLimit leaves data that is being loaded whole, since later commands in a log depend on it.
+func (s *Server) enforceMemoryLimit() {
+	if s.shared.Conditions.Refusal(command.IsLoading) == nil {
+		s.shared.Keyspace.EnforceLimit()
+	}
+}
+
+// tendMemory keeps the keys within their limit, and gives back what they no longer need.
+func (s *Server) tendMemory() {
+	ticker := time.NewTicker(housekeepingPeriod)
+	defer ticker.Stop()
+	ks, heap := s.shared.Keyspace, s.shared.Heap
+	for wasteful := 0; ; {
+		select {
+		case <-s.stopping.Done():
+			return
+		case <-ticker.C:
+		}
+		s.enforceMemoryLimit()
+		ks.ForgetStuck()
+		if wasteful++; ks.Reclaimable() < max(minReclaimable, heap.Used()/8) {
+			wasteful = 0
+		}
+		if wasteful > compactionPatience || ks.Compacting() {
+			s.compact()
+		}
+		if err := heap.Trim(); err != nil {
+			s.shared.Log.Debug("Cannot give memory back to the system", "error", err)
+		}
+	}
+}
+
+// compact sees a pass to its end, unless the server stops.
+func (s *Server) compact() {
+	for started := time.Now(); s.shared.Keyspace.Compact() && s.stopping.Err() == nil; {
+		if worked := time.Since(started); worked > compactionSlice {
+			time.Sleep(worked)
+			started = time.Now()
+		}
+	}
+}
