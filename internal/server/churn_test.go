@@ -18,7 +18,7 @@ type churn struct {
 	name    string
 	fill    []string
 	changes []string
-	endings []string // that empty a value or change its shape
+	endings []string // that empty a value, change its shape, or change much of it in place
 }
 
 func churns() []*churn {
@@ -26,16 +26,16 @@ func churns() []*churn {
 		{name: "string", fill: []string{"SETRANGE K 90000 M", "SETRANGE K I M", "PFADD sketch M*"}, changes: []string{
 			"SETRANGE K I M", "APPEND K M", "SETBIT K I 1", "BITOP NOT K K", "PFCOUNT sketch", "PFADD sketch M",
 		}, endings: []string{"SET K M", "PFCOUNT sketch", "RENAME K other; APPEND other M"}},
-		{name: "list", fill: []string{"RPUSH K M*", "LPUSH K M*", "RPUSH K" + strings.Repeat(" L", 60)}, changes: []string{
+		{name: "list", fill: []string{"RPUSH K M*", "LPUSH K x y x z x M*", "RPUSH K" + strings.Repeat(" L", 60)}, changes: []string{
 			"RPUSH K M", "LPUSH K M M", "LPOP K S", "RPOP K S", "LSET K I M", "LSET K -1 M", "LINSERT K BEFORE M M", "LINSERT K AFTER M L",
 			"LREM K 0 M", "LMOVE K K LEFT RIGHT", "LTRIM K S -3", "RPUSH K L",
-		}, endings: []string{"LTRIM K 1 0", "LTRIM K 0 S; RPUSH K M*", "LPOP K; MOVE K 1; SELECT 1; RPOP K 99; FLUSHDB"}},
+		}, endings: []string{"LTRIM K 1 0", "LREM K 0 x", "LTRIM K 0 S; RPUSH K M*", "LPOP K; MOVE K 1; SELECT 1; RPOP K 99; FLUSHDB"}},
 		{name: "set", fill: []string{"SADD K M*"}, changes: []string{
 			"SADD K M M", "SREM K M M", "SPOP K S", "SMOVE K K M", "SADD K M",
 		}, endings: []string{"SPOP K 9999; SADD K M*", "SPOP K; SUNIONSTORE K K K", "SPOP K; DEL K"}},
 		{name: "hash", fill: []string{"HSET K M*", "HPEXPIRE K I FIELDS 2500 M*"}, changes: []string{
 			"HSET K M M", "HDEL K M M", "HPEXPIRE K S FIELDS 2 M M", "HPEXPIRE K 9999 FIELDS 1 M", "HPERSIST K FIELDS 1 M", "HINCRBY K M 1", "HLEN K",
-		}, endings: []string{"HDEL K M*", "HPERSIST K FIELDS 2500 M*", "HSET K M M; RENAME K other; HPEXPIRE other 0 FIELDS 2500 M*"}},
+		}, endings: []string{"HDEL K M*", "HPEXPIRE K 9999 FIELDS 2500 M*", "HPERSIST K FIELDS 2500 M*", "HSET K M M; RENAME K other; HPEXPIRE other 0 FIELDS 2500 M*"}},
 		{name: "zset", fill: []string{"ZADD K I*"}, changes: []string{
 			"ZADD K S I", "ZINCRBY K 0.5 I", "ZREM K I I", "ZPOPMIN K S", "ZREMRANGEBYRANK K S S", "ZADD K I M",
 		}, endings: []string{"ZREMRANGEBYRANK K 0 -1", "ZUNIONSTORE K 2 K K", "ZPOPMIN K; FLUSHALL"}},

@@ -144,6 +144,22 @@ func TestSnapshotOutlivesTheEndOfAValue(t *testing.T) {
 	}
 }
 
+func TestSnapshotKeepsWhatExpiresAfterItsCut(t *testing.T) {
+	t.Parallel()
+	f := start(t, Options{})
+	c := f.dial()
+	c.run("SET string v PX 10; HSETEX small PX 10 FIELDS 1 f v")
+	c.pipeline([][]string{
+		append([]string{"HSETEX", "large", "PX", "10", "FIELDS", "1500"}, numbered("field", 1500, "v")...),
+		append([]string{"SADD", "set"}, numbered("member", 1500)...), {"PEXPIRE", "set", "10"},
+	})
+	want, now := rdbtest.Contents(t, c.Conn), f.clock.Now()
+	s := f.cut(snapshot.Options{})
+	f.clock.Advance(time.Second)
+	f.await("the sweeper", func() bool { return f.shared.Keyspace.Summarize(0).Keys == 0 })
+	rdbtest.RequireSame(t, want, contentsOfFile(t, f.write(s, func() {}), now))
+}
+
 // TestSnapshotEqualsItsCutUnderEveryCommand draws on the command table, so it finds any write that bypasses the cut.
 func TestSnapshotEqualsItsCutUnderEveryCommand(t *testing.T) {
 	t.Parallel()
