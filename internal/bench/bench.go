@@ -66,10 +66,12 @@ func suite(name string) (func(*bench, context.Context) error, error) {
 		return (*bench).connections, nil
 	case "persistence":
 		return (*bench).persistence, nil
+	case "bgsave":
+		return (*bench).bgsave, nil
 	case "redis-benchmark":
 		return (*bench).stock, nil
 	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, persistence, expiry, loading, connections and redis-benchmark", name)
+		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, persistence, bgsave, expiry, loading, connections and redis-benchmark", name)
 	}
 }
 
