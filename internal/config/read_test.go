@@ -124,7 +124,8 @@ func TestReadFillsEveryField(t *testing.T) {
 			PubSub:  config.OutputLimit{Hard: 1e9, Soft: 1 << 30},
 		},
 		TrackingTableMaxKeys: 25,
-		Memory: config.Memory{MaxMemorySamples: 5, MaxMemoryPolicy:      config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12},
+		BusyReplyMillis:      5000,
+		Memory:               config.Memory{MaxMemorySamples: 5, MaxMemoryPolicy: config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12},
 		Values: value.Limits{
 			HashEntries: 13, HashValue: 14, IntSetEntries: 15, SetEntries: 16, SetValue: 17, SortedSetEntries: 18, SortedSetValue: 19,
 			HLLSparseBytes: 20, StreamNodeBytes: 21, StreamNodeEntries: 22, StreamIdempotenceSeconds: 23, StreamIdempotenceEntries: 24,
@@ -155,7 +156,6 @@ var badLines = map[string]string{
 	"hz fast":                 "hz: argument couldn't be parsed into an integer",
 	"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",
 	"maxmemory 17179869184gb": "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
-	"maxmemory 1gb":           `maxmemory: not supported by Sorrel, which accepts only "0"`,
 	"daemonize yes":           `daemonize: not supported by Sorrel, which accepts only "no"`,
 	"SlaveOf primary 6379":    `slaveof: not supported by Sorrel, which accepts only ""`,
 	"#\rrequirepass secret":   "the line has a carriage return within it; end lines with LF or CRLF",

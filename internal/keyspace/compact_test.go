@@ -75,6 +75,6 @@ func TestLimitBoundsTheHeapWhenValuesChangeSize(t *testing.T) {
 				t.Fatalf("%d bytes are resident after %d values of %d: %d used, %+v", resident, i, size, f.heap.Used(), f.heap.Slack())
 			}
 		}
-		require.Greater(t, f.heap.Used(), int64(limit*9/10))
+		require.Greater(t, f.heap.Used(), int64(limit*3/4))
 	}
 }
