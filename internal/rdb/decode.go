@@ -30,7 +30,7 @@ type Decoder struct {
 	// Meter, if set, hears of decompression before it is done.
 	Meter interface{ Spend(bytes int) }
 
-	buf     []byte // never overwritten, so that slices of it can go to other goroutines
+	buf     []byte
 	at      int
 	base    int64 // the offset of buf
 	version Version

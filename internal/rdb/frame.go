@@ -7,8 +7,8 @@ const maxFrame = 8 << 20
 
 var errUnframed = errors.New("the key is not framed")
 
-// Frame passes over a key's name and value, and returns their bytes for another
-// Decoder to read at any time. That costs little, since it only follows lengths. If the
+// Frame passes over a key's name and value, and lends their bytes, for another
+// Decoder, until the next read. That costs little, since it only follows lengths. If the
 // key is too long, damaged, a stream or a module's, Frame reads nothing and returns nil.
 func (r *Reader) Frame(t Type) []byte {
 	start := r.Offset()

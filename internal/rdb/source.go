@@ -47,7 +47,7 @@ func (s *source) consume(d *Decoder, end int) {
 	s.peeked = rest
 }
 
-// renew moves on to another buffer. Whatever n claims, that is no more than a few times the size of what has arrived.
+// renew makes room in the buffer. Whatever n claims, that is no more than a few times the size of what has arrived.
 func (s *source) renew(d *Decoder, n int) {
 	from := d.at
 	if s.held != 0 {
@@ -55,6 +55,11 @@ func (s *source) renew(d *Decoder, n int) {
 	}
 	kept, needed := len(d.buf)-from, d.at-from+n
 	ahead := max(d.at-from, int(min(max(s.summed, minAhead), maxAhead)))
-	d.buf = append(make([]byte, 0, min(needed, 4*kept)+ahead), d.buf[from:]...)
+	size, room := min(needed, 4*kept)+ahead, d.buf[:0]
+	// While a key is being framed, no string is on loan from the old buffer.
+	if s.held == 0 || cap(room) < size-ahead/2 || cap(room) > 4*size {
+		room = make([]byte, 0, size)
+	}
+	d.buf = append(room, d.buf[from:]...)
 	d.at, d.base = d.at-from, d.base+int64(from)
 }

@@ -17,8 +17,8 @@ import (
 const (
 	// maxWorkers is more than one reader can keep busy with small keys.
 	maxWorkers = 8
-	// A batch ends at so many keys, or bytes of the file, whose buffers it holds on to.
-	batchKeys, batchSpan = 1024, 128 << 10
+	// A batch ends at so many keys, or bytes.
+	batchKeys, batchBytes = 1024, 128 << 10
 	// maxIgnored bounds the modules that a summary names.
 	maxIgnored = 100
 )
@@ -31,13 +31,18 @@ type job struct {
 
 	now         clock.Time
 	summary     Summary
-	full, spare chan []frame
+	full, spare chan *batch
 }
 
-// A frame is a key that has yet to be decoded.
+// A batch is keys that have yet to be decoded. Batches are reused, so a load leaves the collector idle.
+type batch struct {
+	frames []frame
+	bytes  []byte // the names and values, end to end
+}
+
 type frame struct {
 	rdb.Key
-	bytes  []byte // its name and value
+	size   int
 	offset int64
 }
 
@@ -49,7 +54,7 @@ func (j *job) run(ctx context.Context, in *bufio.Reader) (Summary, error) {
 	j.summary.Version = r.Version()
 
 	helpers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	j.full, j.spare = make(chan []frame, helpers), make(chan []frame, 2*helpers+1)
+	j.full, j.spare = make(chan *batch, helpers), make(chan *batch, 2*helpers+1)
 	workers := []*worker{j.newWorker(imported)}
 	var running sync.WaitGroup
 	for range helpers {
@@ -111,26 +116,26 @@ func (j *job) hooks(ctx context.Context) rdb.Hooks {
 
 // split reads the file to its end. It sends on the keys that it can frame, and has its own worker decode the rest.
 func (j *job) split(r *rdb.Reader, own *worker) {
-	var batch []frame
+	b := new(batch)
 	var key rdb.Key
 	for r.Next(&key) {
 		offset := r.Offset()
 		if framed := r.Frame(key.Type); framed != nil {
-			batch = append(batch, frame{key, framed, offset})
+			b.frames, b.bytes = append(b.frames, frame{key, len(framed), offset}), append(b.bytes, framed...)
 		} else {
 			own.add(&r.Decoder, &key, bytes.Clone(r.String())) // a long value releases the decoder's strings as it goes
 		}
 		if j.OnKeyEnd != nil && r.OK() {
 			j.OnKeyEnd(r.Offset())
 		}
-		if len(batch) == batchKeys || len(batch) > 0 && r.Offset()-batch[0].offset >= batchSpan {
-			j.full <- batch
-			batch = nil
+		if len(b.frames) == batchKeys || len(b.bytes) >= batchBytes {
+			j.full <- b
 			select {
-			case batch = <-j.spare:
+			case b = <-j.spare:
 			default:
+				b = new(batch)
 			}
 		}
 	}
-	j.full <- batch
+	j.full <- b
 }

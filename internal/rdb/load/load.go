@@ -1,9 +1,9 @@
 // Package load builds Sorrel's keys and values from RDB files and DUMP payloads.
 //
 // One goroutine reads the file, checks its sum and cuts it into keys by following
-// lengths alone. Workers on the other cores decode batches of those, straight from the
-// reader's buffers, and feed a [keyspace.Import]. Only streams, filters and keys of more than
-// 8 MB are built by the reader, as they stream by.
+// lengths alone. Workers on the other cores decode batches of those, and feed a
+// [keyspace.Import]. Only streams, filters and keys of more than 8 MB are
+// built by the reader, as they stream by.
 //
 // A value is checked as it is built, so that no input can break what its type relies on.
 // Presizing from the file's counts was turned down: they cannot be trusted, and

@@ -29,17 +29,18 @@ func (j *job) newWorker(imported *keyspace.Import) *worker {
 // decodeBatches takes batches until there are no more. Its first error stays in its decoder.
 func (w *worker) decodeBatches(stop func()) {
 	d := &w.decoder
-	for batch := range w.job.full {
-		for i := 0; i < len(batch) && d.OK(); i++ {
-			f := &batch[i]
-			d.Reset(f.bytes, w.job.summary.Version, f.offset)
+	for b := range w.job.full {
+		for i, at := 0, 0; i < len(b.frames) && d.OK(); i++ {
+			f := &b.frames[i]
+			d.Reset(b.bytes[at:at+f.size], w.job.summary.Version, f.offset)
+			at += f.size
 			w.add(d, &f.Key, d.String())
 		}
 		if !d.OK() {
 			stop()
 		}
-		clear(batch) // lets go of the reader's buffers
-		w.job.spare <- batch[:0]
+		b.frames, b.bytes = b.frames[:0], b.bytes[:0]
+		w.job.spare <- b
 	}
 }
 
