@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -37,7 +38,7 @@ type ruleError struct {
 
 func (e *ruleError) Error() string {
 	rule, _, _ := strings.Cut(e.rule, "\x00")
-	if e.cause == error(errUnmatched) {
+	if errors.Is(e.cause, errUnmatched) {
 		return fmt.Sprintf("Unmatched parenthesis in acl selector starting at '%s'.", rule)
 	}
 	return fmt.Sprintf("Error in ACL SETUSER modifier '%s': %v", rule, e.cause)
@@ -45,8 +46,8 @@ func (e *ruleError) Error() string {
 
 // discreet returns the error as a log may show it: with the rule only if that names a command.
 func (e *ruleError) discreet() error {
-	if e.cause == error(errUnknownCommand) && !strings.HasPrefix(e.rule, "(") {
-		return fmt.Errorf("%s '%s': %w", Error("Error in applying operation"), e.rule, e.cause)
+	if errors.Is(e.cause, errUnknownCommand) && !strings.HasPrefix(e.rule, "(") {
+		return Error(fmt.Sprintf("Error in applying operation '%s': %v", e.rule, e.cause))
 	}
 	return e.cause
 }

@@ -8,11 +8,13 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/resptest"
@@ -85,10 +87,13 @@ func ask(conn net.Conn, request string) string {
 type dribbler struct{ net.Conn }
 
 func (d dribbler) Write(b []byte) (sent int, err error) {
-	for n := 0; sent < len(b) && err == nil; sent += n {
-		n, err = d.Conn.Write(b[sent:min(sent+3, len(b))])
+	for piece := range slices.Chunk(b, 3) {
+		if _, err := d.Conn.Write(piece); err != nil {
+			return sent, err
+		}
+		sent += len(piece)
 	}
-	return sent, err
+	return sent, nil
 }
 
 func TestTLSCarriesTraffic(t *testing.T) {
@@ -197,7 +202,9 @@ func TestTLSReloadsAllOrNothing(t *testing.T) {
 	require.Equal(t, renewed.Leaf.Raw, served())
 	require.NoError(t, os.Remove(renewed.KeyFile))
 	require.Equal(t, "OK", f.set("tls-port", "0"))
-	require.Empty(t, f.ports.stops[tlsPort])
+	f.ports.mu.Lock()
+	assert.Empty(t, f.ports.stops[tlsPort])
+	f.ports.mu.Unlock()
 	require.Equal(t, "+PONG", ask(open, "PING"))
 }
 

@@ -80,7 +80,7 @@ func (s *tlsSession) decrypt() {
 		space := s.inner.ReadSpace()
 		n, err := s.tls.Read(space)
 		s.inner.Received(n)
-		if err == error(errStarved) || len(space) == 0 {
+		if errors.Is(err, errStarved) || len(space) == 0 {
 			break
 		}
 		if err != nil {

@@ -130,3 +130,18 @@ func TestGenPass(t *testing.T) {
 	require.NotEqual(t, first, c.Ask("ACL", "GENPASS").Text)
 	require.Len(t, c.Ask("ACL", "GENPASS", "9").Text, 3)
 }
+
+func TestRenamedCommandsSurviveARestart(t *testing.T) {
+	opts := sorrel.Options{Dir: t.TempDir(), Config: "appendonly yes\nsave ''\nrename-command RPUSH add\nrename-command LPUSH rpush\n" +
+		"rename-command SET ''\nuser default on nopass ~* +@all -del"}
+	server := commandtest.Start(t, opts)
+	c := commandtest.Dial(t, server.Addr())
+	c.Ask("ADD", "list", "b")
+	c.Ask("RPUSH", "list", "a")
+	c.Ask("GETSET", "text", "c")
+	require.NoError(t, server.Close())
+
+	c = commandtest.Dial(t, commandtest.Start(t, opts).Addr())
+	require.Equal(t, `["a", "b"]`, c.Ask("LRANGE", "list", "0", "-1").String())
+	require.Equal(t, "c", c.Ask("GET", "text").Text)
+}
