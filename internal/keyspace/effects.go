@@ -20,9 +20,8 @@ type effects struct {
 	restated bool
 	expiries journal.Record
 	needs    journal.Offset
-
-	muted, forfeited bool // see SetJournalled and Forfeit
-	wrote            journal.Offset
+	muted    bool // see [Tx.SetJournalled]
+	wrote    journal.Offset
 }
 
 func newEffects(ks *Keyspace, pool *buffer.Pool) effects {
@@ -143,10 +142,6 @@ func (tx *Tx) journalEffects() {
 	fx.settle(tx.DB, tx.Args)
 	var end journal.Offset
 	switch {
-	case fx.forfeited:
-		fx.forfeited = false
-		fx.earlier.Reset()
-		fx.record.Reset()
 	case !fx.earlier.Empty():
 		fx.earlier.Take(&fx.record)
 		end = fx.journal.Append(&fx.earlier)

@@ -14,13 +14,3 @@ func (tx *Tx) NoteChange() {
 
 // SetJournalled decides whether the commands that end from now on are journalled. The caller turns it back on.
 func (tx *Tx) SetJournalled(on bool) { tx.effects.muted = !on }
-
-// Forfeit keeps all that the transaction does out of the journal. It is for one that
-// is cut short by the end of the server, so that no half of it outlives the process.
-func (tx *Tx) Forfeit() {
-	tx.effects.forfeited = true
-	tx.ks.torn.Store(true)
-}
-
-// IsTorn reports whether the keys may show half of a transaction, and so must not be saved.
-func (ks *Keyspace) IsTorn() bool { return ks.torn.Load() }

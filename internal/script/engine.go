@@ -34,8 +34,6 @@ type Options struct {
 	BusyAfter func() time.Duration
 	// SetBusy hears what clients are to be refused with while the server is busy, and nil when that is over.
 	SetBusy func(refusal error)
-	// Stopping is closed when scripts must end.
-	Stopping <-chan struct{}
 }
 
 // An Engine is a server's scripts and libraries. It is safe for concurrent use.
@@ -49,6 +47,7 @@ type Engine struct {
 	machines sync.Pool    // idle ones for EVAL
 	idleSize atomic.Int64 // of all machines for EVAL, when they run nothing
 	watch    watch
+	abandon  atomic.Pointer[func()] // nil until Stop
 	headroom headroom
 }
 
@@ -81,13 +80,4 @@ func (e *Engine) Stats() Stats {
 	defer e.cache.mu.Unlock()
 	s.Scripts, s.ScriptSource, s.Evicted = e.cache.count, e.cache.bytes, e.cache.evicted
 	return s
-}
-
-func (e *Engine) isStopping() bool {
-	select {
-	case <-e.opts.Stopping:
-		return true
-	default:
-		return false
-	}
 }

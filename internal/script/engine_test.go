@@ -45,7 +45,6 @@ func (r *rig) Call(_ *Run, _ [][]byte, out *resp.Writer) error {
 
 func (*rig) Permits([][]byte) (bool, error) { return true, nil }
 func (*rig) SetJournalled(bool)             {}
-func (*rig) Forfeit()                       {}
 func (*rig) IsLong() bool                   { return false }
 
 func (r *rig) request() *Request {

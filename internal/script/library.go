@@ -97,7 +97,7 @@ func (e *Engine) instantiate(chunk *lua.Chunk, timeout time.Duration, meter Mete
 func (m *machine) pollLoading() error {
 	m.loading.meter.Spend(pollCost)
 	switch deadline := m.loading.deadline; {
-	case m.engine.isStopping():
+	case m.engine.abandon.Load() != nil:
 		return errStopping
 	case !deadline.IsZero() && time.Now().After(deadline):
 		return resp.Error("ERR FUNCTION LOAD timeout")

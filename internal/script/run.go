@@ -21,8 +21,6 @@ type Host interface {
 	Permits(args [][]byte) (bool, error)
 	// SetJournalled decides whether the effects of the commands that follow are recorded.
 	SetJournalled(bool)
-	// Forfeit keeps all of the transaction's effects out of the journal, since it was cut short.
-	Forfeit()
 	// IsLong reports whether the transaction has done too much to stay on its event loop.
 	IsLong() bool
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// pollCost is that of the steps between two polls, in the units of Spend.
 	pollCost = 96 << 10
-	// stopGrace is how long a run that has written may go on once the server is stopping.
+	// stopGrace is how long a run may go on once the server is stopping.
 	stopGrace = time.Second
 
 	errKilled     = resp.Error("ERR Script killed by user with SCRIPT KILL...")
@@ -82,22 +82,27 @@ func (m *machine) check() error {
 	if limit := e.opts.BusyAfter(); !w.isBusy && limit > 0 && clock.Now(e.opts.Clock).Sub(w.Started) >= limit {
 		e.markBusy(w)
 	}
+	abandon := e.abandon.Load()
 	switch {
 	case w.state.Load() == killed:
 		return errKilled
-	case !e.isStopping():
+	case abandon == nil:
 		return nil
 	case w.stopBy.IsZero():
 		w.stopBy = time.Now().Add(stopGrace)
 	}
-	if run.wrote && !w.isBusy && time.Now().Before(w.stopBy) {
+	if !w.isBusy && time.Now().Before(w.stopBy) {
 		return nil
 	}
 	if run.wrote {
-		run.Host.Forfeit()
+		(*abandon)()
 	}
 	return errStopping
 }
+
+// Stop ends the runs that are busy, and from now on any that takes another second.
+// If one has written, it first calls abandon, after which nothing may be saved: the keys show half of it.
+func (e *Engine) Stop(abandon func()) { e.abandon.Store(&abandon) }
 
 func (e *Engine) startWatching(run *Run) *watched {
 	w := &watched{Progress: Progress{Name: run.Name, Started: run.Started}, kind: run.kind, settled: make(chan struct{})}

@@ -74,18 +74,23 @@ func (s *Server) loadAndServe(opts Options) error {
 // Shutdown saves as SHUTDOWN does, and then starts to stop the server. If
 // saving fails, the server stops only if Force is set. It does not wait for Done.
 func (s *Server) Shutdown(opts config.Shutdown) error {
-	if busy := s.shared.Conditions.Refusal(command.ScriptBusy); busy != nil && opts.Force && !opts.NoSave {
-		s.shared.Log.Warn("Stopping without a snapshot, which would wait for a script that is still running")
-		opts.Save, opts.NoSave = false, true
+	if opts.Force { // a snapshot waits for scripts, which may never end by themselves
+		s.shared.Scripts.Stop(s.abandonSaving)
 	}
 	err := s.shared.Persistence.Shutdown(opts)
 	if err == nil || opts.Force {
+		s.shared.Scripts.Stop(s.abandonSaving)
 		s.cancel()
 	}
 	if err != nil {
 		return fmt.Errorf("saving at shutdown: %w", err)
 	}
 	return nil
+}
+
+func (s *Server) abandonSaving() {
+	s.shared.Log.Warn("Cutting short a script that has written; none of it, and nothing after it, is saved")
+	_ = s.shared.Persistence.Shutdown(config.Shutdown{NoSave: true}) // only saving can fail
 }
 
 // Config returns the present settings.

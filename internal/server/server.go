@@ -149,7 +149,7 @@ func assemble(opts Options) *Server {
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
-	s.shared.Scripts = scriptcmd.NewEngine(&s.shared, s.stopping.Done())
+	s.shared.Scripts = scriptcmd.NewEngine(&s.shared)
 	s.shared.Persistence = s.newPersistence(opts)
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))

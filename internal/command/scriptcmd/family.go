@@ -29,13 +29,12 @@ func Family() command.Family {
 	}
 }
 
-// NewEngine returns the engine for a server's Scripts. They end soon after stopping is closed.
-func NewEngine(server *command.Server, stopping <-chan struct{}) *script.Engine {
+// NewEngine returns the engine for a server's Scripts.
+func NewEngine(server *command.Server) *script.Engine {
 	return script.New(script.Options{
 		Clock:     server.Clock,
 		Log:       server.Log,
 		Buffers:   buffer.NewPool(server.Heap),
-		Stopping:  stopping,
 		MayRoam:   func(usage script.Usage) bool { return mayRoam(server.Commands, usage) },
 		BusyAfter: func() time.Duration { return server.Config.Current().BusyReplyThreshold() },
 		SetBusy: func(refusal error) {

@@ -22,7 +22,6 @@ type host command.Call
 func (h *host) Spend(bytes int)       { h.Tx.Spend(bytes) }
 func (h *host) IsLong() bool          { return h.Tx.IsLong() }
 func (h *host) SetJournalled(on bool) { h.Tx.SetJournalled(on) }
-func (h *host) Forfeit()              { h.Tx.Forfeit() }
 
 func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 	spec := h.Server.Commands.Named(args)

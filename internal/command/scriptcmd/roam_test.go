@@ -17,7 +17,7 @@ type unmetered struct{}
 func (unmetered) Spend(int) {}
 
 func newEngine() *script.Engine {
-	return scriptcmd.NewEngine(&command.Server{Commands: all.Commands()}, nil)
+	return scriptcmd.NewEngine(&command.Server{Commands: all.Commands()})
 }
 
 func TestWhichScriptsRoam(t *testing.T) {

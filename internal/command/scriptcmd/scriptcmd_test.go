@@ -58,7 +58,7 @@ func TestARunawayScriptIsKilled(t *testing.T) {
 	s.send("EVAL", "redis.call('get', 'k')"+forever, "0")
 	require.Equal(t, "OK", s.other.Ask("SET", "elsewhere", "1").Text)
 	s.awaitBusy()
-	for _, request := range [][]string{{"GET", "k"}, {"FUNCTION", "KILL"}, {"FUNCTION", "STATS"}} {
+	for _, request := range [][]string{{"GET", "k"}, {"FUNCTION", "KILL"}, {"FUNCTION", "STATS"}, {"SHUTDOWN"}} {
 		require.Equal(t, "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.", s.other.Ask(request...).Text)
 	}
 	require.Equal(t, "OK", s.other.Ask("SCRIPT", "KILL").Text)
@@ -87,14 +87,6 @@ func TestOnlyShutdownEndsARunawayThatHasWritten(t *testing.T) {
 	s.other.Queue("SHUTDOWN", "NOSAVE")
 	require.NoError(t, s.other.Flush())
 	s.other.RequireClosed()
-	require.NoError(t, s.server.Close())
-}
-
-func TestCloseEndsARunawayThatIsNotYetBusy(t *testing.T) {
-	s := newScene(t)
-	s.other.Ask("FUNCTION", "LOAD", "#!lua name=l\nredis.register_function('f', function()"+forever+" end)")
-	s.send("FCALL", "f", "0")
-	require.Eventually(t, func() bool { return !s.other.Ask("FUNCTION", "STATS").Elems[1].Nil }, 10*time.Second, time.Millisecond)
 	require.NoError(t, s.server.Close())
 }
 
