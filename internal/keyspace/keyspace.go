@@ -86,7 +86,6 @@ type Keyspace struct {
 	changes      atomic.Int64
 	expired      atomic.Int64
 	expiredParts atomic.Int64
-	torn         atomic.Bool
 	background   sync.WaitGroup
 }
 
