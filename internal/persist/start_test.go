@@ -160,13 +160,14 @@ func TestNothingExpiresDuringReplay(t *testing.T) {
 
 func TestTheSingleFileOfOldVersionsLoads(t *testing.T) {
 	t.Parallel()
-	commands := "#TS:1\r\n" + encode("SELECT 2", "MULTI", "set b 2", "EXPIRE b 100", "EXEC", "SELECT 0", "XADD s MAXLEN = 5 LIMIT 1 1-1 f v")
+	commands := "#TS:1\r\n" + encode("SELECT 2", "MULTI", "set b 2", "EXPIRE b 100", "EXEC", "SELECT 0", "XADD s MAXLEN = 5 LIMIT 1 1-1 f v",
+		"PUBLISH c m", "SCRIPT LOAD redis.call('INCR','n')", "EVAL redis.call('INCR','n') 0")
 	for preamble, want := range map[string]string{"": "(nil)", foreignDump("a", "1"): `"1"`} {
 		f, _ := inMemory(t)
 		f.write("appendonly.aof", preamble+commands)
 		for range 2 {
 			s := f.start()
-			s.expect("GET a", want, "XLEN s", "1", "SELECT 2", "OK", "TTL b", "100")
+			s.expect("GET a", want, "XLEN s", "1", "GET n", `"1"`, "SELECT 2", "OK", "TTL b", "100")
 			s.stop()
 		}
 		require.Equal(t, preamble+commands, f.read("appendonly.aof.kept-1"))

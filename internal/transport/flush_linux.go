@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A flush that is seen twice, so far apart, has stalled.
-	stallCheck = 2 * time.Millisecond
+	// A flush that is seen twice, so far apart, has stalled. Each look wakes a thread.
+	stallCheck = 4 * time.Millisecond
 	// stallRest is how long a loop leaves flushing to others after one has stalled.
 	stallRest = 100 * time.Millisecond
 )
