@@ -46,33 +46,37 @@ type bench struct {
 	turns    uint64
 }
 
-func suite(name string) (func(*bench, context.Context) error, error) {
-	switch name {
-	case "speed":
-		return (*bench).speed, nil
-	case "types":
-		return (*bench).types, nil
-	case "scripts":
-		return (*bench).scripts, nil
-	case "memory":
-		return (*bench).memory, nil
-	case "stalls":
-		return (*bench).stalls, nil
-	case "expiry":
-		return (*bench).expiry, nil
-	case "loading":
-		return (*bench).loading, nil
-	case "connections":
-		return (*bench).connections, nil
-	case "persistence":
-		return (*bench).persistence, nil
-	case "bgsave":
-		return (*bench).bgsave, nil
-	case "redis-benchmark":
-		return (*bench).stock, nil
-	default:
-		return nil, fmt.Errorf("unknown suite %q: choose from speed, types, scripts, memory, stalls, persistence, bgsave, expiry, loading, connections and redis-benchmark", name)
+type namedSuite struct {
+	name string
+	run  func(*bench, context.Context) error
+}
+
+func suites() []namedSuite {
+	return []namedSuite{
+		{"speed", (*bench).speed},
+		{"types", (*bench).types},
+		{"scripts", (*bench).scripts},
+		{"memory", (*bench).memory},
+		{"eviction", (*bench).eviction},
+		{"stalls", (*bench).stalls},
+		{"expiry", (*bench).expiry},
+		{"persistence", (*bench).persistence},
+		{"bgsave", (*bench).bgsave},
+		{"loading", (*bench).loading},
+		{"connections", (*bench).connections},
+		{"redis-benchmark", (*bench).stock},
 	}
+}
+
+func suite(name string) (func(*bench, context.Context) error, error) {
+	var names []string
+	for _, s := range suites() {
+		if s.name == name {
+			return s.run, nil
+		}
+		names = append(names, s.name)
+	}
+	return nil, fmt.Errorf("unknown suite %q: choose from %s", name, strings.Join(names, ", "))
 }
 
 // Run measures and writes a line to out as each row ends. Meanwhile it confines

@@ -68,7 +68,7 @@ func scriptRows() (rows []speedRow) {
 			rows = append(rows, speedRow{operation: op, conns: usualConns, depth: depth})
 		}
 	}
-	return rows
+	return append(rows, slidingWindowRow())
 }
 
 func loopRows() []speedRow {
@@ -79,7 +79,7 @@ func loopRows() []speedRow {
 func (b *bench) scripts(ctx context.Context) (err error) {
 	f := &fleet{bench: b}
 	defer func() { err = errors.Join(err, f.stop()) }()
-	typical := b.newSpeedTable("Scripts", "Each command is an EVALSHA, but for the SET that takes a lock.")
+	typical := b.newSpeedTable("Scripts and transactions", "A script is called by EVALSHA. The lock that one deletes is taken by a SET.")
 	if err := errors.Join(f.compareSpeeds(ctx, typical, scriptRows(), b.Duration), typical.summarize()); err != nil {
 		return err
 	}
