@@ -106,6 +106,8 @@ func (c *Call) Admit() error {
 	}
 	flags := c.Flags()
 	// Keys are evicted between transactions only, so what is found now holds for all of a script.
-	c.memoryFull = flags&(Write|MayWrite|DenyOOM) != 0 && !c.Tx.MakeRoom()
+	// What is being loaded stays whole, since later commands in a log depend on it.
+	c.memoryFull = (len(c.Keys) > 0 || flags&(Write|MayWrite|DenyOOM) != 0) &&
+		c.Server.Conditions.raised.Load()&(1<<MemoryLimited|1<<IsLoading) == 1<<MemoryLimited && !c.Tx.MakeRoom()
 	return c.Screen(flags)
 }

@@ -162,10 +162,18 @@ func (s *session) execute(call *command.Call) int {
 	r, replyAt, cost := s.batch.pop(), s.out.Len(), command.RequestCost
 	s.lastSpec = r.spec
 	call.Spec, call.Args, call.Keys = r.spec, r.Args, r.Keys
+	runs := r.spec != nil && call.IsUnchecked() && !s.multi.IsOpen()
 	switch {
+	case runs:
 	case r.spec == nil:
 		s.refuseUnknown(r.Args)
-	case call.IsUnchecked() && !s.multi.IsOpen() || s.screen(call, r.size):
+	case s.screen(call, r.size):
+		if runs = true; s.client.Inbox.HasMail() { // of keys that were evicted to admit it
+			s.deliver()
+			replyAt = s.out.Len()
+		}
+	}
+	if runs {
 		tx := call.Tx
 		r.DB = s.client.DB
 		tx.Request = r.Request
