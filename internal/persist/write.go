@@ -26,7 +26,9 @@ func (m *Manager) save(ctx context.Context, j *job) error {
 }
 
 func (m *Manager) writeDump(ctx context.Context, atCut func()) error {
-	began, path, draft := time.Now(), m.folder.dump, draftOf(m.folder.dump)
+	cfg := m.Config.Current()
+	path := cfg.Path(cfg.DBFilename) // CONFIG SET may have moved it
+	began, draft := time.Now(), draftOf(path)
 	if err := m.lock(path); err != nil {
 		return err
 	}
@@ -49,7 +51,9 @@ func (m *Manager) writeDump(ctx context.Context, atCut func()) error {
 		m.folder.remove(draft)
 		return err
 	}
-	m.dump = at
+	if path == m.folder.dump {
+		m.dump = at
+	}
 	m.mu.Lock()
 	m.lastSave, m.savedChanges = m.Clock.Now(), changes
 	m.mu.Unlock()

@@ -145,3 +145,12 @@ func TestRenamedCommandsSurviveARestart(t *testing.T) {
 	require.Equal(t, `["a", "b"]`, c.Ask("LRANGE", "list", "0", "-1").String())
 	require.Equal(t, "c", c.Ask("GET", "text").Text)
 }
+
+func TestSnapshotsFollowProtectedSettings(t *testing.T) {
+	first, second := t.TempDir(), t.TempDir()
+	c := commandtest.Dial(t, commandtest.Start(t, sorrel.Options{Dir: first, Config: "enable-protected-configs local"}).Addr())
+	require.Equal(t, "OK", c.Ask("CONFIG", "SET", "dir", second, "dbfilename", "moved.rdb").Text)
+	require.Equal(t, "OK", c.Ask("SAVE").Text)
+	require.FileExists(t, filepath.Join(second, "moved.rdb"))
+	require.NoFileExists(t, filepath.Join(first, "dump.rdb"))
+}
