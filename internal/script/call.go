@@ -81,7 +81,7 @@ func (m *machine) spell(f float64) []byte {
 	case math.IsNaN(f):
 		text = number.Append(m.digits, f)
 	case f == 0:
-		text = append(m.digits, '0') // without a sign
+		text = num.AppendInt(m.digits, 0) // without a sign
 	default:
 		text = num.AppendFloat(m.digits, f)
 	}

@@ -49,9 +49,15 @@ func TestWhatOfScriptsIsJournalled(t *testing.T) {
 	}
 	payload := c.do("FUNCTION", "DUMP").Text
 	for _, request := range [][]string{
-		{"FUNCTION", "RESTORE", payload, "FLUSH"}, {"FUNCTION", "LOAD", "refused"},
-		{"MULTI"}, {"FUNCTION", "LOAD", library("deleted")}, {"FCALL", "deleted", "1", "a"}, {"FUNCTION", "DELETE", "deleted"}, {"EXEC"},
-		{"EVAL", "redis.call('incr', 'a') redis.set_repl(redis.REPL_NONE) redis.call('incr', 'b')", "0"}, {"INCR", "c"},
+		{"FUNCTION", "RESTORE", payload, "FLUSH"},
+		{"FUNCTION", "LOAD", "refused"},
+		{"MULTI"},
+		{"FUNCTION", "LOAD", library("deleted")},
+		{"FCALL", "deleted", "1", "a"},
+		{"FUNCTION", "DELETE", "deleted"},
+		{"EXEC"},
+		{"EVAL", "redis.call('incr', 'a') redis.set_repl(redis.REPL_NONE) redis.call('incr', 'b')", "0"},
+		{"INCR", "c"},
 	} {
 		c.do(request...)
 	}

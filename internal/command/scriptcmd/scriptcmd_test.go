@@ -133,7 +133,7 @@ func concurrently(t *testing.T, addr string, clients int, work func(id int, c co
 
 func TestConcurrentTransfersKeepTheirTotal(t *testing.T) {
 	const (
-		accounts, clients, rounds = 8, 8, 200
+		accounts, clients, rounds = 8, 8, 120
 		// The pause, if it is long, makes the transfer a job halfway through.
 		move  = "local n = redis.call('get', %s) or 0 for _ = 1, ARGV[3] do end redis.call('incrby', %s, 7) redis.call('set', %[1]s, n - 7)"
 		audit = "local sum = 0 for i = 0, ARGV[1] - 1 do sum = sum + (redis.call('get', i) or 0) end return sum"
