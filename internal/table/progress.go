@@ -6,6 +6,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
+// burst is how many items a walk starts to load at once.
+const burst = 32
+
 // Progress is which of a table's items have been saved, while the table goes on changing. It divides the
 // hashes into ranges. A walker takes them in order, and a writer claims one out of turn before it changes it.
 // So a range that is still unsaved holds just what it held at the start, whatever became of the layout.
@@ -44,19 +47,38 @@ func (p *Progress) word(i Hash) uint64 {
 // Step visits the items in up to 64 unclaimed ranges from a hash on, and returns where to go on, or End.
 // Once visit has reported that it has had enough, Step only finishes that range.
 func (p *Progress) Step(h *mem.Heap, t *Table, from Hash, visit func(Slot) (enough bool)) Hash {
+	var room [640]Slot
+	slots, next := p.unclaimed(h, t, from, room[:0])
+	enough := false
+	for i, slot := range slots {
+		// Items lie all over memory. Loads that start together share the wait for their page tables.
+		if i%burst == 0 {
+			for _, ahead := range slots[min(2*i, i+burst, len(slots)):min(i+2*burst, len(slots))] {
+				h.Prefetch(ahead.Ref(), 0)
+			}
+		}
+		if enough && slot.Hash()>>p.shift != slots[i-1].Hash()>>p.shift {
+			return slot.Hash() >> p.shift << p.shift
+		}
+		enough = visit(slot) || enough
+	}
+	return next
+}
+
+// unclaimed appends the items of the ranges from a hash up to the end of its word of the bitmap, which it returns too.
+func (p *Progress) unclaimed(h *mem.Heap, t *Table, from Hash, slots []Slot) ([]Slot, Hash) {
 	i := from >> p.shift
 	claimed, end := p.word(i/64), min(i/64*64+64, End>>p.shift)
-	for enough, last := false, i; i < end; {
+	for i < end {
 		i = min(end, i+Hash(bits.TrailingZeros64(^(claimed>>(i%64)))))
-		run := min(end-i, Hash(bits.TrailingZeros64(claimed>>(i%64))))
-		for slot := range t.Walk(h, i<<p.shift, (i+run)<<p.shift) {
-			if enough && slot.Hash()>>p.shift != last {
-				return slot.Hash() >> p.shift << p.shift
+		start := i << p.shift
+		i = min(end, i+Hash(bits.TrailingZeros64(claimed>>(i%64))))
+		for slot := range t.From(h, start) {
+			if slot.Hash() >= i<<p.shift {
+				break
 			}
-			last = slot.Hash() >> p.shift
-			enough = visit(slot) || enough
+			slots = append(slots, slot)
 		}
-		i += run
 	}
-	return end << p.shift
+	return slots, end << p.shift
 }

@@ -5,8 +5,8 @@ import "github.com/sorrel-db/sorrel/internal/rdb"
 const (
 	// stepWork is how much is encoded between pauses, in bytes copied: about 0.1 ms.
 	stepWork = 64 << 10
-	// maxCompressed is the longest string that is compressed in one step.
-	maxCompressed = 2 * stepWork
+	// Shorter strings seldom shrink enough to pay for the attempt, and longer ones would take more than a step.
+	minCompressed, maxCompressed = 64, 2 * stepWork
 )
 
 // An Encoder gathers values in RDB's form. It serves one goroutine at a time.
@@ -32,8 +32,8 @@ func (e *Encoder) Uint(n uint64) { e.Out = rdb.AppendLength(e.Out, n) }
 
 // String appends a string.
 func (e *Encoder) String(s []byte) {
-	if e.Work += ElementCost + len(s); len(s) > maxCompressed {
-		e.Out = rdb.AppendRawString(e.Out, s)
+	if e.Work += ElementCost + len(s); len(s) < minCompressed || len(s) > maxCompressed {
+		e.Out = rdb.AppendString(e.Out, s)
 		return
 	}
 	e.Out = e.Compressor.AppendString(e.Out, s)
