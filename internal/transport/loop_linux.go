@@ -36,6 +36,7 @@ type loop struct {
 	parts    [][]byte
 	iovecs   []unix.Iovec
 	guard    flushGuard
+	yielder  yielder
 	stopping bool
 	stopped  chan error
 
@@ -127,6 +128,7 @@ func (l *loop) burst() bool {
 
 // poll adds to the next round the connections that something has happened to. It waits if there are none.
 func (l *loop) poll() {
+	l.yielder.yieldIfDue()
 	timeout := 0
 	if len(l.next) == 0 && len(l.nudged.conns) == 0 && l.maySleep() {
 		timeout = -1
