@@ -101,8 +101,9 @@ func (e *Engine) Compile(source []byte, retention Retention, meter Meter) (*Scri
 	return e.cache.add(s, retention), nil
 }
 
-// FlushScripts empties the cache.
+// FlushScripts empties the cache, and drops the machines for EVAL.
 func (e *Engine) FlushScripts() {
+	e.machines.Store(e.newMachinePool())
 	c := &e.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -13,7 +13,6 @@ package script
 
 import (
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,8 +43,7 @@ type Engine struct {
 
 	cache    cache
 	catalog  atomic.Pointer[Catalog]
-	machines sync.Pool    // idle ones for EVAL
-	idleSize atomic.Int64 // of all machines for EVAL, when they run nothing
+	machines atomic.Pointer[machinePool]
 	watch    watch
 	abandon  atomic.Pointer[func()] // nil until Stop
 	headroom headroom
@@ -55,7 +53,7 @@ type Engine struct {
 func New(opts Options) *Engine {
 	e := &Engine{opts: opts, started: time.Now(), memoryLimit: lua.DefaultMemoryLimit}
 	e.catalog.Store(new(Catalog))
-	e.machines.New = func() any { return e.newEvalMachine() }
+	e.machines.Store(e.newMachinePool())
 	return e
 }
 
@@ -70,7 +68,7 @@ type Stats struct {
 // Stats returns the present figures.
 func (e *Engine) Stats() Stats {
 	catalog := e.Catalog()
-	s := Stats{ScriptMachines: e.idleSize.Load()}
+	s := Stats{ScriptMachines: e.machines.Load().size.Load()}
 	s.Libraries, s.Functions = catalog.Size()
 	for _, library := range catalog.libraries {
 		s.LibrarySource += int64(len(library.Source))

@@ -2,6 +2,7 @@ package script
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -72,10 +73,24 @@ func (e *Engine) newEvalMachine() *machine {
 	m.set(globals, "ARGV", lua.Bool(false))
 	m.seal(globals)
 	m.keys, m.argv = globals.Slot(lua.String("KEYS")), globals.Slot(lua.String("ARGV"))
-	size := int64(m.Measure())
-	e.idleSize.Add(size)
-	runtime.AddCleanup(m, func(size int64) { e.idleSize.Add(-size) }, size)
 	return m
+}
+
+// A machinePool lends machines for EVAL.
+type machinePool struct {
+	sync.Pool
+	size *atomic.Int64 // of all that it has made and that still exist, when they run nothing
+}
+
+func (e *Engine) newMachinePool() *machinePool {
+	total := new(atomic.Int64)
+	return &machinePool{size: total, Pool: sync.Pool{New: func() any {
+		m := e.newEvalMachine()
+		size := int64(m.Measure())
+		total.Add(size)
+		runtime.AddCleanup(m, func(size int64) { total.Add(-size) }, size)
+		return m
+	}}}
 }
 
 func (m *machine) global(name string) *lua.Table { return m.Globals().Get(lua.String(name)).Table() }

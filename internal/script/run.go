@@ -70,13 +70,14 @@ func (r *Run) BeginWrite() error {
 
 // Eval runs a script. It writes one reply or returns an error.
 func (e *Engine) Eval(s *Script, r *Request) error {
-	m, _ := e.machines.Get().(*machine)
+	pool := e.machines.Load()
+	m, _ := pool.Get().(*machine)
 	m.run.Request, m.run.Traits, m.run.kind = *r, &s.Traits, KindScript
 	err := m.execute(m.Load(s.chunk))
 	*m.keys, *m.argv = lua.Value{}, lua.Value{}
 	m.Recycle() // all that outlives a script is sealed
 	e.headroom.consider(m)
-	e.machines.Put(m) // but not after a panic
+	pool.Put(m) // but not after a panic
 	return err
 }
 
