@@ -92,6 +92,8 @@ func (opts Options) settings() (*config.Config, error) {
 		return nil, errors.New("use Options.Addr instead of port and bind")
 	case cfg.LogFile != "" || cfg.PidFile != "":
 		return nil, errors.New("logfile and pidfile are for the sorrel command; use Options.Logger for the log")
+	case cfg.Process != config.Default().Process:
+		return nil, errors.New("daemonize, supervised, http-port and http-bind are for the sorrel command")
 	}
 	return cfg, nil
 }

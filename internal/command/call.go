@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -66,13 +67,16 @@ type Server struct {
 	// Describe returns a client's line of CLIENT LIST, without its end.
 	Describe func(*client.Client, clock.Time) []byte
 
+	// Stopping is done once the server starts to stop. A command that waits for the outside world ends then.
+	Stopping context.Context
+
 	Started    time.Time
 	RunID      string // 40 random hex digits
 	EventLoops int
 	Poller     string // what its event loops wait with
 
-	// ChangeNetwork is the [config.Change.Apply] of CONFIG SET.
-	ChangeNetwork func(old, next *config.Config, names []string) (culprit string, err error)
+	// ChangeSettings is the [config.Change.Apply] of CONFIG SET.
+	ChangeSettings func(old, next *config.Config, names []string) (culprit string, err error)
 	// Reconfigured must be called after Config has changed.
 	Reconfigured func()
 	// Shutdown saves, and then starts to stop the server. If saving fails, it stops only with Force.

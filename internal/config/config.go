@@ -49,6 +49,7 @@ type Config struct {
 	LogLevel LogLevel
 	LogFile  string // see [Config.Path]
 	PidFile  string // see [Config.Path]
+	Process
 
 	ProtoMaxBulkLen         int64
 	ClientQueryBufferLimit  int64

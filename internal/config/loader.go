@@ -55,6 +55,8 @@ type refusal struct {
 // A place is where a directive was written.
 type place string
 
+func placeOf(file string, line int) place { return place(fmt.Sprintf("%s:%d", file, line)) }
+
 func (p place) wrap(err error) error { return fmt.Errorf("%s: %w", p, err) }
 
 func newLoader(c *Config) *loader {
@@ -76,7 +78,7 @@ func (l *loader) read(name string, r io.Reader) error {
 		if err == nil && len(directive) == 0 {
 			continue
 		}
-		at := place(fmt.Sprintf("%s:%d", name, number))
+		at := placeOf(name, number)
 		if err != nil {
 			return at.wrap(err)
 		}
@@ -90,7 +92,7 @@ func (l *loader) read(name string, r io.Reader) error {
 // parseLine returns the words of a line: none for a blank line or a comment.
 func parseLine(line []byte) ([]string, error) {
 	// Files that were joined together have byte order marks past their first line.
-	line = bytes.Trim(bytes.TrimPrefix(line, []byte("\ufeff")), " \t\r\n")
+	line = bytes.Trim(bytes.TrimPrefix(line, []byte(byteOrderMark)), " \t\r\n")
 	switch {
 	// Either of these would silently hide the directives that follow it.
 	case bytes.IndexByte(line, 0) >= 0:

@@ -111,7 +111,8 @@ func TestReadFillsEveryField(t *testing.T) {
 		stream-idmp-maxsize 24`, dir))
 	require.NoError(t, err)
 	require.Equal(t, &config.Config{
-		Port: 7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
+		Process: config.Default().Process,
+		Port:    7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
 		TCPBacklog: 5, TCPKeepalive: 6 * time.Second, Timeout: 7 * time.Second, MaxClients: 8,
 		RequirePass: "#\x00 x", Databases: 9, EventLoops: 3,
 		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c", Persistence: config.Default().Persistence,
@@ -144,7 +145,6 @@ var badLines = map[string]string{
 	"secret":                  `unknown directive; the nearest is "port"`,
 	"requirepass my secret":   "requirepass: wrong number of arguments: expected one value, found 2",
 	`requirepass "secret`:     "unbalanced quotes",
-	"user bob on >secret":     "user: not supported by Sorrel",
 	"port":                    "port: wrong number of arguments: expected one value, found 0",
 	"bind ::1 # local":        "bind: a comment must be on a line of its own",
 	"databases 65537":         "databases: argument must be between 1 and 65536 inclusive",
@@ -156,7 +156,7 @@ var badLines = map[string]string{
 	"hz fast":                 "hz: argument couldn't be parsed into an integer",
 	"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",
 	"maxmemory 17179869184gb": "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
-	"daemonize yes":           `daemonize: not supported by Sorrel, which accepts only "no"`,
+	"supervised upstart":      "supervised: upstart is not supported by Sorrel",
 	"SlaveOf primary 6379":    `slaveof: not supported by Sorrel, which accepts only ""`,
 	"#\rrequirepass secret":   "the line has a carriage return within it; end lines with LF or CRLF",
 	"\xff\xfe#\x00":           "the line has a NUL byte; save the file as UTF-8",
@@ -171,11 +171,11 @@ func TestReadErrors(t *testing.T) {
 }
 
 func TestOnlyWhatStaysOnIsRefused(t *testing.T) {
-	_, err := read("daemonize yes\nreplicaof primary 1\ndaemonize no\nslaveof NO ONE\n")
+	_, err := read("cluster-enabled yes\nreplicaof primary 1\ncluster-enabled no\nslaveof NO ONE\n")
 	require.NoError(t, err)
 
-	_, err = read("daemonize yes\nsyslog-enabled no\nsyslog-enabled yes\n")
-	require.EqualError(t, err, `test.conf:1: daemonize: not supported by Sorrel, which accepts only "no"`+"\n"+
+	_, err = read("cluster-enabled yes\nsyslog-enabled no\nsyslog-enabled yes\n")
+	require.EqualError(t, err, `test.conf:1: cluster-enabled: not supported by Sorrel, which accepts only "no"`+"\n"+
 		`test.conf:3: syslog-enabled: not supported by Sorrel, which accepts only "no"`)
 }
 

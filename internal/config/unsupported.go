@@ -28,8 +28,6 @@ var unsupported = []topic{
 		offOnly("hide-user-data-from-log", yesNo, false),
 	}},
 	{"The operating system", []setting{
-		offOnly("daemonize", yesNo, false).startOnly(),
-		offOnly("supervised", oneOf("upstart", "systemd", "auto", "no"), "no").startOnly(),
 		offOnly("syslog-enabled", yesNo, false).startOnly(),
 		offOnly("oom-score-adj", oneOf("no", "yes", "relative", "absolute"), "no"),
 		offOnly("socket-mark-id", integer(0, math.MaxUint32), 0).startOnly(),

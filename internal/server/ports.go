@@ -76,7 +76,7 @@ func (s *Server) serve(listeners []net.Listener) error {
 // startServing loads the users, the certificates and the data, and takes the listeners over even if that fails.
 func (s *Server) startServing(opts Options) error {
 	cfg, listeners := opts.Config, opts.Listeners
-	if err := s.secure(cfg); err != nil {
+	if err := errors.Join(s.fitToSystem(cfg), s.secure(cfg)); err != nil {
 		return errors.Join(err, closeAll(listeners))
 	}
 	if cfg.TLS.Port != 0 {
@@ -89,7 +89,7 @@ func (s *Server) startServing(opts Options) error {
 	return s.loadAndServe(opts)
 }
 
-// changeNetwork implements [config.Change.Apply]: it moves the listeners and reloads the certificates, or
+// changeNetwork moves the listeners and reloads the certificates, or
 // does neither. To name any TLS setting reloads its files, even with the value that it had. Connections stay open.
 func (s *Server) changeNetwork(old, next *config.Config, names []string) (culprit string, err error) {
 	var reloaded *tls.Config

@@ -126,23 +126,24 @@ func assemble(opts Options) *Server {
 		s.journal = opts.Journal(heap)
 	}
 	s.shared = command.Server{
-		Commands:      all.Commands(),
-		Config:        config.NewStore(cfg),
-		Clients:       new(client.Registry),
-		Stats:         stats.New(loops),
-		Heap:          heap,
-		Clock:         cmp.Or[clock.Clock](opts.Clock, clock.System{}),
-		Log:           cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
-		RunID:         newRunID(),
-		EventLoops:    loops,
-		Describe:      conncmd.Describe,
-		ChangeNetwork: s.changeNetwork,
-		Reconfigured:  s.reconfigured,
-		Shutdown:      s.Shutdown,
+		Commands:       all.Commands(),
+		Config:         config.NewStore(cfg),
+		Clients:        new(client.Registry),
+		Stats:          stats.New(loops),
+		Heap:           heap,
+		Clock:          cmp.Or[clock.Clock](opts.Clock, clock.System{}),
+		Log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		RunID:          newRunID(),
+		EventLoops:     loops,
+		Describe:       conncmd.Describe,
+		ChangeSettings: s.changeSettings,
+		Reconfigured:   s.reconfigured,
+		Shutdown:       s.Shutdown,
 	}
 	s.shared.Users, s.tls.Clock = acl.NewUsers(s.shared.Commands.Catalog(), userSettings(cfg)), s.shared.Clock
 	s.shared.Started = s.shared.Clock.Now()
 	s.stopping, s.cancel = context.WithCancel(context.Background())
+	s.shared.Stopping = s.stopping
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
 		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent,

@@ -1,11 +1,6 @@
 package aclcmd
 
 import (
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
-
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -135,33 +130,10 @@ func runSave(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Server.Users.Save(func(text string) error { return replaceFile(path, text) }); err != nil {
+	if err := c.Server.Users.Save(func(text string) error { return disk.Replace(path, []byte(text)) }); err != nil {
 		c.Server.Log.Warn("Cannot save the users", "error", err)
 		return errNotSaved
 	}
 	c.Out.OK()
 	return nil
-}
-
-// replaceFile leaves the old text or the new, whatever happens. The file keeps its mode, and any link to it.
-func replaceFile(path, text string) error {
-	mode := os.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".tmp-*")
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(draft, text)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err == nil {
-		err = disk.Move(disk.System{}, draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name()) // it may have been moved already
-	}
-	return err
 }

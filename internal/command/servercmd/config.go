@@ -12,7 +12,7 @@ var configContainer = command.Spec{
 	Name:        "CONFIG",
 	Arity:       command.AtLeast(2),
 	Doc:         command.Doc{Summary: "Reads and changes the settings.", Complexity: ofSubcommand, Since: "2.0.0"},
-	Subcommands: []command.Spec{configGet, configSet, command.Help(anyState)},
+	Subcommands: []command.Spec{configGet, configSet, configRewrite, command.Help(anyState)},
 }
 
 var configGet = command.Spec{
@@ -61,7 +61,7 @@ var configSet = command.Spec{
 
 func runConfigSet(c *command.Call) error {
 	c.Tx.StepAside() // it may read files, or wait for another that does
-	if err := c.Server.Config.SetAs(config.Change{Local: c.Client.Local, Apply: c.Server.ChangeNetwork}, c.Args[2:]); err != nil {
+	if err := c.Server.Config.SetAs(config.Change{Local: c.Client.Local, Apply: c.Server.ChangeSettings}, c.Args[2:]); err != nil {
 		return err
 	}
 	c.Tx.StepAside() // a lower memory limit, say, takes long to apply

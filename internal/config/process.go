@@ -1,0 +1,66 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+)
+
+// Process is the settings that only the sorrel command acts on.
+type Process struct {
+	Daemonize  bool
+	Supervised Supervisor
+	HTTPPort   int // 0 means none
+	HTTPBind   netip.Addr
+}
+
+// A Supervisor is who is told that the server is ready.
+type Supervisor uint8
+
+// The values of supervised.
+const (
+	upstart Supervisor = iota
+	Systemd
+	AnySupervisor
+	NoSupervisor
+)
+
+// UnderSystemd reports whether systemd is to be told, and has said where.
+func (p *Process) UnderSystemd() bool {
+	return p.Supervised != NoSupervisor && os.Getenv("NOTIFY_SOCKET") != ""
+}
+
+var process = []setting{
+	field("daemonize", yesNo, false, func(c *Config) *bool { return &c.Daemonize },
+		"Go into the [background](running.md#in-the-background) once the server is ready, unless systemd supervises it.").startOnly(),
+	field("supervised", supervisor(), NoSupervisor, func(c *Config) *Supervisor { return &c.Supervised },
+		"Tell [systemd](running.md#under-systemd) when the server is ready and when it stops.").startOnly(),
+	field("http-port", portNumber, 0, func(c *Config) *int { return &c.HTTPPort },
+		"The port for [metrics, health checks and profiles](running.md#the-http-port). 0 turns it off. Redis has no such setting.").startOnly(),
+	field("http-bind", ipAddress, netip.MustParseAddr("127.0.0.1"), func(c *Config) *netip.Addr { return &c.HTTPBind },
+		"Where that port listens. Redis has no such setting.").startOnly(),
+}
+
+func supervisor() syntax[Supervisor] {
+	syn := enum[Supervisor]([]string{upstart: "upstart", Systemd: "systemd", AnySupervisor: "auto", NoSupervisor: "no"})
+	syn.accepts = "systemd, auto, no"
+	return syn.where(func(s Supervisor) error {
+		if s == upstart {
+			return fmt.Errorf("upstart is %w", errUnsupported)
+		}
+		return nil
+	})
+}
+
+var ipAddress = syntax[netip.Addr]{
+	parse: func(text string) (netip.Addr, error) {
+		addr, err := netip.ParseAddr(text)
+		if err != nil {
+			return addr, errors.New("argument must be an IP address, such as 127.0.0.1, 0.0.0.0 or ::")
+		}
+		return addr, nil
+	},
+	format:  netip.Addr.String,
+	accepts: "an IP address",
+}
