@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/bench/host"
@@ -51,6 +53,9 @@ func (b *bench) saveUnderLoad(ctx context.Context, s *server, size int) (sample,
 		return nil, err
 	}
 	defer g.Close()
+	// A collection would make the load wait for the thread that yields to it.
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	calm, err := g.Run(idleScale * b.Duration)
 	if err != nil {
 		return nil, err

@@ -178,7 +178,7 @@ func TestPeersLoadSnapshotsAndDumps(t *testing.T) {
 
 			conn, err := resptest.Dial("tcp", peertest.Start(t, c.program, "--dir", dir, "--sanitize-dump-payload", "yes").Addr)
 			require.NoError(t, err)
-			defer conn.Close()
+			t.Cleanup(func() { _ = conn.Close() })
 			rdbtest.RequireSame(t, want, rdbtest.Contents(t, conn))
 			from.requireRestores(testConn{conn, t}, want)
 		})

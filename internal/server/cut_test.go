@@ -151,7 +151,8 @@ func TestSnapshotKeepsWhatExpiresAfterItsCut(t *testing.T) {
 	c.run("SET string v PX 10; HSETEX small PX 10 FIELDS 1 f v")
 	c.pipeline([][]string{
 		append([]string{"HSETEX", "large", "PX", "10", "FIELDS", "1500"}, numbered("field", 1500, "v")...),
-		append([]string{"SADD", "set"}, numbered("member", 1500)...), {"PEXPIRE", "set", "10"},
+		append([]string{"SADD", "set"}, numbered("member", 1500)...),
+		{"PEXPIRE", "set", "10"},
 	})
 	want, now := rdbtest.Contents(t, c.Conn), f.clock.Now()
 	s := f.cut(snapshot.Options{})

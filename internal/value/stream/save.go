@@ -16,10 +16,12 @@ func savedAs(c *value.Cell, dialect rdb.Dialect) value.Format {
 	m := &s.root.memory
 	usual := m.window == Window{c.Limits.StreamIdempotenceSeconds, c.Limits.StreamIdempotenceEntries}
 	stock := m.window == Window{stockWindowSeconds, stockWindowEntries}
+	// Where the format can state a window, it is left out only if no loader could get it wrong.
+	implied := usual && stock || dialect == rdb.Valkey && (usual || stock)
 	switch {
 	case released:
 		return value.Format{Type: rdb.TypeStream5, Since: rdb.Version14}
-	case m.counts != Counts{}, m.byAge.len > 0, dialect == rdb.Redis && !(usual && stock), !usual && !stock:
+	case m.counts != Counts{}, m.byAge.len > 0, !implied:
 		return value.Format{Type: rdb.TypeStream4, Since: rdb.Version13}
 	}
 	return value.Common(rdb.TypeStream3)
