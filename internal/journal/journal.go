@@ -26,6 +26,7 @@ type Offset int64
 
 // A Journal is safe for concurrent use.
 type Journal struct {
+	pool      *buffer.Pool
 	maxUnsafe Offset
 	end       atomic.Int64
 	open      atomic.Int64 // the gate
@@ -41,7 +42,7 @@ type Journal struct {
 
 // New returns an empty journal. Writers wait while more than maxUnsafe bytes are not yet safe.
 func New(pool *buffer.Pool, maxUnsafe int) *Journal {
-	return &Journal{maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
+	return &Journal{pool: pool, maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
 }
 
 // Close drops what was never taken.
@@ -70,6 +71,12 @@ func (j *Journal) Append(r *Record) Offset {
 	r.commands = 0
 	return Offset(j.end.Add(int64(j.pending.Len() - before)))
 }
+
+// NewQueue returns a queue to Take into, whose chunks come back to the journal.
+func (j *Journal) NewQueue() buffer.Queue { return buffer.NewQueue(j.pool) }
+
+// Rest gives back the memory that the journal holds ready.
+func (j *Journal) Rest() { j.pool.Drain() }
 
 // End returns the offset of the end of the last record.
 func (j *Journal) End() Offset { return Offset(j.end.Load()) }

@@ -119,8 +119,11 @@ func (r *running) stop() {
 	_ = r.Conn.Close()
 }
 
-// saveAndStop stops as a signal would.
-func (r *running) saveAndStop() { require.NoError(r.t, r.Server.Close()) }
+// saveAndStop stops as Close does.
+func (r *running) saveAndStop() {
+	require.NoError(r.t, r.Shutdown(config.Shutdown{Force: true}))
+	<-r.Done()
+}
 
 type client struct {
 	*resptest.Conn

@@ -19,12 +19,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
-	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/snapshot"
@@ -36,7 +34,6 @@ type Options struct {
 	Disk     disk.FS
 	Journal  *journal.Journal
 	Keyspace *keyspace.Keyspace
-	Heap     *mem.Heap
 	Config   *config.Store
 	Clock    clock.Clock
 	Log      *slog.Logger
@@ -94,7 +91,7 @@ func New(opts Options) *Manager {
 	if opts.Disk != nil {
 		m.folder = newFolder(opts.Disk, opts.Config.Current(), opts.Log)
 		m.writer = aof.NewWriter(aof.WriterOptions{
-			Journal: opts.Journal, Buffers: buffer.NewPool(opts.Heap), Config: opts.Config,
+			Journal: opts.Journal, Config: opts.Config,
 			OnFault: m.logFailed, OnSync: m.waiters.check,
 		})
 		opts.Keyspace.StopRecording()
@@ -131,6 +128,9 @@ func (m *Manager) Shutdown(opts config.Shutdown) error {
 	var err error
 	if save || !opts.NoSave && m.needsBase(cfg) {
 		err = m.runLast(func(ctx context.Context, j *job) error { return m.finishFiles(ctx, j, save, opts.Force) })
+	}
+	if errors.Is(err, context.Canceled) {
+		return nil // a later shutdown has chosen not to save
 	}
 	if err != nil && !opts.Force {
 		return err

@@ -155,6 +155,8 @@ func (s *startUp) startFromLog(path string) error {
 	if err == nil && keepDump {
 		s.dumpFile.Close()
 		s.dump, err = position{}, s.folder.setAside(s.folder.dump)
+	} else if err == nil && s.dumpFile != nil {
+		s.Log.Info("The snapshot was passed over for the append-only file; to restore it, start with --load-from rdb", "path", s.folder.dump)
 	}
 	if s.ownsLog = true; err != nil || base.at.history == "" || len(log.Manifest) < 2 {
 		return err // another server's log is rewritten, to give it a history

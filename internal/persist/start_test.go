@@ -13,16 +13,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resptest"
 )
 
-// foreignDump is a snapshot of one string, as another server would write it.
-func foreignDump(key, value string) string {
+// foreignDump is a snapshot of one string, a, as another server would write it.
+func foreignDump(value string) string {
 	const noChecksum = "\x00\x00\x00\x00\x00\x00\x00\x00"
-	return fmt.Sprintf("REDIS0009\x00%c%s%c%s\xff%s", len(key), key, len(value), value, noChecksum)
+	return fmt.Sprintf("REDIS0009\x00\x01a%c%s\xff%s", len(value), value, noChecksum)
 }
 
 func TestALoneDumpIsLoadedAndThenCovered(t *testing.T) {
 	t.Parallel()
 	f, _ := inMemory(t)
-	f.write(dump, foreignDump("a", "1"))
+	f.write(dump, foreignDump("1"))
 	for _, want := range []string{"2", "3", "4"} {
 		s := f.start()
 		s.expect("INCR a", want)
@@ -30,13 +30,13 @@ func TestALoneDumpIsLoadedAndThenCovered(t *testing.T) {
 		s.awaitIdle()
 		s.stop()
 	}
-	require.Equal(t, foreignDump("a", "1"), f.read(dump))
+	require.Equal(t, foreignDump("1"), f.read(dump))
 }
 
 func TestADumpThatTheLogMayLackStopsTheStart(t *testing.T) {
 	t.Parallel()
 	for name, makeDump := range map[string]func(f *folder){
-		"restored": func(f *folder) { f.write(dump, foreignDump("a", "dump")) },
+		"restored": func(f *folder) { f.write(dump, foreignDump("dump")) },
 		"run with the log off": func(f *folder) {
 			s := f.start("appendonly no")
 			s.expect("SET a dump", "OK")
@@ -162,7 +162,7 @@ func TestTheSingleFileOfOldVersionsLoads(t *testing.T) {
 	t.Parallel()
 	commands := "#TS:1\r\n" + encode("SELECT 2", "MULTI", "set b 2", "EXPIRE b 100", "EXEC", "SELECT 0", "XADD s MAXLEN = 5 LIMIT 1 1-1 f v",
 		"PUBLISH c m", "SCRIPT LOAD redis.call('INCR','n')", "EVAL redis.call('INCR','n') 0")
-	for preamble, want := range map[string]string{"": "(nil)", foreignDump("a", "1"): `"1"`} {
+	for preamble, want := range map[string]string{"": "(nil)", foreignDump("1"): `"1"`} {
 		f, _ := inMemory(t)
 		f.write("appendonly.aof", preamble+commands)
 		for range 2 {

@@ -23,7 +23,7 @@ const (
 func (s *Server) newPersistence(opts Options) *persist.Manager {
 	shared := &s.shared
 	return persist.New(persist.Options{
-		Disk: opts.Disk, Journal: s.journal, Keyspace: shared.Keyspace, Heap: shared.Heap,
+		Disk: opts.Disk, Journal: s.journal, Keyspace: shared.Keyspace,
 		Config: shared.Config, Clock: shared.Clock, Log: shared.Log,
 		Libraries:   func() []string { return shared.Scripts.Catalog().Sources() },
 		LoadLibrary: shared.Scripts.LoadLibrary,

@@ -23,7 +23,6 @@ const (
 // WriterOptions are what a Writer is built on.
 type WriterOptions struct {
 	Journal *journal.Journal
-	Buffers *buffer.Pool
 	Config  *config.Store
 	// OnFault hears when writes stop being safe, and with nil when they are again. It must not block.
 	OnFault func(error)
@@ -58,6 +57,7 @@ type Writer struct {
 	broken error
 
 	hurry   chan struct{}
+	changed chan struct{} // failing has
 	stop    chan struct{}
 	running sync.WaitGroup
 }
@@ -72,7 +72,8 @@ type Segment struct {
 
 // NewWriter starts a writer that has no file.
 func NewWriter(opts WriterOptions) *Writer {
-	w := &Writer{opts: opts, batch: buffer.NewQueue(opts.Buffers), hurry: make(chan struct{}, 1), stop: make(chan struct{})}
+	w := &Writer{opts: opts, batch: opts.Journal.NewQueue()}
+	w.hurry, w.changed, w.stop = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
 	w.running.Go(w.flushOnDemand)
 	w.running.Go(w.syncRegularly)
 	return w
@@ -154,6 +155,7 @@ func (w *Writer) settle() {
 	if failing := fault != nil; failing != w.failing.Load() {
 		w.failing.Store(failing)
 		w.opts.OnFault(fault)
+		signal(w.changed)
 	}
 	switch {
 	case w.held.Load():
@@ -176,13 +178,13 @@ func (w *Writer) Sync() error {
 func (w *Writer) sync() error {
 	w.mu.Lock()
 	w.flush()
-	s, upTo, fault := w.current, w.taken, w.fault()
+	s, fault := w.current, w.fault()
 	if w.broken != nil || s == nil || s.end <= w.Synced() {
 		w.mu.Unlock()
 		return fault
 	}
 	// What was written before the disk filled up has been acknowledged, and must still be synced.
-	upTo = min(upTo, s.end)
+	upTo := s.end
 	w.mu.Unlock()
 
 	err := s.file.Sync()
@@ -214,9 +216,11 @@ func (w *Writer) Failing() bool { return w.failing.Load() }
 func (w *Writer) Broken() bool { return w.lost.Load() }
 
 // Hurry brings the next regular sync forward.
-func (w *Writer) Hurry() {
+func (w *Writer) Hurry() { signal(w.hurry) }
+
+func signal(flag chan<- struct{}) {
 	select {
-	case w.hurry <- struct{}{}:
+	case flag <- struct{}{}:
 	default:
 	}
 }
@@ -239,6 +243,7 @@ func (w *Writer) flushOnDemand() {
 		case <-w.stop:
 			return
 		case <-w.opts.Journal.Ready():
+		case <-w.changed:
 		case <-retry:
 		}
 		// Those who wait meanwhile share the next sync.
@@ -261,6 +266,7 @@ func (w *Writer) syncRegularly() {
 		case <-w.stop:
 			return
 		case <-ticker.C:
+			w.opts.Journal.Rest()
 		case <-w.hurry:
 		}
 		if w.policy() == config.FsyncNever {
