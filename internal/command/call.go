@@ -19,6 +19,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
+// ErrNoScript refuses a command that a script may not call.
+const ErrNoScript = resp.Error("ERR This Redis command is not allowed from script")
+
 // A Call is one run of a command. A handler may keep nothing of it, nor of the bytes in it.
 type Call struct {
 	Spec *Spec
@@ -42,6 +45,7 @@ type Call struct {
 	// Park is how the session does Block.
 	Park func(Wait)
 
+	instant     time.Time      // the transaction's reading of the clock, once one of its commands has asked
 	invokedKeys []keyspace.Key // a stack
 	memoryFull  bool           // as of the last Admit
 }
@@ -86,4 +90,20 @@ type Server struct {
 // MaxStringLength returns the longest that an argument or a string may be.
 func (s *Server) MaxStringLength() int {
 	return int(min(s.Config.Current().ProtoMaxBulkLen, keyspace.MaxLength))
+}
+
+// Enter starts a run of commands within the call's own, and returns the origin to put back afterwards.
+func (c *Call) Enter(origin Origin) (outer Origin) {
+	if outer, c.Origin = c.Origin, origin; outer == Direct {
+		c.instant = time.Time{}
+	}
+	return outer
+}
+
+// Instant returns the time to the clock's full precision. It stands still during a transaction or script.
+func (c *Call) Instant() time.Time {
+	if c.Origin == Direct || c.instant.IsZero() {
+		c.instant = c.Server.Clock.Now()
+	}
+	return c.instant
 }

@@ -94,7 +94,7 @@ func (m *Multi) run(c *Call) error {
 		return nil
 	}
 	c.Out.Array(len(m.commands))
-	c.Origin = InMulti
+	outer := c.Enter(InMulti)
 	var before queued
 	for _, q := range m.commands {
 		if err := c.invoke(q.spec, m.args[before.argsEnd:q.argsEnd], m.keys[before.keysEnd:q.keysEnd]); err != nil {
@@ -103,7 +103,7 @@ func (m *Multi) run(c *Call) error {
 		}
 		before = q
 	}
-	c.Origin = Direct
+	c.Origin = outer
 	return nil
 }
 

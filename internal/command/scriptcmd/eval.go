@@ -147,8 +147,7 @@ type scope struct {
 
 // enter hands the call over to a script, and fills in the request for it.
 func enter(c *command.Call, flags script.Flags, r *script.Request) scope {
-	outer := scope{c.Origin, c.Client.DB, c.Out}
-	c.Origin = command.InScript
+	outer := scope{c.Enter(command.InScript), c.Client.DB, c.Out}
 	r.Host, r.Command, r.Keys, r.Started, r.Out = (*host)(c), c.Args, len(c.Keys), c.Tx.Now(), c.Out
 	r.ReadOnly = c.Spec.Flags&command.ReadOnly != 0 || flags&script.NoWrites != 0
 	return outer

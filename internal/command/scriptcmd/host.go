@@ -7,10 +7,9 @@ import (
 )
 
 const (
-	errUnknown    = resp.Error("ERR Unknown Redis command called from script")
-	errArity      = resp.Error("ERR Wrong number of args calling Redis command from script")
-	errNotAllowed = resp.Error("ERR This Redis command is not allowed from script")
-	errReadOnly   = resp.Error("ERR Write commands are not allowed from read-only scripts.")
+	errUnknown  = resp.Error("ERR Unknown Redis command called from script")
+	errArity    = resp.Error("ERR Wrong number of args calling Redis command from script")
+	errReadOnly = resp.Error("ERR Write commands are not allowed from read-only scripts.")
 )
 
 // started are the flags that exempt a script from the conditions that only keep commands from starting.
@@ -31,7 +30,7 @@ func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 	case !spec.Arity.Allows(len(args)):
 		return errArity
 	case spec.Flags&command.NoScript != 0:
-		return errNotAllowed
+		return command.ErrNoScript
 	case run.ReadOnly && spec.Flags&(command.Write|command.SideEffects) != 0:
 		return errReadOnly
 	case spec.Flags&command.Write != 0 && !run.Wrote():

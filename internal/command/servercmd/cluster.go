@@ -43,6 +43,8 @@ func runCluster(c *command.Call) error {
 		for _, name := range request.names {
 			switch {
 			case !command.Is(c.Args[1], name):
+			case name == "RESET" && c.Origin == command.InScript:
+				return command.ErrNoScript
 			case request.arity.Allows(len(c.Args)):
 				return errNoCluster
 			default:

@@ -35,7 +35,7 @@ var timeNow = command.Spec{
 }
 
 func runTime(c *command.Call) error {
-	now := c.Server.Clock.Now()
+	now := c.Instant()
 	c.Out.Array(2)
 	c.Out.BulkInt(now.Unix())
 	c.Out.BulkInt(int64(now.Nanosecond() / 1000))

@@ -13,7 +13,7 @@ func openString(m *lua.Machine) {
 	library := Register(m, "string", []Func{
 		{"byte", codes},
 		{"char", fromCodes},
-		{"dump", func(m *lua.Machine) int { m.Raisef("unable to dump given function"); return 0 }},
+		{"dump", dump},
 		{"find", searches.find},
 		{"format", format},
 		{"gfind", searches.gmatch},
@@ -121,4 +121,12 @@ func repeat(m *lua.Machine) int {
 		b.Add(s[:min(left, len(s))])
 	}
 	return m.Return(b.Finish())
+}
+
+func dump(m *lua.Machine) int {
+	code, ok := m.Dump(m.Check(1, lua.KindFunction))
+	if !ok {
+		m.Raisef("unable to dump given function")
+	}
+	return m.Return(code)
 }
