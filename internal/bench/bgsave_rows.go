@@ -53,7 +53,7 @@ func (b *bench) saveUnderLoad(ctx context.Context, s *server, size int) (sample,
 		return nil, err
 	}
 	defer g.Close()
-	// A collection would make the load wait for the thread that yields to it.
+	// The benchmark's own collections would count as waits.
 	runtime.GC()
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	calm, err := g.Run(idleScale * b.Duration)
@@ -69,12 +69,11 @@ func (b *bench) saveUnderLoad(ctx context.Context, s *server, size int) (sample,
 	var took, worst time.Duration
 	saved := make(chan error, 1)
 	go func() {
-		saved <- host.Yielding(func() (err error) {
-			began := time.Now()
-			peak, err = s.backgroundSave(ctx)
-			took = time.Since(began)
-			return err
-		})
+		var err error
+		began := time.Now()
+		peak, err = s.backgroundSave(ctx)
+		took = time.Since(began)
+		saved <- err
 	}()
 	for len(saved) == 0 && err == nil {
 		var waits load.Result
@@ -88,8 +87,12 @@ func (b *bench) saveUnderLoad(ctx context.Context, s *server, size int) (sample,
 // backgroundSave waits for a BGSAVE to succeed, and returns the most memory that it saw in use.
 func (s *server) backgroundSave(ctx context.Context) (peak float64, err error) {
 	const interval = 20 * time.Millisecond
-	for err = s.control.BgSave(ctx).Err(); err == nil; time.Sleep(interval) {
-		used, memoryErr := host.RSSWithForks(s.PID)
+	if err := s.control.BgSave(ctx).Err(); err != nil {
+		return 0, err
+	}
+	family, err := host.FamilyOf(s.PID)
+	for ; err == nil; time.Sleep(interval) {
+		used, memoryErr := family.RSS()
 		info := s.control.InfoMap(ctx, "persistence")
 		peak, err = max(peak, used), errors.Join(memoryErr, info.Err())
 		if err != nil || info.Item("Persistence", "rdb_bgsave_in_progress") != "0" {
