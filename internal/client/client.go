@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/monitor"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -79,6 +80,7 @@ type Client struct {
 	Inbox      push.Inbox
 	Subscriber pubsub.Subscriber
 	Tracker    tracking.Tracker
+	Monitor    monitor.Watcher
 
 	disconnect func()
 	user       atomic.Pointer[acl.User]

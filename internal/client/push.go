@@ -21,5 +21,6 @@ func (c *Client) Detach() {
 // stopListening is the part of Detach that any goroutine may do.
 func (c *Client) stopListening() {
 	c.Inbox.Close()
+	c.Monitor.Stop()
 	c.Subscriber.Clear(nil)
 }

@@ -12,6 +12,7 @@ const ErrOOM = resp.Error("OOM command not allowed when used memory > 'maxmemory
 
 const (
 	errNoAuth  = resp.Error("NOAUTH Authentication required.")
+	errMonitor = resp.Error("ERR Replica can't interact with the keyspace")
 	errNoMulti = resp.Error("ERR Command not allowed inside a transaction")
 )
 
@@ -77,7 +78,7 @@ func (c *Call) Screen(flags Flags) error {
 
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
-	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == 0
+	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && !c.Client.Monitor.IsOn() && c.Server.Conditions.raised.Load() == 0
 }
 
 // InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.
@@ -100,6 +101,8 @@ func (c *Call) Admit() error {
 	switch flags := c.Spec.Flags; {
 	case c.Origin != Direct:
 		return nil // once it has started, a transaction runs to its end; a script is screened until it writes
+	case flags&(ReadOnly|Write|MayWrite|SideEffects) != 0 && c.Client.Monitor.IsOn():
+		return errMonitor
 	case flags&WhileSubscribed == 0 && c.InSubscribedContext():
 		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
 			c.Spec.FullName())

@@ -10,11 +10,14 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/monitor"
 	"github.com/sorrel-db/sorrel/internal/persist"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/script"
+	"github.com/sorrel-db/sorrel/internal/slowlog"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/tracking"
 )
@@ -34,8 +37,12 @@ type Call struct {
 	Server *Server
 	Multi  *Multi // the client's
 	Origin Origin
-	// Counts is of the commands that were invoked within others, until the session takes it.
-	Counts Counts
+	// Recorder counts the calls by command. Without a Lane, they are not observed at all.
+	Recorder stats.Recorder
+	// Invoked counts the commands that ran within others, until the session takes it.
+	Invoked int64
+	// ScriptError is the last error that a command gave to the running script.
+	ScriptError error
 	// Unposted is the memory of the messages that wait for the transaction to commit.
 	Unposted int
 
@@ -47,6 +54,7 @@ type Call struct {
 
 	instant     time.Time      // the transaction's reading of the clock, once one of its commands has asked
 	invokedKeys []keyspace.Key // a stack
+	parked      bool           // the command has just blocked
 	memoryFull  bool           // as of the last Admit
 }
 
@@ -56,6 +64,9 @@ type Server struct {
 	Config      *config.Store
 	Clients     *client.Registry
 	Stats       *stats.Stats
+	Slowlog     slowlog.Log
+	Latency     *latency.Monitor
+	Monitors    *monitor.Feed
 	Keyspace    *keyspace.Keyspace
 	PubSub      *pubsub.Hub
 	Tracking    *tracking.Table

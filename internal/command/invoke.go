@@ -15,17 +15,6 @@ const (
 	InScript
 )
 
-// Counts is what a session cannot see of the commands that run within others.
-type Counts struct{ Commands, Errors int64 }
-
-// Execute runs the call's command, whose keys are held. Every command passes through here, whatever its origin.
-func (c *Call) Execute() error {
-	if c.Client.Tracker.IsOn() {
-		return c.executeTracked()
-	}
-	return c.Spec.Run(c)
-}
-
 // Invoke runs a request that has a command's arity within the call's transaction, in the client's database.
 // Its keys must have been declared unless that is open-ended. Args need last only until it returns.
 func (c *Call) Invoke(spec *Spec, args [][]byte) error {
@@ -51,9 +40,13 @@ func (c *Call) invoke(spec *Spec, args [][]byte, keys []keyspace.Key) (err error
 		if len(spec.Keys) == 0 && spec.Flags&(Fast|Roams) == 0 {
 			tx.StepAside() // a command about the server expects to hold no shard
 		}
+		outer := tx.NestLabour()
 		err = c.Execute()
+		tx.ResumeLabour(outer)
 		tx.EndCommand()
-		c.Counts.Commands++
+		c.Invoked++
+	} else {
+		c.CountRejection(spec)
 	}
 	c.Spec, c.Args, c.Keys = outerSpec, outerArgs, outerKeys
 	return err

@@ -98,8 +98,7 @@ func (m *Multi) run(c *Call) error {
 	var before queued
 	for _, q := range m.commands {
 		if err := c.invoke(q.spec, m.args[before.argsEnd:q.argsEnd], m.keys[before.keysEnd:q.keysEnd]); err != nil {
-			c.Out.Error(err.Error())
-			c.Counts.Errors++
+			c.Server.WriteError(c.Out, err)
 		}
 		before = q
 	}

@@ -11,7 +11,7 @@ func (c *Call) Reader() *tracking.Follower {
 	return c.Client.Tracker.Reader()
 }
 
-// executeTracked is Execute for a client that may cache the reply, even if that is an error.
+// executeTracked runs the command for any client, even one that may cache the reply. That may be an error.
 func (c *Call) executeTracked() error {
 	err := c.Spec.Run(c)
 	if reader := c.Reader(); reader != nil {

@@ -39,6 +39,8 @@ type Wait struct {
 func (c *Call) Block(wait Wait) {
 	switch {
 	case c.Origin == Direct:
+		c.parked = true
+		c.Tx.Labour.Start() // so that Execute does not count it as a quick call
 		c.Park(wait)
 	case wait.Keys < len(c.Keys):
 		c.Out.Null() // a move, which would have replied with one element

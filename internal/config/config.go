@@ -58,6 +58,7 @@ type Config struct {
 	TrackingTableMaxKeys int // 0 means no limit
 
 	Memory
+	Observation
 
 	BusyReplyMillis int // see [Config.BusyReplyThreshold]
 

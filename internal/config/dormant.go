@@ -1,10 +1,8 @@
 package config
 
 import (
-	"errors"
 	"math"
 	"strconv"
-	"strings"
 )
 
 // dormant declares the settings of features that Sorrel lacks. They are inert,
@@ -77,14 +75,7 @@ var dormant = []topic{
 		kept("lua-enable-deprecated-api", yesNo, false).startOnly().hidden(),
 		kept("lua-replicate-commands", yesNo, true).fileOnly(),
 	}},
-	{"Slow log and statistics", []setting{
-		kept("slowlog-log-slower-than", integer(-1, math.MaxInt64), 10000),
-		kept("slowlog-max-len", largeCount, 128),
-		kept("slowlog-entry-max-argc", integer(2, math.MaxInt32), 32),
-		kept("slowlog-entry-max-string-len", integer(1, math.MaxInt64), 128),
-		kept("latency-monitor-threshold", largeCount, 0),
-		kept("latency-tracking", yesNo, true),
-		kept("latency-tracking-info-percentiles", wordList(percentiles), "50 99 99.9"),
+	{"Statistics", []setting{
 		kept("key-memory-histograms", yesNo, false),
 	}},
 	{"Vector sets and sorting", []setting{
@@ -99,20 +90,6 @@ var dormant = []topic{
 }
 
 var syslogFacility = oneOf("user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7")
-
-func percentiles(words []string) ([]string, error) {
-	for i, word := range words {
-		p, err := strconv.ParseFloat(word, 64)
-		if err != nil || math.IsNaN(p) {
-			return nil, redisError("Invalid latency-tracking-info-percentiles parameters")
-		}
-		if p < 0 || p > 100 {
-			return nil, errors.New("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
-		}
-		words[i] = strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(p, 'f', 6, 64), "0"), ".")
-	}
-	return words, nil
-}
 
 func oomScores(words []string) ([]string, error) {
 	if len(words) != 3 {

@@ -35,6 +35,7 @@ type Tx struct {
 	Replays bool
 	// Lookups counts the reads of keys, until the caller resets it.
 	Lookups Lookups
+	Labour  Labour
 
 	ks    *Keyspace
 	heap  *mem.Heap
@@ -211,13 +212,18 @@ const (
 // transaction has spent more than LongJob, it carries on as a job. Writes charge
 // for themselves; a caller charges for what it computes.
 func (tx *Tx) Spend(bytes int) {
-	if tx.spent += bytes; tx.spent > LongJob {
-		tx.StepAside()
+	if tx.spent += bytes; tx.spent > notableWork {
+		tx.spendMuch()
 	}
 }
 
 // StepAside makes the transaction a job now, so that it may block or take other locks.
 func (tx *Tx) StepAside() {
+	tx.Labour.Start()
+	tx.becomeJob()
+}
+
+func (tx *Tx) becomeJob() {
 	tx.spent = max(tx.spent, LongJob+1)
 	switch {
 	case !tx.locked:

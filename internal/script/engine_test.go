@@ -44,6 +44,7 @@ func (r *rig) Call(_ *Run, _ [][]byte, out *resp.Writer) error {
 }
 
 func (*rig) Permits([][]byte) (bool, error) { return true, nil }
+func (*rig) CountError(string)              {}
 func (*rig) SetJournalled(bool)             {}
 func (*rig) IsLong() bool                   { return false }
 

@@ -99,6 +99,7 @@ func (r *replier) writeTagged(t *lua.Table, depth int) bool {
 	if text, ok := r.errorOf(t); ok {
 		r.charge(len(text))
 		r.out.Error(text)
+		r.run.Host.CountError(text)
 	} else if text, ok := r.text(t, r.names.ok); ok {
 		r.out.Status(untilNUL(text))
 	} else if double := t.Get(r.names.double); double.Kind() == lua.KindNumber {

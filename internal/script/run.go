@@ -19,6 +19,8 @@ type Host interface {
 	Call(run *Run, args [][]byte, out *resp.Writer) error
 	// Permits reports whether the caller has the right to run a command.
 	Permits(args [][]byte) (bool, error)
+	// CountError is told of each error within the script's reply.
+	CountError(text string)
 	// SetJournalled decides whether the effects of the commands that follow are recorded.
 	SetJournalled(bool)
 	// IsLong reports whether the transaction has done too much to stay on its event loop.

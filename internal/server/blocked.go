@@ -34,7 +34,6 @@ type blocked struct {
 	reply       resp.Writer
 	brokenLimit int64 // the output limit, if the reply passed it and is not whole
 	ended       bool
-	failed      bool  // the reply is an error
 	cancelled   bool  // by a timeout or CLIENT UNBLOCK
 	cause       error // the reply if so, or nil for a null
 	running     bool  // a transaction is writing the reply
@@ -48,7 +47,7 @@ func (s *session) block(wait command.Wait) {
 	b.reply.Protocol, b.reply.Meter = s.out.Protocol, b
 	b.call = command.Call{
 		Spec: origin.Spec, Args: make([][]byte, len(origin.Args)), Keys: slices.Clone(origin.Keys),
-		Out: &b.reply, Client: s.client, Server: s.server,
+		Out: &b.reply, Client: s.client, Server: s.server, Recorder: stats.Recorder{Lane: s.lane.stats},
 	}
 	for i, arg := range origin.Args {
 		b.call.Args[i] = bytes.Clone(arg)
@@ -111,12 +110,13 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	returned := false
 	defer b.finishRun(&returned)
 	b.call.Tx = tx
+	started := clock.Mark()
 	ended, err := false, b.call.CheckAccess() // the user may have changed since it blocked
 	if err == nil {
 		ended, err = b.serve(&b.call, key)
 	}
 	if err != nil {
-		b.reply.Error(err.Error())
+		b.call.Server.WriteError(&b.reply, err)
 	} else if !ended && b.recheck != nil {
 		b.recheck.plan(&b.call, key)
 	}
@@ -127,9 +127,9 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	if !ended && err == nil {
 		return false
 	}
+	b.call.Record(started.Elapsed(), err != nil)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.failed = err != nil
 	b.end()
 	return true
 }
@@ -180,6 +180,7 @@ func (b *blocked) cancel(cause error) bool {
 		return false
 	}
 	b.cancelled, b.cause = true, cause
+	b.call.Record(0, cause != nil)
 	b.end()
 	b.session.conn.Wake()
 	return true
@@ -235,9 +236,6 @@ func (b *blocked) resume(tx *keyspace.Tx) {
 		s.out.Splice(&b.reply.Queue)
 		s.client.Seen = max(s.client.Seen, b.waiter.Needs)
 		s.holdReply(replyAt, b.waiter.Needs, b.waiter.Needs)
-		if b.failed {
-			s.errors++
-		}
 	default:
 		return
 	}

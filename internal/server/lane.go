@@ -34,7 +34,7 @@ func (l *lane) takeCall() *command.Call {
 	if call := l.calls.take(); call != nil {
 		return call
 	}
-	return &command.Call{Server: l.server, Tx: l.server.Keyspace.NewTx(l.buffers)}
+	return &command.Call{Server: l.server, Tx: l.server.Keyspace.NewTx(l.buffers), Recorder: l.stats.NewRecorder()}
 }
 
 func (l *lane) returnCall(call *command.Call) {

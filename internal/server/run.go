@@ -215,10 +215,7 @@ func (s *session) withhold(replyAt int) {
 	}
 }
 
-func (s *session) refuse(err error) {
-	s.out.Error(err.Error())
-	s.errors++
-}
+func (s *session) refuse(err error) { s.server.WriteError(&s.out, err) }
 
 func (s *session) refuseUnknown(args [][]byte) {
 	// A web page can make a browser post to this port, and the lines of the body would run as commands.

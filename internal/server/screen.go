@@ -28,6 +28,7 @@ func (s *session) screen(call *command.Call, size int) bool {
 // reject refuses a command, which may be unknown, without running it. That is the end of any transaction.
 func (s *session) reject(spec *command.Spec, err error) {
 	s.multi.Spoil()
+	s.call.CountRejection(spec)
 	if spec != nil && spec.IsExec() {
 		s.multi.Discard(s.call.Tx)
 		err = resp.Errorf("EXECABORT Transaction discarded because of: %s", strings.TrimPrefix(err.Error(), "ERR "))

@@ -25,7 +25,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/monitor"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
@@ -125,11 +127,12 @@ func assemble(opts Options) *Server {
 	} else if opts.Journal != nil {
 		s.journal = opts.Journal(heap)
 	}
+	commands := all.Commands()
 	s.shared = command.Server{
-		Commands:       all.Commands(),
+		Commands:       commands,
 		Config:         config.NewStore(cfg),
 		Clients:        new(client.Registry),
-		Stats:          stats.New(loops),
+		Stats:          stats.New(loops, commands.IDs()),
 		Heap:           heap,
 		Clock:          cmp.Or[clock.Clock](opts.Clock, clock.System{}),
 		Log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
@@ -144,14 +147,17 @@ func assemble(opts Options) *Server {
 	s.shared.Started = s.shared.Clock.Now()
 	s.stopping, s.cancel = context.WithCancel(context.Background())
 	s.shared.Stopping = s.stopping
+	s.shared.Latency = latency.NewMonitor(s.shared.Clock)
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
 		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent,
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
+	s.shared.Monitors = monitor.NewFeed(press)
 	s.shared.Scripts = scriptcmd.NewEngine(&s.shared)
 	s.shared.Persistence = s.newPersistence(opts)
+	s.adoptCounters()
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
 	}
@@ -180,6 +186,7 @@ func (s *Server) reconfigured() {
 	defer s.reconfiguring.Unlock()
 	cfg := s.shared.Config.Current()
 	s.logLevel.Set(cfg.LogLevel.Level())
+	s.configureObservers(cfg)
 	s.limitMemory(cfg)
 	s.shared.Keyspace.SetLimits(cfg.Values)
 	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)

@@ -32,7 +32,6 @@ type session struct {
 	activity  client.Activity
 	published client.Activity // as the lane's counters know it
 	lastSpec  *command.Spec
-	errors    int64
 	publishFn func()
 	blockFn   func(command.Wait)
 }
@@ -164,15 +163,14 @@ func (s *session) publish() {
 	counters.Add(stats.Commands, a.Commands-s.published.Commands)
 	counters.Add(stats.BytesIn, a.BytesIn-s.published.BytesIn)
 	counters.Add(stats.BytesOut, a.BytesOut-s.published.BytesOut)
-	counters.Add(stats.ErrorReplies, s.errors)
-	s.published, s.errors = *a, 0
+	s.published = *a
 	if s.call != nil {
 		lookups := &s.call.Tx.Lookups
 		counters.Add(stats.Hits, lookups.Hits)
 		counters.Add(stats.Misses, lookups.Misses)
-		counters.Add(stats.Commands, s.call.Counts.Commands)
-		counters.Add(stats.ErrorReplies, s.call.Counts.Errors)
-		*lookups, s.call.Counts = keyspace.Lookups{}, command.Counts{}
+		counters.Add(stats.Commands, s.call.Invoked)
+		*lookups, s.call.Invoked = keyspace.Lookups{}, 0
+		s.call.Recorder.Flush()
 		s.call.Tx.TallyChanges()
 	}
 }

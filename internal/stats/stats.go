@@ -31,13 +31,26 @@ const (
 	DeniedKeys
 	DeniedChannels
 	DeniedCertificates
+
+	// These are adopted.
+	ExpiredKeys
+	ExpiredParts
+	EvictedKeys
+	EvictedScripts
+	Saves
+	Rewrites
 	numCounters
 )
 
 // A Lane is one event loop's counters. It is safe for concurrent use.
 type Lane struct {
 	counts [numCounters]atomic.Int64
-	_      cpu.CacheLinePad
+
+	mu            sync.Mutex // only readers of the totals, and turns that have left the loop, contend for it
+	commands      []Command  // by ID
+	tracksLatency bool
+
+	_ cpu.CacheLinePad
 }
 
 // Add counts n more.
@@ -58,6 +71,11 @@ type Stats struct {
 	lanes      []Lane
 	peakMemory atomic.Int64
 
+	adopted [numCounters]func() int64
+
+	errorsMu sync.Mutex
+	errors   map[string]*int64 // by code
+
 	mu      sync.Mutex
 	samples []sample // oldest first
 }
@@ -67,8 +85,32 @@ type sample struct {
 	counts [numCounters]int64
 }
 
-// New returns counters for a number of lanes.
-func New(lanes int) *Stats { return &Stats{lanes: make([]Lane, lanes)} }
+// New returns counters for a number of lanes, and of commands.
+func New(lanes, commands int) *Stats {
+	s := &Stats{lanes: make([]Lane, lanes), errors: map[string]*int64{}}
+	s.eachLane(func(l *Lane) { l.commands = make([]Command, commands) })
+	return s
+}
+
+// Adopt makes a counter of a total that is kept elsewhere, and only rises. It must come before any other use of the Stats.
+func (s *Stats) Adopt(c Counter, total func() int64) { s.adopted[c] = total }
+
+// Reset starts everything again from zero, but for the counters that fall as well as rise.
+func (s *Stats) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range numCounters {
+		if c != BlockedClients {
+			s.lanes[0].Add(c, -s.Sum(c))
+		}
+	}
+	s.samples = s.samples[:0]
+	s.peakMemory.Store(0)
+	s.eachLane(func(l *Lane) { clear(l.commands) })
+	s.errorsMu.Lock()
+	defer s.errorsMu.Unlock()
+	clear(s.errors)
+}
 
 // Lane returns the counters of one lane.
 func (s *Stats) Lane(i int) *Lane { return &s.lanes[i] }
@@ -76,6 +118,9 @@ func (s *Stats) Lane(i int) *Lane { return &s.lanes[i] }
 // Sum returns a counter's total.
 func (s *Stats) Sum(c Counter) int64 {
 	var sum int64
+	if total := s.adopted[c]; total != nil {
+		sum = total()
+	}
 	for i := range s.lanes {
 		sum += s.lanes[i].Get(c)
 	}
@@ -84,19 +129,21 @@ func (s *Stats) Sum(c Counter) int64 {
 
 // Sample notes the totals, for Rate.
 func (s *Stats) Sample(now time.Time) {
-	latest := sample{at: now}
-	for c := range numCounters {
-		latest.counts[c] = s.Sum(c)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	latest := sample{at: now}
+	for c := range numCounters {
+		if s.adopted[c] == nil {
+			latest.counts[c] = s.Sum(c)
+		}
+	}
 	if len(s.samples) == rateSamples {
 		s.samples = s.samples[:copy(s.samples, s.samples[1:])]
 	}
 	s.samples = append(s.samples, latest)
 }
 
-// Rate returns how much a counter has risen each second over the last few samples.
+// Rate returns how much a counter, which is not adopted, has risen each second over the last few samples.
 func (s *Stats) Rate(c Counter) float64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,6 +16,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
 	"github.com/sorrel-db/sorrel/internal/command/multicmd"
+	"github.com/sorrel-db/sorrel/internal/command/observecmd"
 	"github.com/sorrel-db/sorrel/internal/command/persistcmd"
 	"github.com/sorrel-db/sorrel/internal/command/pubsubcmd"
 	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
@@ -32,6 +33,7 @@ func Commands() *command.Registry {
 	return command.NewRegistry(append(slices.Concat(servercmd.Families(), persistcmd.Families()),
 		conncmd.Family(),
 		aclcmd.Family(),
+		observecmd.Family(),
 		pubsubcmd.Family(),
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),

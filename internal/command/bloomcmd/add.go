@@ -83,7 +83,7 @@ func addAll(c *command.Call, missing creation, items [][]byte) error {
 	for ; replies < len(items) && !errors.Is(err, bloom.ErrFull); replies++ {
 		var added bool
 		if added, err = filter.Add(items[replies]); err != nil {
-			c.Out.Error(refusal(err).Error())
+			c.Server.WriteError(c.Out, refusal(err))
 		} else {
 			c.Out.Bool(added)
 		}

@@ -122,6 +122,7 @@ var reset = command.Spec{
 func runReset(c *command.Call) error {
 	c.Multi.Discard(c.Tx)
 	c.Client.Tracker.Stop()
+	c.Client.Monitor.Stop()
 	c.Client.Subscriber.Clear(c.Tx)
 	c.Client.Inbox.Clear()
 	c.Client.DB = 0

@@ -78,7 +78,7 @@ func evaluate(c *command.Call, s *script.Script) error {
 	}
 	var request script.Request
 	defer enter(c, s.Flags, &request).restore(c)
-	return c.Server.Scripts.Eval(s, &request)
+	return outcome(c, c.Server.Scripts.Eval(s, &request))
 }
 
 var fcall = runner("FCALL", "function", "Runs a function of a library at one instant.", "7.0.0", runFCall)
@@ -100,7 +100,7 @@ func runFCall(c *command.Call) error {
 	}
 	var request script.Request
 	defer enter(c, f.Flags, &request).restore(c)
-	return c.Server.Scripts.Call(f, &request)
+	return outcome(c, c.Server.Scripts.Call(f, &request))
 }
 
 // hold adds a key that stands for something else to the command's own. Nothing may have been read yet.

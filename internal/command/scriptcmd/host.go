@@ -1,6 +1,8 @@
 package scriptcmd
 
 import (
+	"strings"
+
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/script"
@@ -23,7 +25,35 @@ func (h *host) IsLong() bool          { return h.Tx.IsLong() }
 func (h *host) SetJournalled(on bool) { h.Tx.SetJournalled(on) }
 
 func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
-	spec := h.Server.Commands.Named(args)
+	c, spec := (*command.Call)(h), h.Server.Commands.Named(args)
+	err := h.screen(run, spec, args)
+	if err == nil {
+		h.Out = out
+		err = c.Invoke(spec, args)
+	} else {
+		c.CountRejection(spec)
+	}
+	if err != nil {
+		h.ScriptError = err
+		h.CountError(err.Error())
+	}
+	return err
+}
+
+func (h *host) CountError(text string) { h.Server.Stats.CountError(text) }
+
+// outcome returns what a script ended with, marked if that is a command's error which it has passed on.
+func outcome(c *command.Call, err error) error {
+	last := c.ScriptError
+	c.ScriptError = nil
+	if err != nil && last != nil && strings.HasPrefix(err.Error(), last.Error()) {
+		return command.Counted(err)
+	}
+	return err
+}
+
+// screen returns why a script may not call a command, which may be unknown, or nil.
+func (h *host) screen(run *script.Run, spec *command.Spec, args [][]byte) error {
 	switch {
 	case spec == nil:
 		return errUnknown
@@ -34,12 +64,9 @@ func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
 	case run.ReadOnly && spec.Flags&(command.Write|command.SideEffects) != 0:
 		return errReadOnly
 	case spec.Flags&command.Write != 0 && !run.Wrote():
-		if err := h.beginWrite(run, spec); err != nil {
-			return err
-		}
+		return h.beginWrite(run, spec)
 	}
-	h.Out = out
-	return (*command.Call)(h).Invoke(spec, args)
+	return nil
 }
 
 // beginWrite is the last point at which the server's state can stop a script. Any later would leave it half done.

@@ -12,7 +12,7 @@ var configContainer = command.Spec{
 	Name:        "CONFIG",
 	Arity:       command.AtLeast(2),
 	Doc:         command.Doc{Summary: "Reads and changes the settings.", Complexity: ofSubcommand, Since: "2.0.0"},
-	Subcommands: []command.Spec{configGet, configSet, configRewrite, command.Help(anyState)},
+	Subcommands: []command.Spec{configGet, configSet, configResetStat, configRewrite, command.Help(anyState)},
 }
 
 var configGet = command.Spec{

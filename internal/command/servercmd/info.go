@@ -36,6 +36,9 @@ var sections = [...]struct {
 	{"Replication", (*report).replication},
 	{"CPU", (*report).cpu},
 	{"Modules", func(*report) {}},
+	{"Commandstats", (*report).commandStats},
+	{"Errorstats", (*report).errorStats},
+	{"Latencystats", (*report).latencyStats},
 	{"Cluster", (*report).cluster},
 	{"Keyspace", (*report).keyspace},
 }
@@ -46,12 +49,13 @@ func runInfo(c *command.Call) error {
 	asked := func(keyword string) bool {
 		return slices.ContainsFunc(names, func(name []byte) bool { return command.Is(name, keyword) })
 	}
-	all := len(names) == 0 || asked("DEFAULT") || asked("ALL") || asked("EVERYTHING")
+	usual, all := len(names) == 0 || asked("DEFAULT"), asked("ALL") || asked("EVERYTHING")
 
 	c.Publish()
 	r := report{Call: c}
 	for _, section := range sections {
-		if !all && !asked(strings.ToUpper(section.title)) {
+		long := section.title == "Commandstats" || section.title == "Latencystats"
+		if !all && (long || !usual) && !asked(strings.ToUpper(section.title)) {
 			continue
 		}
 		c.Tx.Spend(sectionCost)

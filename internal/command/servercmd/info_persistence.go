@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/persist"
+	"github.com/sorrel-db/sorrel/internal/stats"
 )
 
 func (r *report) persistence() {
@@ -18,7 +19,7 @@ func (r *report) persistence() {
 	r.status("rdb_last_bgsave_status", s.Save.Failures > 0)
 	r.seconds("rdb_last_bgsave_time_sec", s.Save.Took)
 	r.seconds("rdb_current_bgsave_time_sec", s.Save.RunningFor)
-	r.field("rdb_saves", s.Save.Started)
+	r.field("rdb_saves", r.Server.Stats.Sum(stats.Saves))
 	r.field("rdb_saves_consecutive_failures", s.Save.Failures)
 	r.field("rdb_last_load_keys_expired", s.KeysExpired)
 	r.field("rdb_last_load_keys_loaded", s.KeysLoaded)
@@ -28,7 +29,7 @@ func (r *report) persistence() {
 	r.seconds("aof_last_rewrite_time_sec", s.Rewrite.Took)
 	r.seconds("aof_current_rewrite_time_sec", s.Rewrite.RunningFor)
 	r.status("aof_last_bgrewrite_status", s.Rewrite.Failures > 0)
-	r.field("aof_rewrites", s.Rewrite.Started)
+	r.field("aof_rewrites", r.Server.Stats.Sum(stats.Rewrites))
 	r.field("aof_rewrites_consecutive_failures", s.Rewrite.Failures)
 	r.status("aof_last_write_status", s.LogFailed)
 	if logging {

@@ -9,6 +9,7 @@ import (
 
 func serverGroup() group {
 	const ownTable = "Sorrel lists only the commands that it has"
+	const ownTimes = "times are each server's own"
 	const onDisk = "the servers keep no files"
 	keysOfRequest := rule{
 		weight:    6,
@@ -39,6 +40,12 @@ func serverGroup() group {
 			"config|get":     {excluded: "Sorrel has settings and defaults of its own"},
 			"config|rewrite": {excluded: onDisk},
 			"config|set":     {excluded: "its effect would outlast the episode"},
+
+			"monitor":           {excluded: "it breaks the pairing of requests with replies"},
+			"slowlog|get":       {excluded: ownTimes},
+			"slowlog|len":       {excluded: ownTimes},
+			"latency|doctor":    {excluded: "the prose is Sorrel's own"},
+			"latency|histogram": {excluded: ownTimes},
 
 			"command":                 {excluded: ownTable},
 			"command|count":           {excluded: ownTable},

@@ -1,0 +1,23 @@
+package server
+
+import (
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/stats"
+)
+
+// adoptCounters lets CONFIG RESETSTAT cover what the parts count for themselves.
+func (s *Server) adoptCounters() {
+	shared, counters := &s.shared, s.shared.Stats
+	counters.Adopt(stats.ExpiredKeys, shared.Keyspace.Expired)
+	counters.Adopt(stats.ExpiredParts, shared.Keyspace.ExpiredParts)
+	counters.Adopt(stats.EvictedKeys, shared.Keyspace.Evicted)
+	counters.Adopt(stats.EvictedScripts, func() int64 { return shared.Scripts.Stats().Evicted })
+	counters.Adopt(stats.Saves, func() int64 { return int64(shared.Persistence.Status().Save.Started) })
+	counters.Adopt(stats.Rewrites, func() int64 { return int64(shared.Persistence.Status().Rewrite.Started) })
+}
+
+func (s *Server) configureObservers(cfg *config.Config) {
+	s.shared.Stats.TrackLatency(cfg.LatencyTracking)
+	s.shared.Slowlog.SetLimit(cfg.SlowlogLength)
+	s.shared.Latency.SetThreshold(cfg.LatencyMillis)
+}
