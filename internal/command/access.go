@@ -134,13 +134,23 @@ func (c *Call) CheckAccess() error {
 
 // MayReadAnyKey reports whether the call may go on to read keys that its request does not name.
 func (c *Call) MayReadAnyKey() bool {
+	return c.anySelector(func(s *acl.Selector) bool { return s.AllowsEveryKey(acl.Read) })
+}
+
+// MayWriteKey reports whether the call may go on to change a key that its request does not name.
+func (c *Call) MayWriteKey(name []byte) bool {
+	return c.anySelector(func(s *acl.Selector) bool { return s.AllowsKey(name, acl.Write) })
+}
+
+// anySelector reports whether one of the user's selectors allows both the request and something more.
+func (c *Call) anySelector(allows func(*acl.Selector) bool) bool {
 	user := c.Client.User()
 	if user == nil || user.IsUnrestricted() {
 		return true
 	}
 	selectors := user.Rules().Selectors()
 	for i := range selectors {
-		if reason, _ := c.Spec.denyBy(&selectors[i], c.Args); reason == 0 && selectors[i].AllowsEveryKey(acl.Read) {
+		if reason, _ := c.Spec.denyBy(&selectors[i], c.Args); reason == 0 && allows(&selectors[i]) {
 			return true
 		}
 	}

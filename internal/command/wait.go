@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -16,6 +17,8 @@ type Wait struct {
 	Timeout time.Duration // 0 is for ever
 	// ServeMissing asks for Serve to be called when a key has gone, too.
 	ServeMissing bool
+	// Line, if it is set, lets Serve spare the waiters behind it a try, by calling [keyspace.Tx.HoldLine].
+	Line keyspace.Line
 	// Serve runs, like a Handler, within each write that may have made c.Keys[key]
 	// ready. It may use no other key that is waited on. It writes a reply and reports
 	// true, or returns an error as the reply, or reports false to go on waiting.
@@ -64,6 +67,15 @@ func (c *Call) TimeoutMillis(ms int64) (time.Duration, error) {
 		return 0, ErrTimeoutRange
 	}
 	return time.Duration(min(ms, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
+}
+
+// ParseTimeoutMillis is TimeoutMillis for an argument.
+func (c *Call) ParseTimeoutMillis(arg []byte) (time.Duration, error) {
+	ms, ok := num.ParseInt(arg)
+	if !ok {
+		return 0, resp.Error("ERR timeout is not an integer or out of range")
+	}
+	return c.TimeoutMillis(ms)
 }
 
 // TimeoutSeconds parses a timeout in seconds, and rounds it up to a millisecond.

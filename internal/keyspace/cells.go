@@ -219,6 +219,9 @@ func (tx *Tx) storeCells() {
 // storeCell makes a key hold a cell's value. It frees no root: a type frees those that it has emptied.
 func (tx *Tx) storeCell(k Key, kind value.Kind, c *value.Cell, expiry Expiry) {
 	e := tx.find(k)
+	if kind == value.SortedSet {
+		tx.stirred = true // any change of scores may bring forward what a waiter wants
+	}
 	if c.IsEmpty() {
 		if x := e.extent(); e.exists() {
 			tx.remove(k)

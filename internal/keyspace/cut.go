@@ -39,6 +39,8 @@ type CutOptions struct {
 type Cut struct {
 	// Databases are those that had keys, in order.
 	Databases []*CutDatabase
+	// LastToken is the highest that any key has had, or 0.
+	LastToken Token
 
 	ks      *Keyspace
 	opts    CutOptions
@@ -86,6 +88,7 @@ func (ks *Keyspace) Cut(opts CutOptions) (*Cut, error) {
 			c.Databases = append(c.Databases, c.freeze(d))
 		}
 	}
+	c.LastToken = ks.lastToken()
 	opts.At()
 	return c, nil
 }

@@ -22,6 +22,7 @@ type effects struct {
 	needs    journal.Offset
 	muted    bool // see [Tx.SetJournalled]
 	wrote    journal.Offset
+	note     []byte // room to put one together
 }
 
 func newEffects(ks *Keyspace, pool *buffer.Pool) effects {

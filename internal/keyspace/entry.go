@@ -12,7 +12,7 @@ import (
 //
 //	traits(1) usage(3) nameLength(1|4) payloadLength(1|4) [deadline(8)] name payload
 //
-// The payload is the value, or for a long value the [extent] that holds it.
+// The payload is the value, or for a long value the [extent] that holds it, which a [Token] may follow.
 type entry struct {
 	ref       mem.Ref // 0 if there is no such key
 	b         []byte

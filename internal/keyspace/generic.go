@@ -47,7 +47,7 @@ func (tx *Tx) Rename(from, to Key) {
 	tx.announceRename(from, to)
 	tx.announceOverwrite(to, source.kind())
 	replaced := tx.find(to).holdings()
-	tx.put(to, source.traits()&valueTraits, source.payload(), source.expiry())
+	tx.put(to, source.traits()&valueTraits, source.barePayload(), source.expiry())
 	tx.find(to).setUsage(source.usage())
 	tx.scheduleParts(to)
 	tx.free(replaced)

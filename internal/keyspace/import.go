@@ -20,6 +20,8 @@ import (
 type Import struct {
 	ks      *Keyspace
 	feeders []*Feeder
+	// LastToken is one that all tokens after the Commit must exceed.
+	LastToken Token
 }
 
 // A Feeder adds keys to an Import, on one goroutine at a time.
@@ -63,7 +65,10 @@ func (f *Feeder) Add(db int, name []byte, v *Whole) {
 	c := f.Env.Mem
 	f.ks.noteKind(v.Kind)
 	t, payload := v.content()
-	if len(payload) > maxInline {
+	if v.Token != 0 && v.Kind == value.String {
+		fenced := fencedPayload(f.Env, payload, v.Token)
+		t, payload = t|external, fenced[:]
+	} else if len(payload) > maxInline {
 		x := newExtent(c, len(payload), len(payload))
 		copy(x.bytes(f.ks.heap), payload)
 		encoded := x.encode()
@@ -125,6 +130,7 @@ func (im *Import) Commit() error {
 	tx.Begin()
 	tx.Restate()
 	tx.Flush(0, len(dbs), FlushAsync)
+	im.ks.raiseTokens(im.LastToken)
 	for i, d := range dbs {
 		if im.ks.dbs[i].Store(d); d != nil {
 			im.ks.sweeper.wakeAfter(d.due.get())

@@ -60,6 +60,8 @@ type Keyspace struct {
 	limits   atomic.Pointer[value.Limits]
 	types    [value.NumKinds]*value.Type
 	now      atomic.Int64
+	// firstToken is the lowest that may be given, by the clock at the start.
+	firstToken Token
 	// recording changes only while no transaction is writing.
 	recording atomic.Bool
 	// notifications are the notify.Flags, or 0 if they publish nothing.
@@ -96,7 +98,7 @@ type shard struct {
 	lastWrite journal.Offset // what a reply that saw this shard must wait for
 	waiting   map[position][]*queue
 	watches   map[position]*watchedKey
-	_         [8]byte // to fill a cache line
+	lastToken Token
 }
 
 // New returns an empty keyspace.
@@ -116,6 +118,7 @@ func New(opts Options) *Keyspace {
 		ks.types[t.Kind] = t
 	}
 	ks.recording.Store(opts.Journal != nil)
+	ks.firstToken = firstToken(opts.Clock.Now())
 	ks.Tick()
 	ks.sweeper.start(ks)
 	return ks

@@ -12,6 +12,7 @@ type Whole struct {
 	String []byte      // the value, if it is one
 	Cell   *value.Cell // any other value, which is not empty
 	Expiry Expiry
+	Token  Token // of a string in a snapshot
 	// How the key has been used, or negative if that is not known. The policy says which of the two counts.
 	IdleSeconds int64
 	Frequency   int

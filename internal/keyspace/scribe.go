@@ -55,6 +55,9 @@ func (s *scribe) write(cd *CutDatabase, ref mem.Ref) {
 	c, start := cd.cut, len(s.Out)
 	e.load(s.env.Heap, ref)
 	if e.kind() == value.String {
+		if token := e.token(); token != 0 {
+			s.Out = rdb.AppendToken(s.Out, int64(token))
+		}
 		s.writeHead(c.ks, &e, rdb.TypeString)
 		if x := e.extent(); x.len >= mem.MinLoan {
 			s.env.Heap.Lend(x.ref)

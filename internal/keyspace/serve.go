@@ -10,6 +10,8 @@ type serving struct {
 	queues  []*queue
 	stirred bool // a key has come, gone or changed in a way that a waiter may want
 	served  []*Waiter
+	// lineHeld says that the waiter which was just tried called HoldLine.
+	lineHeld bool
 }
 
 // Stir says that a change within a value may be what a waiter wants. A key's coming or going needs no such word.
@@ -106,9 +108,9 @@ func (tx *Tx) serveQueue(q *queue) {
 		} else {
 			p = p.next
 		}
-		done := p == nil || !exists && q.serveMissing == 0
+		done := p == nil || !exists && q.serveMissing == 0 || tx.lineHeld && q.line != NoLine
 		tx.depart()
-		if done {
+		if tx.lineHeld = false; done {
 			tx.forget()
 			return
 		}

@@ -135,7 +135,7 @@ func (tx *Tx) growString(k Key, old []byte, length int) {
 	if length <= maxInline {
 		var grown [maxInline]byte
 		copy(grown[:], old)
-		tx.put(k, traits(value.String), grown[:length], e.expiry())
+		tx.putBytes(k, traits(value.String), grown[:length], e.expiry())
 		return
 	}
 	tx.Spend(length - len(old))

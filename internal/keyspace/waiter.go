@@ -19,6 +19,7 @@ type Waiter struct {
 	Watched int
 	// ServeMissing asks for Serve to be called even if the key does not exist.
 	ServeMissing bool
+	Line         Line
 	// Serve runs the command on Keys[key], and reports whether that ended the wait.
 	Serve func(tx *Tx, key int) bool
 	// Wake is called when the wait has ended, or when the owner should call Retry. It must not block.
@@ -81,6 +82,7 @@ type queue struct {
 	key          Key // in its database
 	first, last  *place
 	serveMissing int
+	line         Line             // that of all the waiters that it has had
 	others       map[position]int // how many of its waiters may use each further position
 }
 
@@ -105,7 +107,7 @@ func (tx *Tx) Enqueue(w *Waiter) {
 // Withdraw takes a waiter whose wait has ended out of its queues, in the
 // background if they are many. Its owner calls it once, outside any transaction.
 func (ks *Keyspace) Withdraw(w *Waiter) {
-	ks.tidy(len(w.places), func(i int) position { return w.Keys[i].position() }, func(i int, s *shard) { s.leave(&w.places[i]) })
+	ks.tidy(len(w.places), func(i int) position { return w.Keys[i].position() }, func(i int, s *shard) { s.giveUp(&w.places[i]) })
 }
 
 // tidy takes n steps, each under the lock of a position's shard, in the background if they are many.
@@ -134,11 +136,18 @@ func (tx *Tx) Retry(w *Waiter) {
 	tx.End()
 }
 
-func (s *shard) queueOf(k Key) *queue {
+func (s *shard) findQueue(k Key) *queue {
 	for _, q := range s.waiting[k.position()] {
 		if q.key.id == k.id && bytes.Equal(q.key.Name, k.Name) {
 			return q
 		}
+	}
+	return nil
+}
+
+func (s *shard) queueOf(k Key) *queue {
+	if q := s.findQueue(k); q != nil {
+		return q
 	}
 	if s.waiting == nil {
 		s.waiting = map[position][]*queue{}
@@ -151,9 +160,12 @@ func (s *shard) queueOf(k Key) *queue {
 func (q *queue) add(p *place, w *Waiter, key int) {
 	*p = place{waiter: w, key: key, queue: q, prev: q.last}
 	if q.last == nil {
-		q.first = p
+		q.first, q.line = p, w.Line
 	} else {
 		q.last.next = p
+	}
+	if q.line != w.Line {
+		q.line = NoLine
 	}
 	q.last = p
 	q.tally(w, +1)
@@ -202,7 +214,9 @@ func (s *shard) leave(p *place) {
 func (s *shard) pokeWaiters(pos position) {
 	for _, q := range s.waiting[pos] {
 		for p := q.first; p != nil && q.serveMissing > 0; p = p.next {
-			p.waiter.Poke()
+			if p.waiter.Poke(); q.line != NoLine {
+				break
+			}
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Reader struct {
 	Decoder
 	hooks Hooks
 	db    int
+
+	lastToken int64
 }
 
 // Unset stands for what a file does not say about a key.
@@ -36,6 +38,7 @@ const Unset = -1
 type Key struct {
 	Expiry int64 // in Unix milliseconds, or Unset
 	Idle   int64 // in seconds, or Unset
+	Token  int64 // a lock's fencing token, or 0
 	DB     int
 	Freq   int16 // or Unset
 	Type   Type
@@ -99,7 +102,7 @@ func (r *Reader) record(op Opcode, k *Key) {
 		_, _, _ = r.Length(), r.Length(), r.Length()
 	case OpAux:
 		if name, value := r.String(), r.String(); r.OK() {
-			r.Fail(r.hooks.Aux(name, value))
+			r.aux(name, value, k)
 		}
 	case OpFunction:
 		if source := r.String(); r.OK() {

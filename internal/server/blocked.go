@@ -57,7 +57,7 @@ func (s *session) block(wait command.Wait) {
 	}
 	w := &b.waiter
 	w.Request = keyspace.Request{DB: s.client.DB, Keys: b.call.Keys, Args: b.call.Args}
-	w.Client = s.client.ID
+	w.Client, w.Line = s.client.ID, wait.Line
 	w.Watched, w.ServeMissing, w.Serve, w.Wake = wait.Keys, wait.ServeMissing, b.run, s.conn.Wake
 	if wait.ReadyAt != nil {
 		b.recheck = newRecheck(s.server.Clock, wait.ReadyAt, w.Poke)

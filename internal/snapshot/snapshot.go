@@ -85,6 +85,9 @@ func (s *Snapshot) write(out *sink) error {
 	for _, aux := range s.header.Aux {
 		head = rdb.AppendAux(head, aux.Name, aux.Value)
 	}
+	if last := s.cut.LastToken; last != 0 {
+		head = rdb.AppendLastToken(head, int64(last))
+	}
 	for _, source := range s.header.Functions {
 		head = rdb.AppendFunction(head, source)
 	}

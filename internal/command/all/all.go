@@ -9,12 +9,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
+	"github.com/sorrel-db/sorrel/internal/command/delaycmd"
+	"github.com/sorrel-db/sorrel/internal/command/delmatchcmd"
 	"github.com/sorrel-db/sorrel/internal/command/dumpcmd"
 	"github.com/sorrel-db/sorrel/internal/command/geocmd"
 	"github.com/sorrel-db/sorrel/internal/command/hashcmd"
 	"github.com/sorrel-db/sorrel/internal/command/hllcmd"
 	"github.com/sorrel-db/sorrel/internal/command/keycmd"
+	"github.com/sorrel-db/sorrel/internal/command/limitcmd"
 	"github.com/sorrel-db/sorrel/internal/command/listcmd"
+	"github.com/sorrel-db/sorrel/internal/command/lockcmd"
 	"github.com/sorrel-db/sorrel/internal/command/multicmd"
 	"github.com/sorrel-db/sorrel/internal/command/observecmd"
 	"github.com/sorrel-db/sorrel/internal/command/persistcmd"
@@ -51,5 +55,9 @@ func Commands() *command.Registry {
 		setcmd.Family(),
 		hashcmd.Family(),
 		listcmd.Family(),
+		lockcmd.Family(),
+		delaycmd.Family(),
+		limitcmd.Family(),
+		delmatchcmd.Family(),
 	)...)
 }

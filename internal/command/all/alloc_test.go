@@ -36,6 +36,8 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"SADD tags a b c; SRANDMEMBER tags 2; SSCAN tags 0; SMOVE tags other a; SPOP tags; SPOP other 5",
 		"SINTER tags ids; SUNION tags ids; SDIFF ids tags; SINTERCARD 2 ids ids; SINTERSTORE both ids ids; SUNIONSTORE both ids tags",
 		"SADD big a b " + strings.Repeat("c", 65) + "; SISMEMBER big a; SMEMBERS big; SRANDMEMBER big -2; SINTER big big; SUNION big ids; SPOP big",
+		"LOCK.ACQUIRE mutex me 30000 WAIT 5; LOCK.ACQUIRE mutex me 30000; LOCK.EXTEND mutex me 30000; LOCK.RELEASE mutex me",
+		"DELAY.ADD jobs 0 a; DELAY.TAKE jobs 100 COUNT 2 BLOCK 5; WINDOW.HIT window 500 100 COST 2; CL.THROTTLE funnel 500 10 1",
 		"APPEND a x; SETRANGE a 0 y",
 		"SETBIT b 100 1; GETBIT b 100; BITCOUNT b; BITPOS b 1; BITOP XOR d b s; BITFIELD b INCRBY u8 #1 1",
 		"HSET h a 1 12 345; HGET h a; HMGET h a 12; HGETALL h; HKEYS h; HVALS h; HLEN h; HEXISTS h a; HSTRLEN h 12; HDEL h a",

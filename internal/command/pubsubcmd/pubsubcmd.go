@@ -52,6 +52,9 @@ var spublish = command.Spec{
 // publishing makes a message wait for all that its sender's earlier commands saw, since it may tell of them.
 func publishing(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
+		if journal.IsReserved(c.Args[1]) {
+			return publishReserved(c)
+		}
 		if c.Origin != command.Direct {
 			return publishAtCommit(c, kind)
 		}

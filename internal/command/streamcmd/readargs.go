@@ -78,11 +78,8 @@ func (o *readOptions) take(c *command.Call, at int, grouped bool) (err error) {
 		o.limit, err = command.Int(args[1])
 		o.limit = limitOf(o.limit)
 	case command.Is(args[0], "BLOCK"):
-		var ms int64
-		if ms, err = intOr(args[1], "ERR timeout is not an integer or out of range"); err == nil {
-			o.blocks = true
-			o.timeout, err = c.TimeoutMillis(ms)
-		}
+		o.blocks = true
+		o.timeout, err = c.ParseTimeoutMillis(args[1])
 	case command.Is(args[0], "GROUP"):
 		groupOption, o.groupAt = "GROUP", at+1
 	case command.Is(args[0], "NOACK"):

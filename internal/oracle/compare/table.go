@@ -22,6 +22,7 @@ func groups() []group {
 		hyperLogLogGroup(),
 		listGroup(),
 		pubSubGroup(),
+		recipesGroup(),
 		scriptingGroup(),
 		serverGroup(),
 		setGroup(),

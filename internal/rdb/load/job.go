@@ -76,6 +76,7 @@ func (j *job) run(ctx context.Context, in *bufio.Reader) (Summary, error) {
 		imported.Discard()
 		return j.summary, err
 	}
+	imported.LastToken = keyspace.Token(r.LastToken())
 	return j.summary, imported.Commit()
 }
 

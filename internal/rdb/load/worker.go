@@ -64,7 +64,7 @@ func (w *worker) add(d *rdb.Decoder, key *rdb.Key, name []byte) {
 		return
 	}
 	v := &w.whole
-	*v = keyspace.Whole{Cell: &w.cell, IdleSeconds: key.Idle, Frequency: int(key.Freq)}
+	*v = keyspace.Whole{Cell: &w.cell, Token: keyspace.Token(key.Token), IdleSeconds: key.Idle, Frequency: int(key.Freq)}
 	if key.Expiry != rdb.Unset {
 		v.Expiry = keyspace.ExpireAt(clock.Time(key.Expiry))
 	}
