@@ -21,6 +21,7 @@ type KeySpec struct {
 	// Find locates keys whose place depends on other arguments, as Locate does. Step
 	// still applies; the other fields then only describe the search for COMMAND.
 	Find    func(args [][]byte) (first, end int, ok bool)
+	Indexed bool   // Find only decides whether the word at Index is a key
 	Keyword string // the keys follow it, from Index on; if there is none, the search is unknown
 	Limit   int    // the keys are the first of so many equal shares of the words that are left
 }
@@ -99,10 +100,11 @@ const (
 	Insert
 	Delete
 	NotKey
+	Incomplete // the search that COMMAND describes can miss keys
 	VariableFlags
 )
 
 // Names returns the flags as COMMAND lists them.
 func (f KeyFlags) Names() []string {
-	return namesOf(f, "RO RW OW RM access update insert delete not_key variable_flags")
+	return namesOf(f, "RO RW OW RM access update insert delete not_key incomplete variable_flags")
 }

@@ -43,6 +43,9 @@ func (tx *Tx) TallyChanges() {
 	}
 }
 
+// CountMove makes the edits of two different keys count as one change, as a move does in Redis.
+func (tx *Tx) CountMove() { tx.changes-- }
+
 // news is what a transaction has to tell once it is journalled.
 type news struct {
 	changes int64

@@ -17,6 +17,8 @@ const (
 // The reclaimer frees large values in the background. Its goroutine runs only while there are some.
 type reclaimer struct {
 	bytes atomic.Int64 // that it has yet to free
+	// objects counts its values, and the keys of databases that were flushed in the background.
+	objects struct{ pending, freed atomic.Int64 }
 
 	mu      sync.Mutex
 	pending []garbage
@@ -61,6 +63,7 @@ func (tx *Tx) reclaim(held holdings) {
 func (ks *Keyspace) reclaimLater(held holdings, size int64) {
 	r := &ks.reclaimer
 	r.bytes.Add(size)
+	r.objects.pending.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.pending = append(r.pending, garbage{held, size}); !r.running {
@@ -77,8 +80,32 @@ func (ks *Keyspace) reclaimPending() {
 			cell.Reset(nil, held.root, 0)
 			ks.types[held.kind].Free(&cell)
 			ks.reclaimer.bytes.Add(-held.bytes)
+			ks.reclaimer.countFreed(1)
 		}
 	}
+}
+
+// freeLater frees flushed databases in the background.
+func (ks *Keyspace) freeLater(flushed []*database) {
+	var keys int64
+	for _, d := range flushed {
+		keys += int64(d.size())
+	}
+	ks.reclaimer.objects.pending.Add(keys)
+	ks.background.Go(func() {
+		ks.freeDatabases(flushed...)
+		ks.reclaimer.countFreed(keys)
+	})
+}
+
+func (r *reclaimer) countFreed(n int64) {
+	r.objects.freed.Add(n)
+	r.objects.pending.Add(-n)
+}
+
+// LazyFrees returns how many values wait to be freed in the background, and how many have been.
+func (ks *Keyspace) LazyFrees() (pending, freed int64) {
+	return ks.reclaimer.objects.pending.Load(), ks.reclaimer.objects.freed.Load()
 }
 
 // take returns what is pending. If that is nothing, the goroutine must end.

@@ -147,7 +147,15 @@ func (c *Cut) release(r *record) {
 
 // Dump appends a key's type and value, as DUMP has them, and returns the version that they need. It reports whether the key exists.
 func (tx *Tx) Dump(k Key, to *value.Encoder, dialect rdb.Dialect) (since rdb.Version, found bool, err error) {
-	e := tx.count(tx.use(k))
+	return tx.dump(tx.count(tx.use(k)), to, dialect)
+}
+
+// DumpUnused is Dump for one who only looks: it counts as no use of the key.
+func (tx *Tx) DumpUnused(k Key, to *value.Encoder, dialect rdb.Dialect) (since rdb.Version, found bool, err error) {
+	return tx.dump(tx.find(k), to, dialect)
+}
+
+func (tx *Tx) dump(e *entry, to *value.Encoder, dialect rdb.Dialect) (since rdb.Version, found bool, err error) {
 	if !e.exists() {
 		return 0, false, nil
 	}

@@ -42,8 +42,8 @@ func (tx *Tx) Flush(first, end int, mode FlushMode) {
 	}
 	if mode == FlushSync {
 		tx.retired = append(tx.retired, flushed...)
-	} else if ks := tx.ks; len(flushed) > 0 {
-		ks.background.Go(func() { ks.freeDatabases(flushed...) })
+	} else if len(flushed) > 0 {
+		tx.ks.freeLater(flushed)
 	}
 	tx.flushed, tx.hasNews = true, true
 	tx.effects.repeatRequest()

@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
+	"github.com/sorrel-db/sorrel/internal/command/debugcmd"
 	"github.com/sorrel-db/sorrel/internal/command/delaycmd"
 	"github.com/sorrel-db/sorrel/internal/command/delmatchcmd"
 	"github.com/sorrel-db/sorrel/internal/command/dumpcmd"
@@ -43,6 +44,7 @@ func Commands() *command.Registry {
 		keycmd.DatabaseFamily(),
 		multicmd.Family(),
 		dumpcmd.Family(),
+		debugcmd.Family(),
 		scriptcmd.Family(),
 		sortcmd.Family(),
 		stringcmd.Family(),

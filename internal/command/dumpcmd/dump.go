@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -44,19 +45,30 @@ func dump() command.Spec {
 }
 
 func (d *dumper) run(c *command.Call) error {
+	switch payload, err := d.payload(c, c.Keys[0]); {
+	case err != nil:
+		return err
+	case payload == nil:
+		c.Out.Null()
+	default:
+		c.Out.Bulk(payload)
+	}
+	return nil
+}
+
+// payload returns nil for a missing key. The bytes last until the next call.
+func (d *dumper) payload(c *command.Call, key keyspace.Key) ([]byte, error) {
 	cfg, e := c.Server.Config.Current(), &d.encoder
 	if e.Out, e.Work, e.Compressor = e.Out[:0], 0, nil; cfg.RDBCompression {
 		e.Compressor = &d.compressor
 	}
-	version, found, err := c.Tx.Dump(c.Keys[0], e, cfg.RDBDialect)
+	version, found, err := c.Tx.Dump(key, e, cfg.RDBDialect)
 	switch {
 	case err != nil:
-		return resp.Errorf("ERR %v", err)
+		return nil, resp.Errorf("ERR %v", err)
 	case !found:
-		c.Out.Null()
-	default:
-		e.Out = rdb.AppendFooter(e.Out, version)
-		c.Out.Bulk(e.Out)
+		return nil, nil
 	}
-	return nil
+	e.Out = rdb.AppendFooter(e.Out, version)
+	return e.Out, nil
 }

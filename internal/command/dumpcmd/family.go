@@ -5,5 +5,5 @@ import "github.com/sorrel-db/sorrel/internal/command"
 
 // Family returns the commands.
 func Family() command.Family {
-	return command.Family{Group: "generic", ACL: command.ACLKeyspace, Specs: []command.Spec{dump(), restore}}
+	return command.Family{Group: "generic", ACL: command.ACLKeyspace, Specs: []command.Spec{dump(), restore, migrate}}
 }

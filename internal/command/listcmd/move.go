@@ -1,6 +1,8 @@
 package listcmd
 
 import (
+	"bytes"
+
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/notify"
@@ -137,6 +139,9 @@ func (r route) move(c *command.Call) (bool, error) {
 	var moved list.Cursor
 	c.Out.Bulk(moved.SeekEnd(source, r.from))
 	moved.MoveTo(target, r.to)
+	if !bytes.Equal(c.Keys[0].Name, c.Keys[1].Name) {
+		c.Tx.CountMove()
+	}
 	c.Tx.Announce(byEnd(r.to, notify.LPush, notify.RPush), c.Keys[1])
 	announcePop(c, c.Keys[0], r.from)
 	if record := c.Tx.Restate(); record != nil {

@@ -20,6 +20,17 @@ var cluster = command.Spec{
 	Run: runCluster,
 }
 
+// clusterMode declares a command that would set a connection's mode. Clients such as redis-cli send them blindly, and expect this refusal.
+func clusterMode(name string, flags command.Flags) command.Spec {
+	return command.Spec{
+		Name:  name,
+		Arity: command.Exactly(1),
+		Flags: flags | command.Fast,
+		Doc:   command.Doc{Summary: cluster.Doc.Summary, Complexity: "O(1)", Since: "3.0.0"},
+		Run:   func(*command.Call) error { return errNoCluster },
+	}
+}
+
 // clusterRequests are Redis's subcommands. None works here, so COMMAND does not list them.
 var clusterRequests = [...]struct {
 	arity command.Arity

@@ -73,7 +73,7 @@ func writeCommand(c *command.Call, spec *command.Spec) {
 func keyRange(specs []command.KeySpec) (first, last, step int) {
 	for _, keys := range specs {
 		switch {
-		case keys.IsMovable():
+		case keys.IsMovable() && !keys.Indexed:
 			continue
 		case first == 0:
 			first, step = keys.Index, keys.Step
@@ -101,7 +101,7 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	out.BulkString("flags")
 	statusSet(out, "", keys.Flags.Names())
 	switch {
-	case keys.Find == nil:
+	case keys.Find == nil || keys.Indexed:
 		startSearch("begin_search", "index", 1)
 		intField(out, "index", keys.Index)
 	case keys.Keyword != "":

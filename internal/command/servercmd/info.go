@@ -32,6 +32,7 @@ var sections = [...]struct {
 	{"Clients", (*report).clients},
 	{"Memory", (*report).memory},
 	{"Persistence", (*report).persistence},
+	{"Threads", (*report).threads},
 	{"Stats", (*report).stats},
 	{"Replication", (*report).replication},
 	{"CPU", (*report).cpu},
@@ -44,6 +45,12 @@ var sections = [...]struct {
 }
 
 func runInfo(c *command.Call) error {
+	c.Out.Verbatim(Info(c))
+	return nil
+}
+
+// Info returns the text that answers a call of INFO.
+func Info(c *command.Call) []byte {
 	names := c.Args[1:]
 	c.Tx.Spend(len(names) * lookupCost)
 	asked := func(keyword string) bool {
@@ -65,8 +72,7 @@ func runInfo(c *command.Call) error {
 		r.text = fmt.Appendf(r.text, "# %s\r\n", section.title)
 		section.write(&r)
 	}
-	c.Out.Verbatim(r.text)
-	return nil
+	return r.text
 }
 
 // A report is a reply to INFO in the making.

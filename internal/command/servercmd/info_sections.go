@@ -1,43 +1,14 @@
 package servercmd
 
 import (
-	"os"
-	"runtime"
 	"strconv"
-	"time"
-
-	"github.com/prometheus/procfs"
 
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/stats"
-	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 // summaryCost is that of counting a database that is in use, in the units of Spend.
 const summaryCost = 8 << 10
-
-func (r *report) server() {
-	now := r.Server.Clock.Now()
-	uptime := now.Sub(r.Server.Started)
-	r.field("redis_version", version.Redis)
-	r.field("sorrel_version", version.Sorrel)
-	r.field("redis_mode", "standalone")
-	r.field("os", runtime.GOOS+" "+runtime.GOARCH)
-	r.field("arch_bits", strconv.IntSize)
-	r.field("multiplexing_api", r.Server.Poller)
-	r.field("go_version", runtime.Version())
-	r.field("process_id", os.Getpid())
-	r.field("run_id", r.Server.RunID)
-	r.field("tcp_port", r.Server.Config.Current().Port)
-	r.field("server_time_usec", now.UnixMicro())
-	r.field("uptime_in_seconds", int64(uptime/time.Second))
-	r.field("uptime_in_days", int64(uptime/(24*time.Hour)))
-	if executable, err := os.Executable(); err == nil {
-		r.field("executable", executable)
-	}
-	r.field("config_file", r.Server.Config.Current().File)
-	r.field("event_loops", r.Server.EventLoops)
-}
 
 func (r *report) clients() {
 	r.field("connected_clients", r.Server.Clients.Len())
@@ -45,21 +16,6 @@ func (r *report) clients() {
 	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients))
 	r.field("tracking_clients", r.Server.Tracking.Clients())
 	r.field("pubsub_clients", r.Server.PubSub.Subscribers())
-}
-
-// memory counts as used the keys and the clients' buffers. The resident size is the whole process's.
-func (r *report) memory() {
-	used := r.Server.Heap.Used()
-	r.size("used_memory", used)
-	if self, err := procfs.Self(); err == nil {
-		if stat, err := self.Stat(); err == nil {
-			r.size("used_memory_rss", int64(stat.ResidentMemory()))
-		}
-	}
-	r.size("used_memory_peak", r.Server.Stats.PeakMemory(used))
-	r.scripts()
-	r.size("maxmemory", r.Server.Config.Current().MaxMemory)
-	r.field("maxmemory_policy", r.Server.Config.Current().MaxMemoryPolicy)
 }
 
 func (r *report) stats() {
@@ -93,18 +49,6 @@ func (r *report) stats() {
 	r.field("acl_access_denied_key", s.Sum(stats.DeniedKeys))
 	r.field("acl_access_denied_channel", s.Sum(stats.DeniedChannels))
 	r.field("acl_access_denied_tls_cert", s.Sum(stats.DeniedCertificates))
-}
-
-func (r *report) replication() {
-	r.field("role", "master")
-	r.field("connected_slaves", 0)
-}
-
-func (r *report) cpu() {
-	if system, user, err := cpuTime(); err == nil {
-		r.fieldf("used_cpu_sys", "%.6f", system.Seconds())
-		r.fieldf("used_cpu_user", "%.6f", user.Seconds())
-	}
 }
 
 func (r *report) cluster() { r.field("cluster_enabled", 0) }

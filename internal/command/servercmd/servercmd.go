@@ -13,8 +13,11 @@ import (
 func Families() []command.Family {
 	return []command.Family{
 		{Group: "server", ACL: command.ACLConnection, Specs: []command.Spec{commandContainer}},
-		{Group: "server", Specs: []command.Spec{configContainer, info, timeNow, memoryContainer}},
+		{Group: "server", Specs: []command.Spec{configContainer, info, timeNow, memoryContainer, moduleContainer, role, lolwut}},
 		{Group: "cluster", Specs: []command.Spec{cluster}},
+		{Group: "cluster", ACL: command.ACLConnection, Specs: []command.Spec{
+			clusterMode("ASKING", 0), clusterMode("READONLY", anyState), clusterMode("READWRITE", anyState),
+		}},
 	}
 }
 
@@ -46,7 +49,7 @@ var memoryContainer = command.Spec{
 	Name:        "MEMORY",
 	Arity:       command.AtLeast(2),
 	Doc:         command.Doc{Summary: "Reports on the use of memory.", Complexity: ofSubcommand, Since: "4.0.0"},
-	Subcommands: []command.Spec{memoryUsage, memoryHelp()},
+	Subcommands: []command.Spec{memoryUsage, memoryStats, memoryDoctor, memoryPurge, memoryMallocStats, memoryHelp()},
 }
 
 func memoryHelp() command.Spec {

@@ -18,7 +18,7 @@ func TestInfoSections(t *testing.T) {
 	titles := func(args ...string) string {
 		return strings.Join(regexp.MustCompile(`# \w+`).FindAllString(c.Ask(args...).Text, -1), " ")
 	}
-	const every = "# Server # Clients # Memory # Persistence # Stats # Replication # CPU # Modules # Errorstats # Cluster # Keyspace"
+	const every = "# Server # Clients # Memory # Persistence # Threads # Stats # Replication # CPU # Modules # Errorstats # Cluster # Keyspace"
 	require.Equal(t, every, titles("INFO"))
 	for _, name := range []string{"default", "ALL", "everything"} {
 		require.Equal(t, every, titles("INFO", "cpu", name))

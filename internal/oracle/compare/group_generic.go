@@ -12,6 +12,7 @@ func genericGroup() group {
 		},
 		rules: map[string]rule{
 			"dump":        {agree: soundPayload},
+			"migrate":     {excluded: "it connects to another server"},
 			"keys":        {agree: unordered(1)},
 			"randomkey":   {agree: randomChoice, witness: allKeys},
 			"restore":     restoreRule(),

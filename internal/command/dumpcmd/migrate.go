@@ -1,0 +1,186 @@
+package dumpcmd
+
+import (
+	"cmp"
+	"math"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errKeyAndKeys = resp.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
+	errNoTLS      = resp.Error("ERR MIGRATE cannot use TLS, which tls-cluster asks for")
+	errReplayed   = resp.Error("ERR MIGRATE has no place in an append-only file")
+
+	keyWord, firstOption = 3, 6
+	moved                = command.RW | command.Access | command.Delete
+)
+
+var migrate = command.Spec{
+	Name:  "MIGRATE",
+	Arity: command.AtLeast(firstOption),
+	Flags: command.Write,
+	ACL:   command.ACLDangerous,
+	Keys: []command.KeySpec{
+		{Flags: moved, Index: keyWord, Step: 1, Find: findLoneKey, Indexed: true},
+		{
+			Flags: moved | command.Incomplete, FlagsFor: func([][]byte) command.KeyFlags { return moved },
+			Keyword: "KEYS", Index: -2, Last: -1, Step: 1, Find: findListedKeys,
+		},
+	},
+	Secrets: migrateSecrets,
+	Tips:    "nondeterministic_output",
+	Doc: command.Doc{
+		Summary: "Moves keys to another server. Only clients that need those keys wait for it.",
+		Syntax: "host port:int key destination-db:int timeout:int [COPY] [REPLACE] " +
+			"[AUTH password|AUTH2 username password] [KEYS key...]",
+		Complexity: "O(N) for N bytes", Since: "2.6.0",
+	},
+	Run: runMigrate,
+}
+
+type migrateOptions struct {
+	copy, replace, malformed bool
+	login                    [][]byte // the arguments of AUTH
+	listedAt                 int      // the word after KEYS, or 0
+}
+
+// parseMigrateOptions reads on past a mistake, as Redis does when it looks for the keys.
+func parseMigrateOptions(args [][]byte) (opts migrateOptions) {
+	for at := firstOption; at < len(args) && opts.listedAt == 0; at++ {
+		switch values := loginWords(args[at]); {
+		case values > 0:
+			opts.login = args[at+1 : min(at+1+values, len(args))]
+			opts.malformed = opts.malformed || len(opts.login) < values
+			at += values
+		case command.Is(args[at], "COPY"):
+			opts.copy = true
+		case command.Is(args[at], "REPLACE"):
+			opts.replace = true
+		case command.Is(args[at], "KEYS"):
+			opts.listedAt = at + 1
+		default:
+			opts.malformed = true
+		}
+	}
+	return opts
+}
+
+func loginWords(option []byte) int {
+	switch {
+	case command.Is(option, "AUTH"):
+		return 1
+	case command.Is(option, "AUTH2"):
+		return 2
+	}
+	return 0
+}
+
+func findLoneKey(args [][]byte) (first, end int, ok bool) {
+	if parseMigrateOptions(args).listedAt > 0 {
+		return 0, 0, true
+	}
+	return keyWord, keyWord + 1, true
+}
+
+func findListedKeys(args [][]byte) (first, end int, ok bool) {
+	if at := parseMigrateOptions(args).listedAt; at > 0 {
+		return at, len(args), true
+	}
+	return 0, 0, true
+}
+
+func migrateSecrets(args [][]byte, hide func(int)) {
+	for at := firstOption; at < len(args) && !command.Is(args[at], "KEYS"); at++ {
+		for values := loginWords(args[at]); values > 0 && at+1 < len(args); values-- {
+			at++
+			hide(at)
+		}
+	}
+}
+
+func runMigrate(c *command.Call) error {
+	opts := parseMigrateOptions(c.Args)
+	millis, timeoutErr := command.Int(c.Args[5])
+	_, dbErr := command.Int(c.Args[4])
+	switch {
+	case opts.malformed:
+		return command.ErrSyntax
+	case opts.listedAt > 0 && len(c.Args[keyWord]) > 0:
+		return errKeyAndKeys
+	case timeoutErr != nil || dbErr != nil:
+		return cmp.Or(timeoutErr, dbErr)
+	case c.Tx.Replays:
+		return errReplayed
+	case c.Server.Config.Get([][]byte{[]byte("tls-cluster")})[0].Value == "yes":
+		return errNoTLS
+	case millis <= 0:
+		millis = 1000
+	}
+
+	c.Tx.StepAside()
+	var keys []keyspace.Key
+	for _, key := range c.Keys {
+		if c.Tx.Exists(key) {
+			keys = append(keys, key)
+		}
+	}
+	if len(keys) == 0 {
+		c.Out.Status("NOKEY")
+		return nil
+	}
+	timeout := time.Duration(min(millis, math.MaxInt32)) * time.Millisecond
+	to, err := dialTarget(c.Server.Stopping, net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), timeout)
+	if err != nil {
+		return err
+	}
+	defer to.close()
+	// Each answer is awaited, or a refused SELECT would leave the keys in the wrong database.
+	if opts.login != nil {
+		if err := to.ask("AUTH", opts.login...); err != nil {
+			return err
+		}
+	}
+	if err := to.ask("SELECT", c.Args[4]); err != nil {
+		return err
+	}
+	if err := transfer(c, to, keys, opts); err != nil {
+		return err
+	}
+	c.Out.OK()
+	return nil
+}
+
+// transfer deletes only the keys that the target has acknowledged, and returns the first error.
+func transfer(c *command.Call, to *target, keys []keyspace.Key, opts migrateOptions) (failure error) {
+	var d dumper
+	for i, key := range keys {
+		payload, err := d.payload(c, key)
+		if err != nil {
+			keys, failure = keys[:i], err
+			break
+		}
+		ttl := int64(0)
+		if expiry, _ := c.Tx.Expiry(key); expiry.IsDeadline() {
+			ttl = max(1, expiry.Time().Sub(c.Tx.Now()).Milliseconds())
+		}
+		args := [][]byte{key.Name, strconv.AppendInt(nil, ttl, 10), payload}
+		if opts.replace {
+			args = append(args, []byte("REPLACE"))
+		}
+		to.send("RESTORE", args...)
+	}
+	for _, key := range keys {
+		err := to.receive()
+		if err == nil && !opts.copy {
+			c.Tx.Delete(key)
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}

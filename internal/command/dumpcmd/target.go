@@ -1,0 +1,94 @@
+package dumpcmd
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	errConnecting = resp.Error("IOERR error or timeout connecting to the client")
+	errWriting    = resp.Error("IOERR error or timeout writing to target instance")
+	errReading    = resp.Error("IOERR error or timeout reading to target instance")
+
+	// stride is how much must be sent within each timeout, and the longest reply.
+	stride = 64 << 10
+)
+
+// A target is the server that MIGRATE sends keys to. Its timeout is for each step, not for the whole.
+type target struct {
+	conn    net.Conn
+	timeout time.Duration
+	in      *bufio.Reader
+	out     *bufio.Writer // it keeps its first error, for receive
+	broken  error
+	unwatch func() bool
+}
+
+func dialTarget(ctx context.Context, addr string, timeout time.Duration) (*target, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", addr)
+	if err != nil {
+		return nil, errConnecting
+	}
+	t := &target{conn: conn, timeout: timeout, in: bufio.NewReaderSize(conn, stride)}
+	t.out, t.unwatch = bufio.NewWriterSize(t, stride), context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return t, nil
+}
+
+func (t *target) close() {
+	t.unwatch()
+	_ = t.conn.Close() // every reply that counts has been read
+}
+
+// Write implements [io.Writer].
+func (t *target) Write(b []byte) (written int, err error) {
+	for piece := range slices.Chunk(b, stride) {
+		if err := t.conn.SetWriteDeadline(time.Now().Add(t.timeout)); err != nil {
+			return written, err
+		}
+		n, err := t.conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+func (t *target) send(name string, args ...[]byte) {
+	_, _ = fmt.Fprintf(t.out, "*%d\r\n$%d\r\n%s\r\n", 1+len(args), len(name), name)
+	for _, arg := range args {
+		_, _ = fmt.Fprintf(t.out, "$%d\r\n", len(arg))
+		_, _ = t.out.Write(arg)
+		_, _ = t.out.WriteString("\r\n")
+	}
+}
+
+// receive returns nil if the next reply is OK. Nothing else counts as an acknowledgement.
+func (t *target) receive() error {
+	if t.broken == nil && t.out.Flush() != nil {
+		t.broken = errWriting
+	}
+	if t.broken != nil {
+		return t.broken
+	}
+	_ = t.conn.SetReadDeadline(time.Now().Add(t.timeout)) // if it fails, so does the read
+	switch line, err := t.in.ReadSlice('\n'); {
+	case err == nil && string(line) == "+OK\r\n":
+		return nil
+	case err == nil && line[0] == '-':
+		return resp.Errorf("ERR Target instance replied with error: %s", bytes.TrimRight(line[1:], "\r\n"))
+	}
+	t.broken = errReading
+	return t.broken
+}
+
+func (t *target) ask(name string, args ...[]byte) error {
+	t.send(name, args...)
+	return t.receive()
+}
