@@ -180,9 +180,7 @@ func (m *Machine) makeClosure(in *instruction) {
 func (m *Machine) newClosure(n int) *function {
 	switch {
 	case m.reuse.lends():
-		fn := m.reuse.functions.lend()
-		fn.upvalues = m.reuse.values.take(n)
-		return fn
+		return m.reuse.function(n)
 	case n == 0:
 		return new(function)
 	case n == 1:

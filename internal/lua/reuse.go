@@ -1,6 +1,9 @@
 package lua
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A server's Go heap is small, so a little garbage from every script means frequent
 // collections. A machine therefore keeps, up to a fixed amount, what it knows to be dead.
@@ -24,15 +27,15 @@ const (
 // Strings are never reused.
 func (m *Machine) Recycle() {
 	r := &m.reuse
-	for _, t := range r.tables.lent {
+	for _, t := range r.tables.reclaim() {
 		r.values.give(t.array)
 		r.nodes.give(t.nodes)
+		*t = Table{}
 	}
-	for _, fn := range r.functions.lent {
-		r.values.give(fn.upvalues)
+	for _, fn := range r.functions.reclaim() {
+		clear(fn.upvalues)
+		*fn = function{upvalues: fn.upvalues}
 	}
-	r.tables.reclaim()
-	r.functions.reclaim()
 	r.lendable = maxLent
 }
 
@@ -53,31 +56,38 @@ func (r *reuse) lends() bool {
 	return true
 }
 
-type pool[T any] struct{ idle, lent []*T }
-
-func (p *pool[T]) lend() (item *T) {
-	if last := len(p.idle) - 1; last >= 0 {
-		item, p.idle[last], p.idle = p.idle[last], nil, p.idle[:last]
-	} else {
-		item = new(T)
+// function lends a function with room for n upvalues. It keeps that room from one script
+// to the next: a job queue's scripts start by defining the same dozens of functions.
+func (r *reuse) function(n int) *function {
+	fn := r.functions.lend()
+	if n > cap(fn.upvalues) {
+		fn.upvalues = make([]Value, n)
 	}
-	p.lent = append(p.lent, item)
-	return item
+	fn.upvalues = fn.upvalues[:n]
+	return fn
 }
 
-func (p *pool[T]) reclaim() {
-	for i, item := range p.lent {
-		var zero T
-		*item = zero
-		p.idle, p.lent[i] = append(p.idle, item), nil
+type pool[T any] struct {
+	items []*T
+	lent  int // the first so many
+}
+
+func (p *pool[T]) lend() *T {
+	if p.lent == len(p.items) {
+		p.items = append(p.items, new(T))
 	}
-	p.lent = p.lent[:0]
+	p.lent++
+	return p.items[p.lent-1]
 }
 
-func (p *pool[T]) forget() {
-	clear(p.lent)
-	p.lent = p.lent[:0]
+// reclaim returns what was lent, for the caller to empty.
+func (p *pool[T]) reclaim() []*T {
+	lent := p.items[:p.lent]
+	p.lent = 0
+	return lent
 }
+
+func (p *pool[T]) forget() { p.items, p.lent = slices.Delete(p.items, 0, p.lent), 0 }
 
 // leftovers keeps unused slices of each small power-of-two size. A table filled key
 // by key passes through every size, since the order of pairs depends on it; this
