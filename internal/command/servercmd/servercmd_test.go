@@ -20,8 +20,9 @@ func TestInfoSections(t *testing.T) {
 	}
 	const every = "# Server # Clients # Memory # Persistence # Threads # Stats # Replication # CPU # Modules # Errorstats # Cluster # Keyspace"
 	require.Equal(t, every, titles("INFO"))
-	for _, name := range []string{"default", "ALL", "everything"} {
-		require.Equal(t, every, titles("INFO", "cpu", name))
+	require.Equal(t, every, titles("INFO", "cpu", "default"))
+	for _, name := range []string{"ALL", "everything"} {
+		require.Equal(t, strings.Replace(every, "# Errorstats", "# Commandstats # Errorstats # Latencystats", 1), titles("INFO", "cpu", name))
 	}
 	require.Equal(t, "# Modules\r\n\r\n# Cluster\r\ncluster_enabled:0\r\n", c.Ask("INFO", "cluster", "x", "Modules", "cluster").Text)
 	require.Equal(t, `""`, c.Ask("INFO", "nosuch").String())
