@@ -56,6 +56,7 @@ func suites() []namedSuite {
 		{"speed", (*bench).speed},
 		{"types", (*bench).types},
 		{"scripts", (*bench).scripts},
+		{"recipes", (*bench).recipes},
 		{"memory", (*bench).memory},
 		{"eviction", (*bench).eviction},
 		{"stalls", (*bench).stalls},

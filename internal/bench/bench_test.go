@@ -25,12 +25,13 @@ func TestEverySuiteRunsAgainstRedis(t *testing.T) {
 		"strings 8-512 B, 1000 keys", "KEYS matching a few", "FLUSHALL", "INCR -P 16",
 		"HGETALL small, 16 deep", "ZRANK large, 16 deep", "SINTER large, one at a time", "hash of 1000", "ZUNIONSTORE two of 2000",
 		"compare-and-delete, 16 deep", "cjson round trip, 16 deep",
+		"CL.THROTTLE, 32 deep",
 		"INCR, AOF everysec, 16 deep",
 		"expired events among 200 keys", "TLS GET -P 16", "10000 strings",
 	}
 	var out strings.Builder
 	require.NoError(t, Run(t.Context(), Options{
-		Suites:  []string{"speed", "types", "scripts", "memory", "stalls", "persistence", "expiry", "loading", "connections", "redis-benchmark"},
+		Suites:  []string{"speed", "types", "scripts", "recipes", "memory", "stalls", "persistence", "expiry", "loading", "connections", "redis-benchmark"},
 		Rows:    regexp.MustCompile(strings.Join(rows, "|")),
 		Servers: []string{redisName},
 		Rounds:  1, Duration: 10 * time.Millisecond, Keys: minKeys,

@@ -21,15 +21,24 @@ const (
 func (b *bench) types(ctx context.Context) error {
 	note := fmt.Sprintf("Small is %d keys of %d elements, and large is one key of %d.", b.Keys/smallSize, smallSize, b.Keys)
 	err := b.typesTable(ctx, "Data types", note, listRows, hashRows, counterRows, setRows, sortedSetRows, streamRows, hyperLogLogRows, bitmapRows, geoRows)
-	i := slices.Index(b.Servers, sorrelName)
-	if err != nil || i < 0 {
+	alone := b.sorrelAlone()
+	if err != nil || alone == nil {
 		return err
 	}
-	alone := *b
-	alone.Servers, alone.programs = b.Servers[i:i+1], b.programs[i:i+1]
 	err = alone.typesTable(ctx, "Bloom filters", "Sorrel alone, since the peers have none.", bloomRows)
 	b.rowsRun = alone.rowsRun
 	return err
+}
+
+// sorrelAlone returns a copy of the run without the peers, or nil if Sorrel is not in it.
+func (b *bench) sorrelAlone() *bench {
+	i := slices.Index(b.Servers, sorrelName)
+	if i < 0 {
+		return nil
+	}
+	alone := *b
+	alone.Servers, alone.programs = b.Servers[i:i+1], b.programs[i:i+1]
+	return &alone
 }
 
 func (b *bench) typesTable(ctx context.Context, title, note string, families ...func(*sheet)) (err error) {

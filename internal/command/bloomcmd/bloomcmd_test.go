@@ -3,11 +3,9 @@ package bloomcmd_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
@@ -19,18 +17,10 @@ func connect(t *testing.T) commandtest.Client {
 	return commandtest.Dial(t, commandtest.Start(t, sorrel.Options{}).Addr())
 }
 
-// converse takes lines of "request => reply". They cannot be recorded, since Redis alone has no Bloom filters.
-func converse(t *testing.T, c commandtest.Client, script string) {
-	t.Helper()
-	for line := range strings.Lines(strings.TrimSpace(script)) {
-		request, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		assert.Equal(t, want, c.Ask(strings.Fields(request)...).String(), request)
-	}
-}
-
+// The replies cannot be recorded, since Redis alone has no Bloom filters.
 func TestReplies(t *testing.T) {
 	c := connect(t)
-	converse(t, c, `
+	c.Converse(`
 		BF.EXISTS f a => 0
 		BF.MEXISTS f a b => [0, 0]
 		BF.CARD f => 0
@@ -50,7 +40,7 @@ func TestReplies(t *testing.T) {
 		BF.RESERVE flat 0.9 1000 EXPANSION 0 => OK
 		BF.INFO flat SIZE => [536]`)
 	c.Ask("HELLO", "3")
-	converse(t, c, `
+	c.Converse(`
 		BF.ADD f c => (boolean) t
 		BF.MADD f c d => [(boolean) f, (boolean) t]
 		BF.EXISTS f z => (boolean) f
@@ -60,7 +50,7 @@ func TestReplies(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	converse(t, connect(t), `
+	connect(t).Converse(`
 		BF.RESERVE f x 1 => (error) ERR bad error rate
 		BF.RESERVE f 1 1 => (error) ERR error rate must be in the range (0.000000, 1.000000)
 		BF.RESERVE f 0.1 1.5 => (error) ERR bad capacity
@@ -99,7 +89,7 @@ func TestRefusals(t *testing.T) {
 
 func TestGenericCommands(t *testing.T) {
 	for _, capacity := range []string{"1", "10000000"} {
-		converse(t, connect(t), `
+		connect(t).Converse(`
 			BF.INSERT f CAPACITY `+capacity+` EXPANSION 5000 ITEMS a => [1]
 			TYPE f => MBbloom--
 			OBJECT ENCODING f => "raw"
@@ -134,7 +124,7 @@ func TestDumpIsRedisBlooms(t *testing.T) {
 	}
 	c.Ask("BF.LOADCHUNK", "loaded", "1", header)
 	c.Ask("BF.LOADCHUNK", "loaded", "9", bits)
-	converse(t, c, "BF.MEXISTS loaded item1 item2 => [1, 0]")
+	c.Converse("BF.MEXISTS loaded item1 item2 => [1, 0]")
 }
 
 func result[T any](t *testing.T, cmd interface{ Result() (T, error) }) T {
