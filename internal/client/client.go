@@ -12,6 +12,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/monitor"
+	"github.com/sorrel-db/sorrel/internal/pause"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -23,6 +24,7 @@ type Identity struct {
 	ID        int64
 	Addr      string // as CLIENT LIST shows it: "host:port", or "path:0" for a Unix socket
 	LocalAddr string
+	Loop      int // the event loop that serves it
 	FD        int // -1 if unknown
 	Unix      bool
 	Local     bool // on a Unix socket or loopback
@@ -39,14 +41,20 @@ type Activity struct {
 	DB          int
 	Protocol    resp.Protocol
 	Blocked     bool // in a blocking command
+	Closing     bool // once its replies are sent
 	Busy        bool // in a long command, or waiting for one
 
 	Multi Multi
 
 	Commands, BytesIn, BytesOut int64
+	Reads, Writes               int64 // that moved any bytes
+	Batches, Requests           int64 // that were parsed
 	// Bytes received but not yet run, the room beside them, and replies not yet sent.
 	Input, InputFree, Output int
 }
+
+// Memory returns the bytes in the client's buffers.
+func (a *Activity) Memory() int { return a.Input + a.InputFree + a.Multi.Bytes + a.Output }
 
 // Multi is the state of a client's MULTI and WATCH.
 type Multi struct {
@@ -80,7 +88,10 @@ type Client struct {
 	Inbox      push.Inbox
 	Subscriber pubsub.Subscriber
 	Tracker    tracking.Tracker
-	Monitor    monitor.Watcher
+	Postponed  pause.Ticket
+	// What CLIENT NO-EVICT and NO-TOUCH have asked for.
+	NoEvict, NoTouch atomic.Bool
+	Monitor          monitor.Watcher
 
 	disconnect func()
 	user       atomic.Pointer[acl.User]

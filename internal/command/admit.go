@@ -25,6 +25,7 @@ const (
 	DiskFailed
 	IsLoading
 	ScriptBusy
+	Paused // it refuses nothing: the session makes commands wait
 	numConditions
 )
 
@@ -35,6 +36,8 @@ func (cond Condition) refuses(flags Flags, memoryFull bool) bool {
 		return flags&DenyOOM != 0 && memoryFull
 	case DiskFailed:
 		return flags&Write != 0
+	case Paused:
+		return false
 	case IsLoading:
 		return flags&Loading == 0
 	default:
@@ -57,9 +60,12 @@ func (cs *Conditions) Raise(cond Condition, refusal error) {
 // Clear ends a condition.
 func (cs *Conditions) Clear(cond Condition) { cs.raised.And(^uint32(1 << cond)) }
 
+// Has reports whether the server is in a condition.
+func (cs *Conditions) Has(cond Condition) bool { return cs.raised.Load()&(1<<cond) != 0 }
+
 // Refusal returns the error of a condition that the server is in, or else nil.
 func (cs *Conditions) Refusal(cond Condition) error {
-	if cs.raised.Load()&(1<<cond) == 0 {
+	if !cs.Has(cond) {
 		return nil
 	}
 	return *cs.refusals[cond].Load()

@@ -9,10 +9,12 @@ import (
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/hotkeys"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/monitor"
+	"github.com/sorrel-db/sorrel/internal/pause"
 	"github.com/sorrel-db/sorrel/internal/persist"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -64,6 +66,8 @@ type Server struct {
 	Config      *config.Store
 	Clients     *client.Registry
 	Stats       *stats.Stats
+	HotKeys     hotkeys.Tracker
+	Pause       *pause.Pause
 	Slowlog     slowlog.Log
 	Latency     *latency.Monitor
 	Monitors    *monitor.Feed
@@ -92,6 +96,8 @@ type Server struct {
 
 	// ChangeSettings is the [config.Change.Apply] of CONFIG SET.
 	ChangeSettings func(old, next *config.Config, names []string) (culprit string, err error)
+	// WhenSettled is the [Wait.Until] for the end of all commands, expiry and eviction that have begun.
+	WhenSettled func(settled func()) (cancel func())
 	// Reconfigured must be called after Config has changed.
 	Reconfigured func()
 	// Shutdown saves, and then starts to stop the server. If saving fails, it stops only with Force.

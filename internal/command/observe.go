@@ -64,7 +64,7 @@ func (c *Call) drawPasses() *stats.Passes {
 // isScrutinized reports whether somebody wants to know of every call.
 func (s *Server) isScrutinized() bool {
 	slow := s.Config.Current().SlowMicros
-	return 0 <= slow && slow < exactBelow || s.Monitors.IsWatched()
+	return 0 <= slow && slow < exactBelow || s.Monitors.IsWatched() || s.HotKeys.IsOn()
 }
 
 // isAboutServer reports whether the command may take long without working on keys, and so without announcing it.
@@ -79,7 +79,7 @@ func (c *Call) executeTimed() error {
 	if showsFirst {
 		c.show()
 	}
-	started := clock.Mark()
+	replyAt, started := c.Out.Len(), clock.Mark()
 	c.Tx.Labour.Since = 0
 	err := c.executeTracked()
 	took := started.Elapsed()
@@ -90,6 +90,7 @@ func (c *Call) executeTimed() error {
 		c.Recorder.Earn(c.Spec.id, took, c.Tx.Now())
 	}
 	c.conclude(took, err)
+	c.survey(took, c.Out.Len()-replyAt)
 	if !showsFirst {
 		c.show()
 	}

@@ -33,6 +33,9 @@ type Spec struct {
 	Tips   string // hints to cluster clients, separated by spaces
 	Doc    Doc
 
+	// OnlyReads, which may be nil, reports whether a request of a command that MayWrite has promised not to.
+	OnlyReads func(s *Server, args [][]byte) bool
+
 	// Run may be nil for a container, which otherwise runs when it has no arguments.
 	Run         Handler
 	Subcommands []Spec

@@ -3,6 +3,7 @@ package config
 // Memory is the settings that bound the keys' memory.
 type Memory struct {
 	MaxMemory        int64 // 0 means no limit
+	MaxMemoryClients Share // see [Memory.ClientMemoryLimit]
 	MaxMemoryPolicy  MaxMemoryPolicy
 	MaxMemorySamples int
 	LFULogFactor     int
@@ -17,6 +18,8 @@ var memory = []setting{
 		"Which keys are evicted at the limit. If none can be, commands that need memory are refused."),
 	field("maxmemory-samples", integer(1, 64), 5, func(c *Config) *int { return &c.MaxMemorySamples },
 		"The higher it is, the better and the slower the choice. Twice as many keys are looked at for each that is evicted."),
+	field("maxmemory-clients", sizeOrPercent, Share{}, func(c *Config) *Share { return &c.MaxMemoryClients },
+		"The most memory for all clients' buffers, and at least 128 kB. Past it the largest clients are closed. 0 means no limit."),
 	field("lfu-log-factor", count, 10, func(c *Config) *int { return &c.LFULogFactor },
 		"The higher it is, the more uses it takes to raise a key's LFU counter."),
 	field("lfu-decay-time", count, 1, func(c *Config) *int { return &c.LFUDecayTime },

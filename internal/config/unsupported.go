@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"math"
 	"strings"
 )
@@ -13,9 +12,6 @@ var unsupported = []topic{
 		offOnly("aof-timestamp-enabled", yesNo, false),
 		offOnly("aof-use-rdb-preamble", yesNo, true),
 		offOnly("aof-disable-auto-gc", yesNo, false).hidden(),
-	}},
-	{"Memory limits", []setting{
-		offOnly("maxmemory-clients", sizeOrPercent, "0"),
 	}},
 	{"Replication and failover", []setting{
 		offOnly("replicaof", wordList(primaryAddress), "").alias("slaveof").startOnly(),
@@ -36,26 +32,6 @@ var unsupported = []topic{
 		offOnly("gopher-enabled", yesNo, false).fileOnly(),
 		refused("loadmodule"),
 	}},
-}
-
-var sizeOrPercent = syntax[string]{
-	parse: func(text string) (string, error) {
-		if n, err := size.parse(text); err == nil {
-			return size.format(n), nil
-		}
-		digits, isPercent := strings.CutSuffix(text, "%")
-		percent, err := largeCount.parse(digits)
-		switch {
-		case !isPercent || err != nil:
-			return "", errors.New("argument must be a memory or percent value")
-		case percent > 100:
-			return "", errors.New("percentage argument must be less or equal to 100")
-		case percent == 0:
-			return "0", nil
-		}
-		return text, nil
-	},
-	format: verbatim,
 }
 
 // primaryAddress spells "no one" as no address.

@@ -57,7 +57,7 @@ type evictionResult int
 
 const (
 	enoughEvicted evictionResult = iota
-	obstructed                   // jobs have pinned what is left
+	obstructed                   // jobs have pinned what is left, or the keys are held
 	nothingLeft
 )
 
@@ -72,6 +72,9 @@ func (tx *Tx) evictUntil(hasRoom func() bool) evictionResult {
 	for fruitless := 0; fruitless < numShards; fruitless++ {
 		if hasRoom() {
 			return enoughEvicted
+		}
+		if tx.ks.held.Load() {
+			return obstructed
 		}
 		switch eligible, pinned := tx.evictFromNextShard(hasRoom); {
 		case pinned:

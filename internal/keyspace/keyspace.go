@@ -23,6 +23,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -45,6 +46,8 @@ type Options struct {
 	Stopping <-chan struct{}
 	// Publish sends keyspace notifications. It is needed only if some are asked for.
 	Publish Publisher
+	// Latency, which may be nil, is told how long expiry and eviction take in the background.
+	Latency *latency.Monitor
 }
 
 // A Keyspace is safe for concurrent use, through one [Tx] for each goroutine.
@@ -66,6 +69,9 @@ type Keyspace struct {
 	recording atomic.Bool
 	// notifications are the notify.Flags, or 0 if they publish nothing.
 	notifications atomic.Uint32
+
+	held    atomic.Bool // see SetHeld
+	latency *latency.Monitor
 
 	cut        atomic.Pointer[Cut] // nil unless a snapshot is under way
 	hadStreams atomic.Bool
@@ -109,6 +115,7 @@ func New(opts Options) *Keyspace {
 		journal:  opts.Journal,
 		stopping: opts.Stopping,
 		publish:  opts.Publish,
+		latency:  opts.Latency,
 		seed:     maphash.MakeSeed(),
 		dbs:      make([]atomic.Pointer[database], opts.Databases),
 	}

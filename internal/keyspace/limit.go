@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/latency"
 )
 
 // A memoryLimit bounds the heap's blocks, and so nearly all that it takes from the system.
@@ -39,7 +41,7 @@ func (ks *Keyspace) EnforceLimit() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	limit := l.bytes.Load()
-	if limit == 0 {
+	if limit == 0 || ks.held.Load() {
 		return
 	}
 	// With very many sizes of block, what no compaction can free must count too.
@@ -48,6 +50,7 @@ func (ks *Keyspace) EnforceLimit() {
 	if ks.used() <= limit {
 		return
 	}
+	defer ks.noteLatency(latency.EvictionCycle, clock.Mark())
 	tx := ks.NewTx(buffer.NewPool(ks.heap))
 	defer tx.Drain()
 	tx.Host = background{}

@@ -41,6 +41,9 @@ func (tx *Tx) find(k Key) *entry {
 		return e
 	}
 
+	if e.expiredAt(tx.now) {
+		tx.hideIfHeld(d, pos, e)
+	}
 	if e.expiredAt(tx.now) && !tx.Replays {
 		tx.expire(d, pos, e)
 	}
@@ -66,7 +69,7 @@ func (tx *Tx) use(k Key) *entry {
 	e := tx.find(k)
 	if !known && e.exists() {
 		// Most uses change nothing, and leave the cache line clean.
-		if next := tx.usage.next(e.usage(), tx.now); next != e.usage() {
+		if next := tx.usage.next(e.usage(), tx.now); next != e.usage() && !tx.NoTouch {
 			e.setUsage(next)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
+	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
@@ -75,7 +76,8 @@ func (s *sweeper) sweep() {
 		return
 	}
 	defer s.tx.Drain()
-	for ks := s.tx.ks; ; {
+	defer s.tx.ks.noteLatency(latency.ExpireCycle, clock.Mark())
+	for ks := s.tx.ks; !ks.held.Load(); {
 		s.due.set(deadline.Never)
 		now, next := ks.Tick(), deadline.Never
 		for i := range ks.dbs {
@@ -145,6 +147,10 @@ func (s *sweeper) sweepPartial() {
 		s.tx.End()
 	}
 	s.partial, s.tx.Keys = s.partial[:0], nil
+}
+
+func (ks *Keyspace) noteLatency(event latency.Event, started clock.Instant) {
+	ks.latency.Note(event, started.Elapsed())
 }
 
 // background is the Host of a goroutine that nobody waits on.

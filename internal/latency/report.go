@@ -60,7 +60,7 @@ func (e Event) advice() string {
 	case ExpireCycle:
 		return "Many keys expired together. Commands ran meanwhile. To spread the work, add a random amount to their deadlines."
 	case EvictionCycle:
-		return "Many keys were evicted together. Look for very large writes, or raise maxmemory."
+		return "Many keys were evicted together, as after a very large write or a cut in maxmemory. Commands ran meanwhile."
 	default:
 		return "SLOWLOG GET shows which commands were slow. Clients that needed the same keys waited for them."
 	}

@@ -94,7 +94,7 @@ func (s *Server) logInByCertificate(c *client.Client, name string) {
 // admit lists a new connection as a client, or returns why not.
 func (s *Server) admit(conn transport.Conn, peer transport.Peer) (*client.Client, string) {
 	cfg, lane, users := s.shared.Config.Current(), s.lanes[peer.Lane], s.shared.Users
-	id := client.Identity{FD: peer.FD, Unix: !peer.Remote.IsValid(), Created: s.shared.Keyspace.Tick()}
+	id := client.Identity{Loop: peer.Lane, FD: peer.FD, Unix: !peer.Remote.IsValid(), Created: s.shared.Keyspace.Tick()}
 	if id.Unix {
 		id.Addr = cfg.UnixSocket + ":0"
 		id.LocalAddr = id.Addr

@@ -83,6 +83,7 @@ func (b *blocked) start(timeout time.Duration) {
 		b.deadline = s.server.Clock.Now().Add(timeout)
 		b.alarm = s.server.Clock.NewAlarm(b.checkDeadline)
 		b.alarm.Set(b.deadline)
+		s.lane.stats.Add(stats.TimedWaits, 1)
 	}
 	s.client.SetWait(b)
 	s.lane.stats.Add(stats.BlockedClients, 1)
@@ -94,6 +95,9 @@ func (b *blocked) end() {
 		b.ended = true
 		b.session.client.SetWait(nil)
 		b.session.lane.stats.Add(stats.BlockedClients, -1)
+		if b.alarm != nil {
+			b.session.lane.stats.Add(stats.TimedWaits, -1)
+		}
 	}
 }
 

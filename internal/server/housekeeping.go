@@ -69,6 +69,11 @@ func (w *watchdog) schedule() {
 	}
 }
 
+// isWaiting reports whether a client is silent because it expects to hear from the server.
+func isWaiting(c *client.Client, a *client.Activity) bool {
+	return a.Blocked || c.IsSubscriber() || c.Monitor.IsOn() || c.Postponed.IsWaiting()
+}
+
 func (w *watchdog) patrol() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -80,7 +85,7 @@ func (w *watchdog) patrol() {
 	overSince := map[*client.Client]clock.Time{}
 	for _, c := range w.server.Clients.All() {
 		activity, limit := c.Activity(), outputClass(cfg, c)
-		if cfg.Timeout > 0 && !activity.Busy && !activity.Blocked && !c.IsSubscriber() && now.Sub(activity.LastActive) > cfg.Timeout {
+		if cfg.Timeout > 0 && !activity.Busy && !isWaiting(c, &activity) && now.Sub(activity.LastActive) > cfg.Timeout {
 			w.server.Log.Debug("Closing an idle client", "client", c.Addr)
 			w.server.Clients.Kill(c)
 		}

@@ -16,6 +16,7 @@ type lane struct {
 	buffers *buffer.Pool
 	calls   spares[command.Call]
 	batches spares[batch]
+	turns   turns
 
 	received int64 // as of the last rest
 }
@@ -27,7 +28,9 @@ const (
 )
 
 func newLane(server *command.Server, index int) *lane {
-	return &lane{server: server, stats: server.Stats.Lane(index), buffers: buffer.NewPool(server.Heap)}
+	l := &lane{server: server, stats: server.Stats.Lane(index), buffers: buffer.NewPool(server.Heap)}
+	l.turns.current.Store(new(cohort))
+	return l
 }
 
 func (l *lane) takeCall() *command.Call {

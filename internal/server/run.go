@@ -23,6 +23,7 @@ func (s *session) Run() int {
 
 func (s *session) run() {
 	s.activity.LastActive = s.server.Keyspace.Tick()
+	s.paused = s.paused && s.client.Postponed.IsWaiting()
 	if !s.canRun() && s.blocked == nil && !s.client.Inbox.HasMail() {
 		s.tidyInput()
 		return
@@ -30,7 +31,8 @@ func (s *session) run() {
 	call := s.lane.takeCall()
 	call.Out, call.Client, call.Publish, call.Park, call.Tx.Host = &s.out, s.client, s.publishFn, s.blockFn, s
 	call.Multi, call.Origin, call.Tx.Client = &s.multi, command.Direct, s.client.ID
-	s.call = call
+	call.Tx.NoTouch = s.client.NoTouch.Load()
+	s.call, s.cohort = call, s.lane.turns.join()
 	defer s.endRun()
 	defer s.survive()
 
@@ -65,6 +67,7 @@ func (s *session) endRun() {
 	s.publish()
 	s.lane.returnCall(s.call)
 	s.call = nil
+	s.cohort.leave()
 }
 
 func (s *session) canRun() bool {
@@ -72,7 +75,9 @@ func (s *session) canRun() bool {
 	return hasWork && !s.isHalted() && !s.isBackedUp()
 }
 
-func (s *session) isHalted() bool { return s.client.Quitting || s.doomed || s.blocked != nil }
+func (s *session) isHalted() bool {
+	return s.client.Quitting || s.doomed || s.paused || s.blocked != nil
+}
 
 // tidyInput gives back the buffers that hold nothing.
 func (s *session) tidyInput() {
@@ -152,6 +157,8 @@ func (s *session) parse() error {
 			b.add(s.server, db, b.args[before:], size)
 		}
 	}
+	s.activity.Batches += int64(min(b.count, 1))
+	s.activity.Requests += int64(b.count)
 	in.parsed = len(in.current.Bytes) - len(rest)
 	s.starved = len(rest) == 0 && in.backlog.Len() == 0
 	return err
@@ -172,6 +179,8 @@ func (s *session) execute(call *command.Call) int {
 			s.deliver()
 			replyAt = s.out.Len()
 		}
+	case s.paused:
+		return cost
 	}
 	if runs {
 		tx := call.Tx

@@ -7,10 +7,13 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-// screen reports whether a request of a size should run now. If not, it has refused or queued it.
+// screen reports whether a request of a size should run now. If not, it has refused, postponed or queued it.
 func (s *session) screen(call *command.Call, size int) bool {
 	if err := call.Admit(); err != nil {
 		s.reject(call.Spec, err)
+		return false
+	}
+	if s.postpone(call) {
 		return false
 	}
 	if !s.multi.IsOpen() || call.Spec.Flags&command.Unqueued != 0 {

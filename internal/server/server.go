@@ -28,6 +28,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/monitor"
+	"github.com/sorrel-db/sorrel/internal/pause"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
@@ -66,6 +67,7 @@ type Server struct {
 	lanes     []*lane
 	transport transport.Transport
 	watchdog  watchdog
+	budget    clientBudget
 
 	ports     ports
 	tls       transport.TLS
@@ -107,6 +109,7 @@ func Start(opts Options) (*Server, error) {
 	err = s.startServing(opts)
 	s.housekeeping.Go(s.keepHouse)
 	s.housekeeping.Go(s.tendMemory)
+	s.housekeeping.Go(s.keepClientBudget)
 	context.AfterFunc(s.stopping, s.stop)
 	if err != nil {
 		s.cancel()
@@ -147,10 +150,12 @@ func assemble(opts Options) *Server {
 	s.shared.Started = s.shared.Clock.Now()
 	s.stopping, s.cancel = context.WithCancel(context.Background())
 	s.shared.Stopping = s.stopping
+	s.budget.exceeded = make(chan struct{}, 1)
+	s.shared.Pause, s.shared.WhenSettled = pause.New(s.shared.Clock, s.setPaused), s.whenSettled
 	s.shared.Latency = latency.NewMonitor(s.shared.Clock)
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
-		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent,
+		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent, Latency: s.shared.Latency,
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
@@ -187,6 +192,7 @@ func (s *Server) reconfigured() {
 	cfg := s.shared.Config.Current()
 	s.logLevel.Set(cfg.LogLevel.Level())
 	s.configureObservers(cfg)
+	s.budget.setLimit(cfg.ClientMemoryLimit())
 	s.limitMemory(cfg)
 	s.shared.Keyspace.SetLimits(cfg.Values)
 	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
@@ -220,6 +226,7 @@ func (s *Server) stop() {
 
 func (s *Server) release() error {
 	s.watchdog.stop()
+	s.shared.Pause.End()
 	err := s.shared.Persistence.Close()
 	s.shared.Keyspace.Close()
 	s.shared.Tracking.Close()

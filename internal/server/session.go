@@ -16,6 +16,7 @@ type session struct {
 	server   *command.Server
 	lane     *lane
 	watchdog *watchdog
+	budget   *clientBudget
 	conn     transport.Conn
 	client   *client.Client
 
@@ -23,10 +24,13 @@ type session struct {
 	batch   *batch        // nil when nothing is parsed ahead
 	starved bool          // the input has no whole request
 	call    *command.Call // nil between turns
+	cohort  *cohort       // that the turn is in
 	out     resp.Writer
 	gate    gate
 	multi   command.Multi
 	blocked *blocked // nil unless a command is waiting for a write
+	paused  bool     // the next request waits for the end of a pause
+	charged int      // its share of the budget
 	doomed  bool     // close without sending any more
 
 	activity  client.Activity
@@ -41,6 +45,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 		server:   &server.shared,
 		lane:     lane,
 		watchdog: &server.watchdog,
+		budget:   &server.budget,
 		conn:     conn,
 		client:   c,
 		in:       input{pool: lane.buffers, backlog: buffer.NewQueue(lane.buffers)},
@@ -70,6 +75,7 @@ func (s *session) Received(n int) {
 	defer s.survive()
 	s.in.commit(n)
 	s.activity.BytesIn += int64(n)
+	s.activity.Reads += int64(min(n, 1))
 	s.starved = s.starved && n == 0
 	switch {
 	case s.client.Quitting:
@@ -103,12 +109,14 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 func (s *session) Sent(n int) {
 	s.out.Discard(n)
 	s.activity.BytesOut += int64(n)
+	s.activity.Writes += int64(min(n, 1))
 }
 
 // EndTurn implements [transport.Session].
 func (s *session) EndTurn() transport.State {
 	s.gate.endTurn()
 	s.publish()
+	s.charge(s.activity.Memory())
 	switch {
 	case s.doomed, s.client.Quitting && s.out.Len() == 0:
 		return transport.Finished
@@ -127,6 +135,11 @@ func (s *session) Close() {
 	if s.blocked != nil {
 		s.blocked.abandon()
 	}
+	if s.paused {
+		s.server.Pause.Withdraw(&s.client.Postponed)
+	}
+	s.charge(0)
+	s.lane.stats.Add(stats.WatchingClients, -watching(&s.published))
 	s.multi.Close(s.server.Keyspace)
 	s.dropInput()
 	s.out.Truncate(0)
@@ -152,17 +165,23 @@ func (s *session) lastCommand() string {
 	return s.lastSpec.FullName()
 }
 
+// watching returns a client's share of [stats.WatchingClients].
+func watching(a *client.Activity) int64 { return int64(min(a.Multi.Watched, 1)) }
+
 // publish shows the session's progress to the rest of the server.
 func (s *session) publish() {
 	a, counters := &s.activity, s.lane.stats
 	a.DB, a.Protocol, a.LastCommand = s.client.DB, s.out.Protocol, s.lastCommand()
 	a.Input, a.InputFree, a.Output = len(s.in.unparsed())+s.in.backlog.Len(), len(s.in.current.Space()), s.out.Len()
-	a.Multi = s.multi.Activity()
+	a.Multi, a.Closing = s.multi.Activity(), s.client.Quitting
 	s.client.Publish(a)
 
 	counters.Add(stats.Commands, a.Commands-s.published.Commands)
 	counters.Add(stats.BytesIn, a.BytesIn-s.published.BytesIn)
 	counters.Add(stats.BytesOut, a.BytesOut-s.published.BytesOut)
+	counters.Add(stats.Reads, a.Reads-s.published.Reads)
+	counters.Add(stats.Writes, a.Writes-s.published.Writes)
+	counters.Add(stats.WatchingClients, watching(a)-watching(&s.published))
 	s.published = *a
 	if s.call != nil {
 		lookups := &s.call.Tx.Lookups

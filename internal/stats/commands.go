@@ -109,6 +109,16 @@ func (s *Stats) CommandWithLatencies(id int) Command {
 	return total
 }
 
+// Slow sums up the slow calls of all commands.
+func (s *Stats) Slow() (total Slow) {
+	s.eachLane(func(l *Lane) {
+		for i := range l.commands {
+			total.Add(l.commands[i].Slow)
+		}
+	})
+	return total
+}
+
 // eachLane visits the lanes, each under its lock.
 func (s *Stats) eachLane(visit func(*Lane)) {
 	for i := range s.lanes {

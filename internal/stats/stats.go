@@ -23,7 +23,9 @@ const (
 	BytesOut
 	Connections
 	RejectedConnections
-	BlockedClients // falls as well as rises
+	Reads
+	Writes
+	EvictedClients
 	InputLimitDisconnections
 	OutputLimitDisconnections
 	DeniedLogins
@@ -31,6 +33,11 @@ const (
 	DeniedKeys
 	DeniedChannels
 	DeniedCertificates
+
+	// These fall as well as rise.
+	BlockedClients
+	TimedWaits
+	WatchingClients
 
 	// These are adopted.
 	ExpiredKeys
@@ -100,7 +107,7 @@ func (s *Stats) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for c := range numCounters {
-		if c != BlockedClients {
+		if c != BlockedClients && c != TimedWaits && c != WatchingClients {
 			s.lanes[0].Add(c, -s.Sum(c))
 		}
 	}

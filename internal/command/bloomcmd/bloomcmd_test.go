@@ -90,7 +90,7 @@ func TestRefusals(t *testing.T) {
 func TestGenericCommands(t *testing.T) {
 	for _, capacity := range []string{"1", "10000000"} {
 		connect(t).Converse(`
-			BF.INSERT f CAPACITY `+capacity+` EXPANSION 5000 ITEMS a => [1]
+			BF.INSERT f CAPACITY ` + capacity + ` EXPANSION 5000 ITEMS a => [1]
 			TYPE f => MBbloom--
 			OBJECT ENCODING f => "raw"
 			EXPIRE f 100 => 1

@@ -21,7 +21,8 @@ var clientContainer = command.Spec{
 	},
 	Subcommands: []command.Spec{
 		clientID, clientSetName, clientGetName, clientSetInfo, clientInfo, clientList, clientKill, clientReply,
-		clientUnblock, clientTracking, clientCaching, clientGetRedir, clientTrackingInfo, clientHelp(),
+		clientUnblock, clientTracking, clientCaching, clientGetRedir, clientTrackingInfo,
+		clientPause, clientUnpause, clientNoEvict, clientNoTouch, clientHelp(),
 	},
 }
 

@@ -125,6 +125,8 @@ func runReset(c *command.Call) error {
 	c.Client.Monitor.Stop()
 	c.Client.Subscriber.Clear(c.Tx)
 	c.Client.Inbox.Clear()
+	c.Client.NoEvict.Store(false)
+	setNoTouch(c, false)
 	c.Client.DB = 0
 	c.Client.Replies = client.ReplyOn
 	c.Server.LogOut(c.Client)

@@ -118,11 +118,14 @@ func writeListing(c *command.Call, clients []*client.Client) error {
 }
 
 // Describe returns a client's line, without its end. Arguments are read where they arrived and
-// replies have no fixed buffer, so argv-mem and obl are always 0.
+// replies have no fixed buffer, so argv-mem, rbs, rbp and obl are always 0.
 func Describe(other *client.Client, now clock.Time) []byte {
 	labels, a := other.Labels(), other.Activity()
 
 	flags, events := "", "r"
+	if other.Monitor.IsOn() {
+		flags += "O"
+	}
 	if other.IsSubscriber() {
 		flags += "P"
 	}
@@ -130,7 +133,7 @@ func Describe(other *client.Client, now clock.Time) []byte {
 	if a.Multi.Open {
 		flags, queued = flags+"x", a.Multi.Queued
 	}
-	if other.IsBlocked() {
+	if other.IsBlocked() || other.Postponed.IsWaiting() {
 		flags += "b"
 	}
 	tracked, brokenRedirect := other.Tracker.Status()
@@ -138,8 +141,17 @@ func Describe(other *client.Client, now clock.Time) []byte {
 	if a.Multi.WatchBroken {
 		flags += "d"
 	}
+	if a.Closing {
+		flags += "c"
+	}
 	if other.Unix {
 		flags += "U"
+	}
+	if other.NoEvict.Load() {
+		flags += "e"
+	}
+	if other.NoTouch.Load() {
+		flags += "T"
 	}
 	if a.Output += other.Inbox.Size(); a.Output > 0 {
 		events = "rw"
@@ -155,11 +167,12 @@ func Describe(other *client.Client, now clock.Time) []byte {
 		secondsSince(other.Created, now), secondsSince(a.LastActive, now), cmp.Or(flags, "N"), a.DB)
 	line = fmt.Appendf(line, "sub=%d psub=%d ssub=%d multi=%d watch=%d ", other.Subscriber.Count(pubsub.Channel),
 		other.Subscriber.Count(pubsub.Pattern), other.Subscriber.Count(pubsub.ShardChannel), queued, a.Multi.Watched)
-	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=0 oll=%d omem=%d tot-mem=%d ",
-		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Input+a.InputFree+a.Multi.Bytes+a.Output)
+	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d ",
+		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Memory())
 	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s ",
 		events, a.LastCommand, other.User().Name(), redirectOf(tracked), a.Protocol, labels.LibName, labels.LibVersion)
-	return fmt.Appendf(line, "tot-net-in=%d tot-net-out=%d tot-cmds=%d", a.BytesIn, a.BytesOut, a.Commands)
+	return fmt.Appendf(line, "io-thread=%d tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%d",
+		other.Loop, a.BytesIn, a.BytesOut, a.Commands, a.Reads, a.Requests, a.Batches)
 }
 
 // secondsSince is never negative, though another loop may have read the clock later.

@@ -1,4 +1,4 @@
-// Package observecmd holds the commands that show what the server has been running: SLOWLOG, LATENCY, MONITOR and HOTKEYS.
+// Package observecmd holds the commands that show what the server has been running: SLOWLOG, LATENCY and MONITOR.
 //
 // They only read and reset. What they show is gathered in [command.Call.Execute].
 package observecmd

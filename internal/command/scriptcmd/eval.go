@@ -17,7 +17,7 @@ const (
 )
 
 // runner declares a command that runs a script, which its first argument names.
-func runner(name, subject, summary, since string, run command.Handler) command.Spec {
+func runner(name, subject, summary, since string, run command.Handler, onlyReads func(*command.Server, [][]byte) bool) command.Spec {
 	return command.Spec{
 		Name:  name,
 		Arity: command.AtLeast(script.FirstKey),
@@ -27,7 +27,7 @@ func runner(name, subject, summary, since string, run command.Handler) command.S
 		Doc: command.Doc{
 			Summary: summary, Syntax: subject + " numkeys:int [key...] [arg...]", Complexity: "That of the script", Since: since,
 		},
-		Run: run,
+		Run: run, OnlyReads: onlyReads,
 	}
 }
 
@@ -40,7 +40,7 @@ func readOnly(spec command.Spec) command.Spec {
 	return spec
 }
 
-var eval = runner("EVAL", "script", "Runs a Lua script at one instant, and caches it.", "2.6.0", runEval)
+var eval = runner("EVAL", "script", "Runs a Lua script at one instant, and caches it.", "2.6.0", runEval, sourceOnlyReads)
 
 func runEval(c *command.Call) error {
 	if err := checkKeyCount(c, command.ErrNotInt); err != nil {
@@ -53,7 +53,7 @@ func runEval(c *command.Call) error {
 	return evaluate(c, s)
 }
 
-var evalSHA = runner("EVALSHA", "sha1", "Runs the cached script that has a SHA-1 digest.", "2.6.0", runEvalSHA)
+var evalSHA = runner("EVALSHA", "sha1", "Runs the cached script that has a SHA-1 digest.", "2.6.0", runEvalSHA, cachedOnlyReads)
 
 func runEvalSHA(c *command.Call) error {
 	if len(c.Args[1]) != script.DigestLength {
@@ -81,7 +81,7 @@ func evaluate(c *command.Call, s *script.Script) error {
 	return outcome(c, c.Server.Scripts.Eval(s, &request))
 }
 
-var fcall = runner("FCALL", "function", "Runs a function of a library at one instant.", "7.0.0", runFCall)
+var fcall = runner("FCALL", "function", "Runs a function of a library at one instant.", "7.0.0", runFCall, functionOnlyReads)
 
 func runFCall(c *command.Call) error {
 	f := c.Server.Scripts.Catalog().Function(c.Args[1])

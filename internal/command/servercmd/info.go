@@ -36,6 +36,7 @@ var sections = [...]struct {
 	{"Stats", (*report).stats},
 	{"Replication", (*report).replication},
 	{"CPU", (*report).cpu},
+	{"Hotkeys", (*report).hotKeys},
 	{"Modules", func(*report) {}},
 	{"Commandstats", (*report).commandStats},
 	{"Errorstats", (*report).errorStats},

@@ -46,6 +46,13 @@ func (r *report) commandStats() {
 	}
 }
 
+func (r *report) slowCommands() {
+	slow := r.Server.Stats.Slow()
+	r.field("slowlog_commands_count", slow.Calls)
+	r.fieldf("slowlog_commands_time_ms_max", "%.2f", inUnits(slow.Longest, time.Millisecond))
+	r.fieldf("slowlog_commands_time_ms_sum", "%.2f", inUnits(slow.Time, time.Millisecond))
+}
+
 func (r *report) errorStats() {
 	counts := r.Server.Stats.Errors()
 	for _, code := range slices.Sorted(maps.Keys(counts)) {

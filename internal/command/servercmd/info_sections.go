@@ -13,9 +13,15 @@ const summaryCost = 8 << 10
 func (r *report) clients() {
 	r.field("connected_clients", r.Server.Clients.Len())
 	r.field("maxclients", r.Server.Config.Current().MaxClients)
-	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients))
+	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients)+int64(r.Server.Pause.Waiting()))
 	r.field("tracking_clients", r.Server.Tracking.Clients())
 	r.field("pubsub_clients", r.Server.PubSub.Subscribers())
+	r.field("watching_clients", r.Server.Stats.Sum(stats.WatchingClients))
+	r.field("clients_in_timeout_table", r.Server.Stats.Sum(stats.TimedWaits))
+	keys := r.Tx.Interest()
+	r.field("total_watched_keys", keys.Watched)
+	r.field("total_blocking_keys", keys.Blocking)
+	r.field("total_blocking_keys_on_nokey", keys.OnMissing)
 }
 
 func (r *report) stats() {
@@ -31,6 +37,7 @@ func (r *report) stats() {
 	r.field("expired_subkeys", s.Sum(stats.ExpiredParts))
 	r.field("expired_keys", s.Sum(stats.ExpiredKeys))
 	r.field("evicted_keys", s.Sum(stats.EvictedKeys))
+	r.field("evicted_clients", s.Sum(stats.EvictedClients))
 	r.field("evicted_scripts", s.Sum(stats.EvictedScripts))
 	r.field("keyspace_hits", s.Sum(stats.Hits))
 	r.field("keyspace_misses", s.Sum(stats.Misses))
@@ -42,8 +49,11 @@ func (r *report) stats() {
 	r.field("tracking_total_items", tracked.Items)
 	r.field("tracking_total_prefixes", tracked.Prefixes)
 	r.field("total_error_replies", s.Sum(stats.ErrorReplies))
+	r.field("total_reads_processed", s.Sum(stats.Reads))
+	r.field("total_writes_processed", s.Sum(stats.Writes))
 	r.field("client_query_buffer_limit_disconnections", s.Sum(stats.InputLimitDisconnections))
 	r.field("client_output_buffer_limit_disconnections", s.Sum(stats.OutputLimitDisconnections))
+	r.slowCommands()
 	r.field("acl_access_denied_auth", s.Sum(stats.DeniedLogins))
 	r.field("acl_access_denied_cmd", s.Sum(stats.DeniedCommands))
 	r.field("acl_access_denied_key", s.Sum(stats.DeniedKeys))

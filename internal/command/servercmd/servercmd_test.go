@@ -18,7 +18,7 @@ func TestInfoSections(t *testing.T) {
 	titles := func(args ...string) string {
 		return strings.Join(regexp.MustCompile(`# \w+`).FindAllString(c.Ask(args...).Text, -1), " ")
 	}
-	const every = "# Server # Clients # Memory # Persistence # Threads # Stats # Replication # CPU # Modules # Errorstats # Cluster # Keyspace"
+	const every = "# Server # Clients # Memory # Persistence # Threads # Stats # Replication # CPU # Hotkeys # Modules # Errorstats # Cluster # Keyspace"
 	require.Equal(t, every, titles("INFO"))
 	require.Equal(t, every, titles("INFO", "cpu", "default"))
 	for _, name := range []string{"ALL", "everything"} {

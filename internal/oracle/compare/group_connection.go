@@ -30,6 +30,7 @@ func connectionGroup() group {
 			"client|id":       {agree: anyPositive()},
 			"client|info":     {excluded: "addresses, ages and buffer sizes are each server's own"},
 			"client|list":     {excluded: "addresses, ages and buffer sizes are each server's own"},
+			"client|pause":    {excluded: "it holds back the requests that follow"},
 			"client|kill":     {excluded: "it can end the connection"},
 			"client|tracking": {excluded: "it breaks the pairing of requests with replies"},
 			"client|reply":    {excluded: "it breaks the pairing of requests with replies"},

@@ -54,6 +54,7 @@ func serverGroup() group {
 			"config|set":          {excluded: "its effect would outlast the episode"},
 
 			"monitor":           {excluded: "it breaks the pairing of requests with replies"},
+			"hotkeys|start":     {excluded: "its effect would outlast the episode"},
 			"slowlog|get":       {excluded: ownTimes},
 			"slowlog|len":       {excluded: ownTimes},
 			"latency|doctor":    {excluded: "the prose is Sorrel's own"},

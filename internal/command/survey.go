@@ -1,0 +1,32 @@
+package command
+
+import (
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/hotkeys"
+)
+
+// rankCost is that of ranking a key, in the units of Spend.
+const rankCost = 512
+
+// survey tells HOTKEYS of a call with a reply of some size. A script counts against the keys that it declares.
+func (c *Call) survey(took time.Duration, replySize int) {
+	if !c.Server.HotKeys.IsOn() || c.Origin == InScript {
+		return
+	}
+	size := replySize + headerSize(len(c.Args))
+	for _, arg := range c.Args {
+		size += headerSize(len(arg)) + len(arg) + len("\r\n")
+	}
+	c.Tx.Spend(rankCost * len(c.Keys))
+	c.Server.HotKeys.Note(c.Server.Clock.Now(), hotkeys.Use{Keys: c.Keys, Took: took, Bytes: int64(size), Within: c.Origin == InMulti})
+}
+
+// headerSize returns the length of the line that announces n elements or bytes.
+func headerSize(n int) int {
+	size := len("$0\r\n")
+	for ; n >= 10; n /= 10 {
+		size++
+	}
+	return size
+}

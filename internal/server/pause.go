@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/command"
+)
+
+// settlePoll is how often the start of a pause looks whether the turns before it are over.
+const settlePoll = 100 * time.Microsecond
+
+// setPaused sends all commands by way of [session.screen] while there is a pause.
+func (s *Server) setPaused(paused bool) {
+	s.shared.Keyspace.SetHeld(paused)
+	if paused {
+		s.shared.Conditions.Raise(command.Paused, nil)
+	} else {
+		s.shared.Conditions.Clear(command.Paused)
+	}
+}
+
+// postpone reports whether the request that was just popped must wait for a pause to end, and if so puts it back.
+func (s *session) postpone(call *command.Call) bool {
+	if s.server.Conditions.Has(command.Paused) && s.server.Pause.Holds(&s.client.Postponed, call.MayChange(), s.conn.Wake) {
+		s.paused = true
+		s.batch.next--
+	}
+	return s.paused
+}
+
+// whenSettled implements [command.Server.WhenSettled].
+func (s *Server) whenSettled(settled func()) (cancel func()) {
+	var running []*cohort
+	for _, l := range s.lanes {
+		running = append(running, l.turns.cut()...)
+	}
+	ctx, cancel := context.WithCancel(s.stopping)
+	go func() {
+		s.shared.Keyspace.AwaitHold()
+		for ctx.Err() == nil {
+			if running = slices.DeleteFunc(running, (*cohort).isOver); len(running) == 0 {
+				settled()
+				return
+			}
+			time.Sleep(settlePoll)
+		}
+	}()
+	return cancel
+}
+
+// turns tells when the turns that a lane had begun at some moment are all over.
+type turns struct {
+	current atomic.Pointer[cohort]
+
+	mu      sync.Mutex
+	earlier []*cohort
+}
+
+// A cohort counts the running turns that began between two cuts.
+type cohort struct{ running atomic.Int64 }
+
+func (c *cohort) isOver() bool { return c.running.Load() == 0 }
+func (c *cohort) leave()       { c.running.Add(-1) }
+
+// join begins a turn.
+func (t *turns) join() *cohort {
+	for {
+		c := t.current.Load()
+		if c.running.Add(1); t.current.Load() == c {
+			return c
+		}
+		c.leave() // it may have been found to be over
+	}
+}
+
+// cut returns the cohorts of the turns that have begun.
+func (t *turns) cut() []*cohort {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.earlier = append(slices.DeleteFunc(t.earlier, (*cohort).isOver), t.current.Swap(new(cohort)))
+	return slices.Clone(t.earlier)
+}
