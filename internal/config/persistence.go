@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,7 +102,7 @@ var persistence = []setting{
 		func(c *Config) *rdb.Dialect { return &c.RDBDialect },
 		"Whose format to write for data that the two store differently. Redis has no such setting."),
 	field("load-from", enum[Source]([]string{"auto", "aof", "rdb"}), LoadAuto, func(c *Config) *Source { return &c.LoadFrom },
-		"Which to start from if there is both an append-only file and a snapshot. Redis has no such setting.").startOnly(),
+		"Which to start from if there is both an append-only file and a snapshot. Redis has no such setting.").startOnly().once(),
 	field("shutdown-on-sigint", shutdownOptions, Shutdown{}, func(c *Config) *Shutdown { return &c.OnSigint },
 		"The options of SHUTDOWN that SIGINT stands for."),
 	field("shutdown-on-sigterm", shutdownOptions, Shutdown{}, func(c *Config) *Shutdown { return &c.OnSigterm },
@@ -123,6 +124,22 @@ func (s setting) then(step func(*Config) error) setting {
 func (s setting) adding() setting {
 	s.adds = true
 	return s
+}
+
+// once keeps CONFIG REWRITE from making a choice for one start into that of all.
+func (s setting) once() setting {
+	s.transient = true
+	return s
+}
+
+// HasDir reports whether a path, as the process sees it, is that of the dir setting.
+func (c *Config) HasDir(path string) bool {
+	if path == c.Dir {
+		return true
+	}
+	own, _ := filepath.Abs(c.Dir) // this fails only if the working directory is gone
+	other, _ := filepath.Abs(path)
+	return own == other
 }
 
 // followSaveRules gives a pure cache to those who ask for one as they would ask Redis.

@@ -82,7 +82,7 @@ func (r *rewriter) updateSettings() error {
 		for i := range settings {
 			s := &settings[i]
 			refused := slices.ContainsFunc(l.refusals, func(f refusal) bool { return f.setting == s })
-			if !refused && (s.get == nil || s.get(l.config) == s.get(r.want)) {
+			if !refused && (s.get == nil || s.transient || s.get(l.config) == s.get(r.want)) {
 				continue
 			}
 			if tries[s]++; s.get == nil || tries[s] > 2 {

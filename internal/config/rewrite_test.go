@@ -34,6 +34,7 @@ func TestRewriteEditsLittle(t *testing.T) {
 	for name, c := range map[string]struct{ main, extra, flags, want string }{
 		"nothing changed": {"# note\n\n  MaxMemory 1gb", "", "", "# note\n\n  MaxMemory 1gb"},
 		"in place":        {"timeout 1\n# note\nTIMEOUT 2\nhz 5\n", "", "--timeout 3", "# note\ntimeout \"3\"\nhz 5\n"},
+		"for one start":   {"hz 5\n", "", "--load-from rdb", "hz 5\n"},
 		"old name":        {"slave-priority 1\n", "", "--replica-priority 2", "slave-priority \"2\"\n"},
 		"Windows": {
 			"\ufefftimeout 1\r\n# end", "", "--timeout 2 --hz 3",

@@ -16,6 +16,8 @@ type setting struct {
 	listing listing
 	frozen  error // why CONFIG SET refuses it, if it does
 
+	transient bool // CONFIG REWRITE leaves it out
+
 	set   func(c *Config, text string) error
 	add   func(c *Config, d Directive) error // in place of set, for a directive that may be repeated
 	get   func(c *Config) string

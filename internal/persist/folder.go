@@ -2,20 +2,24 @@ package persist
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"log/slog"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/persist/manifest"
 )
 
 const (
-	lockSuffix = ".lock"
-	keptSuffix = ".kept"
-	tornSuffix = ".torn"
+	lockSuffix  = ".lock"
+	keptSuffix  = ".kept"
+	tornSuffix  = ".torn"
+	savedSuffix = ".saved"
 )
 
 // A folder knows where a server's files are.
@@ -23,6 +27,7 @@ type folder struct {
 	disk disk.FS
 	log  *slog.Logger
 
+	dir      string
 	dump     string
 	single   string // the log, as Redis had it before 7.0
 	logDir   string
@@ -33,7 +38,7 @@ type folder struct {
 func newFolder(fsys disk.FS, cfg *config.Config, log *slog.Logger) folder {
 	logDir := cfg.Path(cfg.AppendDirname)
 	return folder{
-		disk: fsys, log: log, dump: cfg.Path(cfg.DBFilename), single: cfg.Path(cfg.AppendFilename),
+		disk: fsys, log: log, dir: cfg.Dir, dump: cfg.Path(cfg.DBFilename), single: cfg.Path(cfg.AppendFilename),
 		logDir: logDir, prefix: cfg.AppendFilename, manifest: filepath.Join(logDir, cfg.AppendFilename+manifest.Suffix),
 	}
 }
@@ -75,6 +80,33 @@ func (f *folder) findLog() (string, error) {
 		return "", err
 	}
 	return f.manifest, err
+}
+
+// noteSaved records which dump is in place, so that a start can tell it from a restored one. Only that depends on the note.
+func (f *folder) noteSaved(at position) {
+	if err := disk.Copy(f.disk, f.inLogDir(f.prefix+savedSuffix), strings.NewReader(at.String())); err != nil {
+		f.log.Warn("Cannot note which snapshot was saved last", "error", err)
+	}
+}
+
+// lastSaved returns what noteSaved was last given, or no position.
+func (f *folder) lastSaved() position {
+	note, err := f.disk.Open(f.inLogDir(f.prefix + savedSuffix))
+	if err != nil {
+		return position{}
+	}
+	defer note.Close()
+	text, _ := io.ReadAll(note) // part of a note is no position, or an earlier one
+	return parsePosition(string(text))
+}
+
+// keepCopy copies a file from an offset on, and returns the copy's name.
+func (f *folder) keepCopy(file aof.Part, suffix string, from int64) (string, error) {
+	kept, err := disk.Unused(f.disk, file.Path+suffix)
+	if err != nil {
+		return "", err
+	}
+	return kept, disk.Copy(f.disk, kept, io.NewSectionReader(file, from, file.Size()-from))
 }
 
 // remove deletes files that nothing needs. If one stays, it only takes room.

@@ -76,7 +76,7 @@ func (m *Manager) tend() {
 	m.dumpFailed(m.saves.failures > 0 && cfg.StopWritesOnSaveError && len(cfg.Save) > 0)
 	switch {
 	case m.Disk == nil || m.phase != serving || m.job != nil || m.preempting > 0:
-	case logging && !cfg.AppendOnly:
+	case logging && (!cfg.AppendOnly || m.hasMoved(cfg)):
 		m.start(switchOffJob, m.switchOff)
 	case m.needsBase(cfg) && m.rewrite.mayRetry():
 		m.start(rewriteJob, m.rewriteLog)

@@ -43,7 +43,8 @@ func TestJobsTakeTurns(t *testing.T) {
 	s.expect("MULTI", "OK", "BGSAVE", "QUEUED", "BGREWRITEAOF", "QUEUED", "SET a 1", "QUEUED",
 		"EXEC", `[+"Background saving scheduled", +"Background append only file rewriting scheduled", OK]`)
 	s.awaitIdle()
-	require.Equal(t, []string{"appendonly.aof.3.base.rdb", "appendonly.aof.3.incr.aof", "appendonly.aof.manifest"}, f.list("appendonlydir"))
+	require.Equal(t, []string{"appendonly.aof.3.base.rdb", "appendonly.aof.3.incr.aof", "appendonly.aof.manifest", "appendonly.aof.saved"},
+		f.list("appendonlydir"))
 }
 
 func TestRulesSaveWhenBothTimeAndChangesAreDue(t *testing.T) {

@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
-	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/rdb/load"
 )
 
@@ -27,12 +25,12 @@ type progress struct {
 	logged        time.Time // only for the loader
 }
 
-func (s *startUp) begin(path string, size int64) (end func()) {
+func (s *startUp) begin(path, why string, size int64) (end func()) {
 	began := time.Now()
 	s.loading.started.Store(began.UnixMilli())
 	s.loading.total.Store(size)
 	s.loading.logged = began
-	s.Log.Info("Loading", "path", path, "bytes", size)
+	s.Log.Info("Loading", "path", path, "bytes", size, "why", why)
 	return func() { s.Log.Info("Loaded", "took", time.Since(began).Round(time.Millisecond)) }
 }
 
@@ -47,7 +45,7 @@ func (s *startUp) advanceTo(read int64) {
 	}
 }
 
-func (s *startUp) loadSnapshot(in *bufio.Reader, keepExpired bool) (int64, error) {
+func (s *startUp) loadSnapshot(file aof.Part, in *bufio.Reader, keepExpired bool) (int64, error) {
 	summary, err := load.Load(s.ctx, in, s.Keyspace, load.Options{
 		OnFunction:  func(source []byte) error { return s.LoadLibrary(string(source)) },
 		Progress:    s.advanceTo,
@@ -55,18 +53,31 @@ func (s *startUp) loadSnapshot(in *bufio.Reader, keepExpired bool) (int64, error
 	})
 	s.loading.keys.Store(summary.Keys)
 	s.loading.expired.Store(summary.Expired)
-	if len(summary.IgnoredModules) > 0 {
-		s.Log.Warn("What modules saved outside keys was not loaded", "modules", summary.IgnoredModules)
+	if err == nil && len(summary.IgnoredModules) > 0 {
+		err = s.keepModuleState(file, summary.IgnoredModules)
 	}
 	return summary.Bytes, err
 }
 
-func (s *startUp) loadDump() error {
+// keepModuleState copies a file that holds more than was loaded, if the server is going to replace it.
+func (s *startUp) keepModuleState(file aof.Part, modules []string) (err error) {
+	kept := file.Path
+	if s.cfg.AppendOnly || len(s.cfg.Save) > 0 {
+		if kept, err = s.folder.keepCopy(file, keptSuffix, 0); err != nil {
+			return err
+		}
+	}
+	s.Log.Warn("What modules saved outside keys was not loaded", "modules", modules, "kept_in", kept)
+	return nil
+}
+
+func (s *startUp) loadDump(why string) error {
 	if s.dumpFile == nil {
 		return nil
 	}
-	end := s.begin(s.folder.dump, s.dumpFile.Size())
-	if _, err := s.loadSnapshot(bufio.NewReaderSize(s.dumpFile, load.BufferSize), false); err != nil {
+	end := s.begin(s.folder.dump, why, s.dumpFile.Size())
+	file := aof.Part{Path: s.folder.dump, Reader: s.dumpFile}
+	if _, err := s.loadSnapshot(file, bufio.NewReaderSize(file, load.BufferSize), false); err != nil {
 		return fmt.Errorf("%s: %w", s.folder.dump, err)
 	}
 	end()
@@ -74,11 +85,11 @@ func (s *startUp) loadDump() error {
 }
 
 // loadLog returns how much of the last part it took.
-func (s *startUp) loadLog(log *aof.Log) (whole int64, err error) {
-	end := s.begin(log.Parts[0].Path, log.Size())
+func (s *startUp) loadLog(log *aof.Log, why string) (whole int64, err error) {
+	end := s.begin(log.Path, why, log.Size())
 	part, err := log.Read(aof.Visitor{
 		// A later command may have moved a deadline that has now passed.
-		Snapshot: func(in *bufio.Reader) (int64, error) { return s.loadSnapshot(in, true) },
+		Snapshot: func(in *bufio.Reader) (int64, error) { return s.loadSnapshot(log.Parts[0], in, true) },
 		Start:    func() error { return s.Apply([]aof.Command{{Args: [][]byte{[]byte("SELECT"), []byte("0")}}}) },
 		Commands: func(batch []aof.Command, read int64) error {
 			s.advanceTo(read)
@@ -102,11 +113,11 @@ func (s *startUp) loadLog(log *aof.Log) (whole int64, err error) {
 
 // keepTail copies what follows the last whole transaction of a part, before that is cut off.
 func (s *startUp) keepTail(part aof.Part, whole int64) error {
-	kept, err := disk.Unused(s.Disk, part.Path+tornSuffix)
+	kept, err := s.folder.keepCopy(part, tornSuffix, whole)
 	if err != nil {
 		return err
 	}
 	s.Log.Warn("Cutting the append-only file back to its last whole transaction",
 		"path", part.Path, "offset", whole, "bytes", part.Size()-whole, "kept_in", kept)
-	return disk.Copy(s.Disk, kept, io.NewSectionReader(part, whole, part.Size()-whole))
+	return nil
 }

@@ -47,7 +47,6 @@ type Options struct {
 // A Manager is safe for concurrent use.
 type Manager struct {
 	Options
-	folder   folder
 	writer   *aof.Writer // nil without a disk
 	logging  atomic.Bool // the manifest names the file that the writer has
 	faults   faults
@@ -56,6 +55,7 @@ type Manager struct {
 	snapshot atomic.Pointer[snapshot.Snapshot] // the one that is being written
 
 	// These belong to the load, and then to the job that is running.
+	folder  folder
 	origin  position // of the journal's first byte
 	dump    position // of the dump on disk, which the data in memory supersedes
 	ownsLog bool     // likewise, the data in memory supersedes any log on disk
@@ -102,7 +102,7 @@ func New(opts Options) *Manager {
 // Writer returns what event loops flush, or nil if there is no disk.
 func (m *Manager) Writer() *aof.Writer { return m.writer }
 
-// lock keeps other servers from a file, from the first call until Close.
+// lock keeps other servers from a file, from the first call until unlock or Close.
 func (m *Manager) lock(path string) error {
 	if m.locks[path] != nil {
 		return nil
@@ -112,6 +112,11 @@ func (m *Manager) lock(path string) error {
 		m.locks[path] = lock
 	}
 	return err
+}
+
+func (m *Manager) unlock(path string) {
+	_ = m.locks[path].Close() // at worst it is held until the process ends
+	delete(m.locks, path)
 }
 
 // Shutdown leaves the files as the options ask, and has no later write acknowledged. If it

@@ -31,6 +31,11 @@ func newHistory() position { return position{history: rand.Text()} }
 
 func (p position) plus(bytes int64) position { return position{p.history, p.offset + bytes} }
 
+func (p position) sharesHistory(q position) bool { return p.history != "" && p.history == q.history }
+
+// covers reports whether the changes up to p include all those up to q.
+func (p position) covers(q position) bool { return p.sharesHistory(q) && p.offset >= q.offset }
+
 func (p position) String() string { return fmt.Sprintf("%s:%d", p.history, p.offset) }
 
 // parsePosition gives no position for text that is not one.

@@ -67,8 +67,10 @@ func (m *Manager) exposure() string {
 }
 
 func (s *startUp) run() error {
-	if err := s.lockFiles(); err != nil {
-		return err
+	if err := s.lockFiles(); errors.Is(err, disk.ErrLocked) {
+		return fmt.Errorf("%w; give each server a dir of its own", err)
+	} else if err != nil {
+		return fmt.Errorf(`cannot keep data in this folder; choose another with --dir, or keep none with --save "": %w`, err)
 	}
 	if err := s.openDump(); err != nil {
 		return err
@@ -90,9 +92,12 @@ func (s *startUp) run() error {
 			"start with --appendonly yes to load it, or --appendonly no to leave it alone", logPath)
 	case logPath != "" && !s.cfg.AppendOnly:
 		s.Log.Warn("The append-only file is not loaded, since appendonly is no", "path", logPath)
-		err = s.loadDump()
-	case logPath == "" || from == config.LoadRDB:
-		err = s.loadDump()
+		err = s.loadDump("appendonly is no")
+	case logPath == "":
+		err = s.loadDump("there is no append-only file")
+	case from == config.LoadRDB:
+		s.Log.Warn("Leave load-from out of the next start, or that one too will go back to the snapshot")
+		err = s.loadDump("load-from is rdb")
 	default:
 		err = s.startFromLog(logPath)
 	}
@@ -140,50 +145,33 @@ func (s *startUp) startFromLog(path string) error {
 	defer log.Close()
 	base, last := readLabel(log.Parts[0].Reader), log.Parts[len(log.Parts)-1]
 	end := base.at.plus(log.Size() - log.Parts[0].Size())
-	if _, err := s.judgeDump(path, base, end); err != nil { // before the wait for the load
+	if s.prefersDump(log, base) {
+		log.Close()
+		return s.loadDump("another server wrote both files, with appendonly off")
+	}
+	v, err := s.judgeDump(path, base, end) // before the wait for the load
+	if err != nil {
 		return err
 	}
-	whole, err := s.loadLog(log)
+	whole, err := s.loadLog(log, v.why)
 	if err != nil {
 		return err
 	}
 	end = end.plus(whole - last.Size())
-	keepDump, err := s.judgeDump(path, base, end)
+	v, err = s.judgeDump(path, base, end)
 	if err == nil && whole < last.Size() {
 		err = s.keepTail(last, whole)
 	}
-	if err == nil && keepDump {
+	if err == nil && v.keepDump {
 		s.dumpFile.Close()
 		s.dump, err = position{}, s.folder.setAside(s.folder.dump)
-	} else if err == nil && s.dumpFile != nil {
-		s.Log.Info("The snapshot was passed over for the append-only file; to restore it, start with --load-from rdb", "path", s.folder.dump)
 	}
-	if s.ownsLog = true; err != nil || base.at.history == "" || len(log.Manifest) < 2 {
-		return err // another server's log is rewritten, to give it a history
+	if s.ownsLog = true; err != nil || base.at.history == "" || len(log.Manifest) < 2 || v.keepDump {
+		return err // a rewrite starts a history for another server's log, and for one that has parted from its dump
 	}
 	s.origin = end
 	s.setSizes(log.Size()-last.Size(), log.Parts[0].Size())
 	return s.resume(log.Manifest, whole)
-}
-
-// judgeDump fails if to load the log might lose what the dump has. Otherwise it says whether the dump must be set aside.
-func (s *startUp) judgeDump(logPath string, base label, end position) (keep bool, err error) {
-	var why string
-	switch ownLog := base.at.history != ""; {
-	case s.dumpFile == nil, s.dump == base.supersedes, s.dump.history == end.history && s.dump.offset <= end.offset:
-		return false, nil
-	case s.cfg.LoadFrom == config.LoadAOF:
-		return true, nil
-	case !ownLog && !s.ownDump:
-		// Redis would load the log too, but only if it was told to keep one.
-		return !s.cfg.AppendOnlyGiven, nil
-	case s.dump.history == end.history:
-		why = fmt.Sprintf("it is %d bytes of changes ahead", s.dump.offset-end.offset)
-	default:
-		why = "it was restored, written by another server, or saved while the append-only file was off"
-	}
-	return false, fmt.Errorf("%s may hold data that %s lacks: %s. Start once with --load-from rdb or --load-from aof; "+
-		"the other is then set aside", s.folder.dump, logPath, why)
 }
 
 // resume goes on writing to the log's last increment, after its first size bytes.

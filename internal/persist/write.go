@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/persist/manifest"
@@ -27,10 +28,14 @@ func (m *Manager) save(ctx context.Context, j *job) error {
 
 func (m *Manager) writeDump(ctx context.Context, atCut func()) error {
 	cfg := m.Config.Current()
-	path := cfg.Path(cfg.DBFilename) // CONFIG SET may have moved it
+	m.followDir(cfg)
+	path := cfg.Path(cfg.DBFilename) // CONFIG SET may have renamed it
 	began, draft := time.Now(), draftOf(path)
 	if err := m.lock(path); err != nil {
 		return err
+	}
+	if path != m.folder.dump {
+		defer m.unlock(path)
 	}
 	var at position
 	var changes int64
@@ -52,7 +57,9 @@ func (m *Manager) writeDump(ctx context.Context, atCut func()) error {
 		return err
 	}
 	if path == m.folder.dump {
-		m.dump = at
+		if m.dump = at; m.logging.Load() {
+			m.folder.noteSaved(at)
+		}
 	}
 	m.mu.Lock()
 	m.lastSave, m.savedChanges = m.Clock.Now(), changes
@@ -60,6 +67,18 @@ func (m *Manager) writeDump(ctx context.Context, atCut func()) error {
 	m.Log.Info("Saved a snapshot", "path", path, "bytes", size, "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }
+
+// followDir moves to the folder that CONFIG SET has named, unless the log is still being written in the old one.
+func (m *Manager) followDir(cfg *config.Config) {
+	if m.hasMoved(cfg) && !m.logging.Load() {
+		for path := range m.locks {
+			m.unlock(path)
+		}
+		m.folder, m.dump, m.ownsLog = newFolder(m.Disk, cfg, m.Log), position{}, false
+	}
+}
+
+func (m *Manager) hasMoved(cfg *config.Config) bool { return !cfg.HasDir(m.folder.dir) }
 
 func (m *Manager) lockLog() error {
 	if err := disk.EnsureDir(m.Disk, m.folder.logDir); err != nil {
@@ -70,6 +89,7 @@ func (m *Manager) lockLog() error {
 
 func (m *Manager) rewriteLog(ctx context.Context, _ *job) error {
 	began := time.Now()
+	m.followDir(m.Config.Current())
 	err := m.writeLog(ctx)
 	if err == nil {
 		m.Log.Info("Rewrote the append-only file", "took", time.Since(began).Round(time.Millisecond))

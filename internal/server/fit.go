@@ -49,5 +49,9 @@ func (s *Server) changeSettings(old, next *config.Config, names []string) (culpr
 	if room := clientRoom(len(s.lanes)); next.MaxClients > max(room, old.MaxClients) {
 		return "maxclients", resp.Errorf("The operating system is not able to handle the specified number of clients, try with %d", room)
 	}
+	// The next start would find a stale file in one folder, or none in the other.
+	if old.AppendOnly && next.AppendOnly && !next.HasDir(old.Dir) {
+		return "dir", resp.Error("the append-only file cannot move while it is on; set appendonly to no first")
+	}
 	return s.changeNetwork(old, next, names)
 }

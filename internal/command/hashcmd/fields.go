@@ -66,8 +66,8 @@ func parseDeadline(c *command.Call, arg []byte, form command.TimeForm) (clock.Ti
 		return 0, errNegativeTime
 	}
 	at, err := c.ParseDeadline(arg, form)
-	if err == nil && at > hash.MaxDeadline {
+	if err == nil && at > hash.MaxDeadline && !c.Tx.Replays { // Valkey journals later ones
 		return 0, c.ErrExpireTime()
 	}
-	return at, err
+	return min(at, hash.MaxDeadline), err
 }

@@ -87,7 +87,7 @@ func runMSetEx(c *command.Call) error {
 	case 2*count > int64(len(rest)):
 		return errPairs
 	}
-	var opts options
+	opts := options{journalled: c.Tx.Replays}
 	if err := opts.parse(rest[2*count:], presences|deadlines|optKeepTTL); err != nil {
 		return err
 	}

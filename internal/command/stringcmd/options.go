@@ -86,6 +86,8 @@ type options struct {
 	given option
 	match []byte // the value of the comparison
 	time  []byte // the value of the deadline
+	// journalled lets a deadline replace one of another form. Given two, Redis journals only the last as PXAT.
+	journalled bool
 }
 
 // parse takes all of args as options. A repeat replaces the earlier value.
@@ -99,6 +101,9 @@ func (o *options) parse(args [][]byte, allowed option) (err error) {
 // take notes the first option in args, and returns it with its value, if it has one.
 func (o *options) take(args [][]byte, allowed option) (opt option, value []byte, rest [][]byte, err error) {
 	opt, rest = optionNamed(args[0]), args[1:]
+	if o.journalled && opt.has(deadlines) {
+		o.given &^= deadlines
+	}
 	if !opt.has(allowed) || o.given.has(opt.rivals()) || opt.has(withValue) && len(rest) == 0 {
 		return 0, nil, nil, command.ErrSyntax
 	}

@@ -15,6 +15,7 @@ import (
 
 // A Log is the files of an append-only file, open for reading.
 type Log struct {
+	Path     string            // of the manifest, or the single file
 	Manifest manifest.Manifest // nil for a single file
 	Parts    []Part            // at least one
 }
@@ -32,10 +33,10 @@ func Open(fsys disk.FS, path string) (*Log, error) {
 		return nil, err
 	}
 	if !strings.HasSuffix(path, manifest.Suffix) {
-		return &Log{Parts: []Part{{path, file}}}, nil
+		return &Log{Path: path, Parts: []Part{{path, file}}}, nil
 	}
 	defer file.Close()
-	log := new(Log)
+	log := &Log{Path: path}
 	if log.Manifest, err = manifest.Read(file); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -111,7 +111,7 @@ func (c Checker) checkLog(ctx context.Context, path string) error {
 		return err
 	}
 	c.printf("  fault: %v", err)
-	return c.repair(ctx, path, log, part, err)
+	return c.repair(ctx, log, part, err)
 }
 
 func (c Checker) checkSnapshot(ctx context.Context, in *bufio.Reader) (int64, error) {
@@ -128,6 +128,9 @@ func (c Checker) checkSnapshot(ctx context.Context, in *bufio.Reader) (int64, er
 		if keys > 0 {
 			c.printf("    %s: %d", value.Kind(kind), keys)
 		}
+	}
+	for _, module := range summary.IgnoredModules {
+		c.printf("  a server will not load what the module %s saved outside keys", module)
 	}
 	return summary.Bytes, nil
 }

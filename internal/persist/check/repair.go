@@ -19,7 +19,7 @@ import (
 const fixedSuffix = ".fixed"
 
 // repair copies a log up to a fault in one of its parts.
-func (c Checker) repair(ctx context.Context, path string, log *aof.Log, faulty int, fault error) error {
+func (c Checker) repair(ctx context.Context, log *aof.Log, faulty int, fault error) error {
 	part := log.Parts[faulty]
 	var size int64
 	var ending []byte
@@ -30,7 +30,7 @@ func (c Checker) repair(ctx context.Context, path string, log *aof.Log, faulty i
 		return fmt.Errorf("cutting the file would not mend this: %w", fault)
 	}
 	repaired := io.MultiReader(io.NewSectionReader(part, 0, size), bytes.NewReader(ending))
-	copyPath, err := copyLog(path, log, faulty, repaired)
+	copyPath, err := copyLog(log, faulty, repaired)
 	if err != nil {
 		return err
 	}
@@ -58,8 +58,8 @@ func salvage(ctx context.Context, part aof.Part, fault error) (size int64, endin
 	return size, binary.LittleEndian.AppendUint64([]byte{byte(rdb.OpEOF)}, 0)
 }
 
-func copyLog(path string, log *aof.Log, last int, repaired io.Reader) (string, error) {
-	fsys := disk.System{}
+func copyLog(log *aof.Log, last int, repaired io.Reader) (string, error) {
+	fsys, path := disk.System{}, log.Path
 	if log.Manifest == nil {
 		copyPath, err := disk.Unused(fsys, path+fixedSuffix)
 		if err != nil {
