@@ -126,6 +126,7 @@ func TestReadFillsEveryField(t *testing.T) {
 		},
 		TrackingTableMaxKeys: 25,
 		BusyReplyMillis:      5000,
+		Observation:          config.Default().Observation,
 		Memory:               config.Memory{MaxMemorySamples: 5, MaxMemoryPolicy: config.VolatileLFU, LFULogFactor: 11, LFUDecayTime: 12},
 		Values: value.Limits{
 			HashEntries: 13, HashValue: 14, IntSetEntries: 15, SetEntries: 16, SetValue: 17, SortedSetEntries: 18, SortedSetValue: 19,
