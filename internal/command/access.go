@@ -1,8 +1,10 @@
 package command
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
@@ -50,6 +52,12 @@ func (s *Spec) Deny(rules *acl.Rules, args [][]byte) (Denial, bool) {
 		return Denial{worst, []byte(s.fullName)}, true
 	}
 	return Denial{worst, args[furthest]}, true
+}
+
+// IsAllowedBy reports whether rules let the command be run, whatever they say of its keys and channels.
+func (s *Spec) IsAllowedBy(rules *acl.Rules) bool {
+	name := bytes.Split([]byte(s.fullName), []byte("|"))
+	return slices.ContainsFunc(rules.Selectors(), func(selector acl.Selector) bool { return selector.AllowsCommand(s.id, name) })
 }
 
 // denyBy returns the first thing that a selector does not allow, and its word, or else 0.
@@ -175,12 +183,16 @@ func (c *Call) LogDenial(reason acl.Reason, object, username []byte) {
 
 // LogDenial counts a refusal, and adds it to ACL LOG.
 func (s *Server) LogDenial(of *client.Client, incident acl.Incident) {
+	s.LogDenialOf(string(s.Describe(of, clock.Now(s.Clock))), incident)
+}
+
+// LogDenialOf is LogDenial for whoever fits a description.
+func (s *Server) LogDenialOf(description string, incident acl.Incident) {
 	s.Stats.Lane(0).Add([...]stats.Counter{
 		acl.DeniedCommand: stats.DeniedCommands, acl.DeniedKey: stats.DeniedKeys, acl.DeniedChannel: stats.DeniedChannels,
 		acl.DeniedAuth: stats.DeniedLogins, acl.DeniedCertificate: stats.DeniedCertificates,
 	}[incident.Reason], 1)
-	now := clock.Now(s.Clock)
-	s.Denials.Add(incident, string(s.Describe(of, now)), now, s.Config.Current().Access.LogLength)
+	s.Denials.Add(incident, description, clock.Now(s.Clock), s.Config.Current().Access.LogLength)
 }
 
 // IsGuest reports whether a client must log in before anything else.

@@ -103,10 +103,11 @@ func (r *reclaimer) countFreed(n int64) {
 	r.objects.pending.Add(-n)
 }
 
-// LazyFrees returns how many values wait to be freed in the background, and how many have been.
-func (ks *Keyspace) LazyFrees() (pending, freed int64) {
-	return ks.reclaimer.objects.pending.Load(), ks.reclaimer.objects.freed.Load()
-}
+// LazyPending returns how many values wait to be freed in the background.
+func (ks *Keyspace) LazyPending() int64 { return ks.reclaimer.objects.pending.Load() }
+
+// LazyFreed returns how many have been.
+func (ks *Keyspace) LazyFreed() int64 { return ks.reclaimer.objects.freed.Load() }
 
 // take returns what is pending. If that is nothing, the goroutine must end.
 func (r *reclaimer) take() []garbage {

@@ -10,6 +10,7 @@ func (s *Server) adoptCounters() {
 	shared, counters := &s.shared, s.shared.Stats
 	counters.Adopt(stats.ExpiredKeys, shared.Keyspace.Expired)
 	counters.Adopt(stats.ExpiredParts, shared.Keyspace.ExpiredParts)
+	counters.Adopt(stats.LazyFreed, shared.Keyspace.LazyFreed)
 	counters.Adopt(stats.EvictedKeys, shared.Keyspace.Evicted)
 	counters.Adopt(stats.EvictedScripts, func() int64 { return shared.Scripts.Stats().Evicted })
 	counters.Adopt(stats.Saves, func() int64 { return int64(shared.Persistence.Status().Save.Started) })

@@ -74,6 +74,7 @@ type Server struct {
 	tlsConfig atomic.Pointer[tls.Config] // nil until there has been a TLS port
 
 	reconfiguring sync.Mutex
+	inspecting    sync.Mutex // keeps the memory mapped for Info
 	stopping      context.Context
 	cancel        func()
 	housekeeping  sync.WaitGroup
@@ -225,6 +226,8 @@ func (s *Server) stop() {
 }
 
 func (s *Server) release() error {
+	s.inspecting.Lock()
+	defer s.inspecting.Unlock()
 	s.watchdog.stop()
 	s.shared.Pause.End()
 	err := s.shared.Persistence.Close()

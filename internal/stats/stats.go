@@ -44,6 +44,7 @@ const (
 	ExpiredParts
 	EvictedKeys
 	EvictedScripts
+	LazyFreed
 	Saves
 	Rewrites
 	numCounters

@@ -1,6 +1,9 @@
 package servercmd
 
-import "github.com/sorrel-db/sorrel/internal/system"
+import (
+	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/system"
+)
 
 func (r *report) memory() {
 	f, cfg := measure(r.Server), r.Server.Config.Current()
@@ -28,7 +31,6 @@ func (r *report) memory() {
 	r.field("mem_aof_buffer", r.Server.Persistence.Status().LogBuffered)
 	r.field("mem_allocator", "sorrel")
 	r.flag("active_defrag_running", r.Server.Keyspace.Compacting())
-	pending, freed := r.Server.Keyspace.LazyFrees()
-	r.field("lazyfree_pending_objects", pending)
-	r.field("lazyfreed_objects", freed)
+	r.field("lazyfree_pending_objects", r.Server.Keyspace.LazyPending())
+	r.field("lazyfreed_objects", r.Server.Stats.Sum(stats.LazyFreed))
 }

@@ -48,6 +48,7 @@ func (r *report) stats() {
 	r.field("tracking_total_keys", tracked.Keys)
 	r.field("tracking_total_items", tracked.Items)
 	r.field("tracking_total_prefixes", tracked.Prefixes)
+	r.field("migrate_cached_sockets", 0) // each MIGRATE closes its own
 	r.field("total_error_replies", s.Sum(stats.ErrorReplies))
 	r.field("total_reads_processed", s.Sum(stats.Reads))
 	r.field("total_writes_processed", s.Sum(stats.Writes))

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+)
+
+// writePidFile returns what removes the file again. As in Redis, a failure is only logged.
+func writePidFile(cfg *config.Config, log *slog.Logger) (remove func()) {
+	if cfg.PidFile == "" {
+		return func() {}
+	}
+	path := cfg.Path(cfg.PidFile)
+	if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
+		log.Warn("Cannot write the pidfile", "error", err)
+		return func() {}
+	}
+	return func() {
+		if err := os.Remove(path); err != nil {
+			log.Warn("Cannot remove the pidfile", "error", err)
+		}
+	}
+}
+
+func openLog(cfg *config.Config, level *slog.LevelVar) (*slog.Logger, error) {
+	var output io.Writer = os.Stdout
+	if cfg.LogFile != "" {
+		output = logFile(cfg.Path(cfg.LogFile))
+		if _, err := output.Write(nil); err != nil {
+			return nil, fmt.Errorf("logfile: %w", err)
+		}
+	}
+	level.Set(cfg.LogLevel.Level())
+	return slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level})), nil
+}
+
+// A logFile is opened for each line, so that it can be rotated without a signal, as Redis's can.
+type logFile string
+
+func (path logFile) Write(line []byte) (int, error) {
+	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.Write(line)
+	return n, errors.Join(err, file.Close())
+}

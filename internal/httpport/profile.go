@@ -1,0 +1,39 @@
+package httpport
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/pprof"
+	"strconv"
+)
+
+const maxProfileSeconds = 60
+
+// profile leaves out pprof's cmdline, which may hold a password.
+func (p *Port) profile(s Subject, w http.ResponseWriter, r *http.Request) error {
+	if user, password, given := r.BasicAuth(); !given || !s.IsAdmin(user, password, r.RemoteAddr) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="sorrel"`)
+		http.Error(w, "profiles need the name and password of a user with every @admin command", http.StatusUnauthorized)
+		return nil
+	}
+	if text := r.FormValue("seconds"); text != "" {
+		if seconds, err := strconv.Atoi(text); err != nil || seconds < 1 || seconds > maxProfileSeconds {
+			http.Error(w, fmt.Sprint("seconds must be from 1 to ", maxProfileSeconds), http.StatusBadRequest)
+			return nil //nolint:nilerr // the request has been answered
+		}
+	}
+	if !p.profiling.TryLock() {
+		http.Error(w, "another profile is being taken", http.StatusTooManyRequests)
+		return nil
+	}
+	defer p.profiling.Unlock()
+	switch r.PathValue("name") {
+	case "profile":
+		pprof.Profile(w, r)
+	case "trace":
+		pprof.Trace(w, r)
+	default:
+		pprof.Index(w, r)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/sorrel-db/sorrel/internal/acl"
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/command/servercmd"
+)
+
+// The methods here are for those who watch the server without being its clients.
+
+var errStopping = errors.New("the server is stopping")
+
+// Ready returns why a server that has started should get no traffic, or nil.
+func (s *Server) Ready() error {
+	if s.stopping.Err() != nil {
+		return errStopping
+	}
+	return s.shared.Conditions.Refusal(command.DiskFailed)
+}
+
+type offLoop struct{}
+
+func (offLoop) Leave() {}
+
+// Info returns every section of INFO.
+func (s *Server) Info() (string, error) {
+	s.inspecting.Lock()
+	defer s.inspecting.Unlock()
+	if s.stopping.Err() != nil {
+		return "", errStopping
+	}
+	tx := s.shared.Keyspace.NewTx(buffer.NewPool(s.shared.Heap))
+	defer tx.Drain()
+	tx.Host = offLoop{}
+	call := command.Call{Server: &s.shared, Tx: tx, Args: [][]byte{[]byte("INFO"), []byte("all")}, Publish: func() {}}
+	return string(servercmd.Info(&call)), nil
+}
+
+// IsAdmin reports whether a password is that of a user who may run every administrative
+// command. A user who needs no password never is. A wrong one is entered in ACL LOG.
+func (s *Server) IsAdmin(name, password, from string) bool {
+	name = cmp.Or(name, acl.DefaultName)
+	user := s.shared.Users.Authenticate(name, []byte(password))
+	if user == nil {
+		s.shared.LogDenialOf("addr="+from, acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "HTTP", Username: name})
+		return false
+	}
+	rules := user.Rules()
+	for spec := range s.shared.Commands.Original().Each() {
+		if spec.Categories()&command.ACLAdmin != 0 && !spec.IsAllowedBy(rules) {
+			return false
+		}
+	}
+	return rules.NeedsPassword()
+}
