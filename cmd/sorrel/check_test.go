@@ -46,7 +46,7 @@ func TestCheckFindsFaultsAndRepairsACopy(t *testing.T) {
 	require.True(t, ok, out)
 	require.Equal(t, damagedLog, change(increment, unchanged))
 	require.Equal(t, cutDump, change("dump.rdb", unchanged))
-	require.Equal(t, damagedLog[:strings.LastIndex(damagedLog, "*1\r\n$5\r\nMULTI")], change("appendonlydir.fixed-1/"+filepath.Base(increment), unchanged))
+	require.Equal(t, damagedLog[:strings.Index(damagedLog, "*1\r\n$5\r\nMULTI")], change("appendonlydir.fixed-1/"+filepath.Base(increment), unchanged))
 	out, ok = check("appendonlydir.fixed-1")
 	require.True(t, ok, out)
 	out, ok = check("dump.rdb.fixed-1")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 )
@@ -30,8 +31,12 @@ func writePidFile(cfg *config.Config, log *slog.Logger) (remove func()) {
 func openLog(cfg *config.Config, level *slog.LevelVar) (*slog.Logger, error) {
 	var output io.Writer = os.Stdout
 	if cfg.LogFile != "" {
-		output = logFile(cfg.Path(cfg.LogFile))
-		if _, err := output.Write(nil); err != nil {
+		path := logFile(cfg.Path(cfg.LogFile))
+		file, err := path.open()
+		if err == nil { // a daemon has no standard error for the report of a crash
+			err = errors.Join(debug.SetCrashOutput(file, debug.CrashOptions{}), file.Close())
+		}
+		if output = path; err != nil {
 			return nil, fmt.Errorf("logfile: %w", err)
 		}
 	}
@@ -42,8 +47,12 @@ func openLog(cfg *config.Config, level *slog.LevelVar) (*slog.Logger, error) {
 // A logFile is opened for each line, so that it can be rotated without a signal, as Redis's can.
 type logFile string
 
+func (path logFile) open() (*os.File, error) {
+	return os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+}
+
 func (path logFile) Write(line []byte) (int, error) {
-	file, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	file, err := path.open()
 	if err != nil {
 		return 0, err
 	}

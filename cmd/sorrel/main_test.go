@@ -24,7 +24,9 @@ import (
 const (
 	// asProgram, in the environment, makes the test binary be the command.
 	asProgram = "SORREL_TEST_AS_PROGRAM"
-	patience  = 30 * time.Second
+	// raceExit spares each program the second that the race detector waits at its end.
+	raceExit = "GORACE=atexit_sleep_ms=0"
+	patience = 30 * time.Second
 )
 
 func TestMain(m *testing.M) {
@@ -47,7 +49,7 @@ func newProgram(t *testing.T, args ...string) *program {
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	p := &program{Cmd: exec.CommandContext(ctx, self, args...)}
-	p.Dir, p.Env, p.Stdout, p.Stderr = t.TempDir(), append(os.Environ(), asProgram+"=1"), &p.stdout, &p.stderr
+	p.Dir, p.Env, p.Stdout, p.Stderr = t.TempDir(), append(os.Environ(), asProgram+"=1", raceExit), &p.stdout, &p.stderr
 	t.Cleanup(func() {
 		cancel()
 		_ = p.Wait() // it has ended already, unless the test failed

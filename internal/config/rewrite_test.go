@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,5 +131,18 @@ func TestAnyConfigSurvivesRewrite(t *testing.T) {
 		}
 		require.Equal(t, strings.Count(main, "# note"), strings.Count(text, "# note"))
 		require.Equal(t, text, rewritten(t, store), "a second rewrite changes nothing")
+	})
+}
+
+func FuzzDraft(f *testing.F) {
+	f.Add([]byte("\ufeffport 1\r\n# note\n\nhz 5"), "a \"b\"\n\x00\xff")
+	f.Fuzz(func(t *testing.T, text []byte, value string) {
+		d := newDraft(text)
+		require.Equal(t, string(text), string(d.bytes()))
+		d.add("requirepass", []string{value})
+		lines := slices.Collect(bytes.Lines(d.bytes()))
+		added, err := parseLine(lines[len(lines)-1])
+		require.NoError(t, err)
+		require.Equal(t, []string{"requirepass", value}, added)
 	})
 }
