@@ -84,7 +84,12 @@ func (c *Call) Screen(flags Flags) error {
 
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
-	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && !c.Client.Monitor.IsOn() && c.Server.Conditions.raised.Load() == 0
+	return c.isOrdinaryUnder(0)
+}
+
+// isOrdinaryUnder reports whether just some conditions are raised, and nothing about the client restricts it.
+func (c *Call) isOrdinaryUnder(raised uint32) bool {
+	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && !c.Client.Monitor.IsOn() && c.Server.Conditions.raised.Load() == raised
 }
 
 // InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.
@@ -95,6 +100,11 @@ func (c *Call) InSubscribedContext() bool {
 // Admit returns why the call's command may not run or be queued, or nil. It is asked
 // before the command's keys are taken, and again by EXEC for each that was queued.
 func (c *Call) Admit() error {
+	// A cache is always under its limit's condition.
+	if c.isOrdinaryUnder(1<<MemoryLimited) && c.Origin == Direct && !c.Multi.IsOpen() && c.Tx.HasRoom() {
+		c.memoryFull = false
+		return nil
+	}
 	switch flags := c.Spec.Flags; {
 	case flags&NoAuth == 0 && c.Server.IsGuest(c.Client):
 		return errNoAuth
@@ -114,9 +124,20 @@ func (c *Call) Admit() error {
 			c.Spec.FullName())
 	}
 	flags := c.Flags()
-	// Keys are evicted between transactions only, so what is found now holds for all of a script.
-	// What is being loaded stays whole, since later commands in a log depend on it.
-	c.memoryFull = (len(c.Keys) > 0 || flags&(Write|MayWrite|DenyOOM) != 0) &&
-		c.Server.Conditions.raised.Load()&(1<<MemoryLimited|1<<IsLoading) == 1<<MemoryLimited && !c.Tx.MakeRoom()
+	c.memoryFull = !c.makeRoom(flags)
 	return c.Screen(flags)
+}
+
+// makeRoom reports whether a command with some flags may add to the keys.
+// They are evicted between transactions only, so what is found now holds for all of a script.
+func (c *Call) makeRoom(flags Flags) bool {
+	switch {
+	case c.Server.Conditions.raised.Load()&(1<<MemoryLimited|1<<IsLoading) != 1<<MemoryLimited:
+		// What is being loaded stays whole, since later commands in a log depend on it.
+	case flags&(Write|MayWrite|DenyOOM) != 0:
+		return c.Tx.MakeRoom()
+	case len(c.Keys) > 0:
+		c.Tx.KeepLimit()
+	}
+	return true
 }

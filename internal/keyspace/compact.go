@@ -1,18 +1,13 @@
 package keyspace
 
 import (
+	"encoding/binary"
 	"sync"
 	"sync/atomic"
 
-	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
-)
-
-// A step of the compactor lets go of its shard after this many keys, or about this many bytes moved.
-const (
-	compactStepKeys  = 256
-	compactStepBytes = 256 << 10
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // The compactor offers every key's blocks to an evacuation of the heap, a step
@@ -22,11 +17,15 @@ type compactor struct {
 	// stuck is the spare memory that the last pass could not free, and so is no reason for another.
 	stuck atomic.Int64
 
-	mu    sync.Mutex
-	tx    *Tx
-	db    int
-	next  position
-	slots []table.Slot
+	mu        sync.Mutex
+	mover     value.Mover
+	cell      value.Cell
+	db, shard int
+	next      table.Hash
+	// large are the hashes before next whose large values have yet to be walked, from the last.
+	large []table.Hash
+	// rival says which of the keys with that hash is being walked.
+	rival int
 }
 
 // Reclaimable returns about how much memory a pass of [Keyspace.Compact] would free.
@@ -48,12 +47,14 @@ func (ks *Keyspace) Compact() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.running.Swap(true) {
-		c.tx, c.db, c.next = ks.NewTx(buffer.NewPool(ks.heap)), 0, 0
-		c.tx.Host = background{}
+		c.cell.Env = ks.newEnv()
+		c.mover.Env, c.db = c.cell.Env, 0
 		ks.heap.BeginEvacuation()
 	}
-	if c.step(); c.db < len(ks.dbs) {
-		return true
+	for c.step(ks); c.db < len(ks.dbs); c.db++ {
+		if c.shard > 0 || c.next > 0 || ks.dbs[c.db].Load() != nil {
+			return true
+		}
 	}
 	c.end()
 	return false
@@ -61,69 +62,101 @@ func (ks *Keyspace) Compact() bool {
 
 func (c *compactor) end() {
 	if c.running.Swap(false) {
-		c.tx.Drain()
-		c.stuck.Store(c.tx.heap.EndEvacuation())
-		c.tx = nil
+		c.mover.Mem.Drain()
+		c.stuck.Store(c.mover.Heap.EndEvacuation())
 	}
 }
 
-func (c *compactor) step() {
-	tx, shard := c.tx, c.next.shard()
-	tx.visit(shard)
-	defer tx.depart()
-	d := tx.ks.dbs[c.db].Load()
-	if d != nil {
-		c.next = positionOf(shard, c.relocateFrom(&d.parts[shard], shard, c.next.hash()))
+func (c *compactor) step(ks *Keyspace) {
+	s := &ks.shards[c.shard]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d := ks.dbs[c.db].Load(); d != nil && !c.advance(ks, &d.parts[c.shard]) {
+		return
 	}
-	if d == nil || c.next == endPosition {
-		c.db, c.next = c.db+1, 0
+	c.next, c.large, c.rival = 0, c.large[:0], 0
+	c.mover.Rewind()
+	if c.shard = (c.shard + 1) % numShards; c.shard == 0 {
+		c.db++
 	}
 }
 
-// relocateFrom returns the hash to go on from. The caller holds the shard.
-func (c *compactor) relocateFrom(p *part, shard int, from table.Hash) table.Hash {
-	tx, next := c.tx, table.End
+// advance does a step's work in the current part, and reports whether that was the last.
+func (c *compactor) advance(ks *Keyspace, p *part) (done bool) {
+	m := &c.mover
 	defer p.version.Add(1)
-	if from == 0 {
-		p.table.Relocate(tx.cache)
-		if p.deadlines != nil {
-			p.deadlines.Relocate(tx.cache)
+	if c.next == 0 && p.deadlines != nil {
+		p.deadlines.Relocate(m.Mem)
+	}
+	for m.BeginStep(); !m.IsSpent(); m.Charge(value.ElementCost) {
+		switch {
+		case len(c.large) > 0:
+			c.walkLarge(ks, p)
+		case c.next == table.End:
+			return true
+		default:
+			c.next = p.table.Relocate(m.Mem, c.next, func(slot table.Slot) (mem.Ref, bool) {
+				ref := slot.Ref()
+				if !c.isPinned(ks, slot.Hash()) {
+					ref = c.offerEntry(slot)
+				}
+				return ref, m.IsSpent()
+			})
 		}
 	}
-	c.slots = c.slots[:0]
-	for slot := range p.table.From(tx.heap, from) {
-		if len(c.slots) >= compactStepKeys && slot.Hash() > c.slots[len(c.slots)-1].Hash() {
-			next = slot.Hash()
-			break
-		}
-		tx.heap.Prefetch(slot.Ref(), 0)
-		c.slots = append(c.slots, slot)
-	}
-	moved := 0
-	for _, slot := range c.slots {
-		if moved > compactStepBytes && slot.Hash() > from {
-			return slot.Hash()
-		}
-		if tx.ks.shards[shard].pinnerOf(positionOf(shard, slot.Hash())) == nil {
-			moved += tx.relocate(p, slot)
-		}
-	}
-	return next
+	return false
 }
 
-// relocate offers an entry's blocks, and returns how many bytes moved.
-func (tx *Tx) relocate(p *part, slot table.Slot) (moved int) {
+func (c *compactor) isPinned(ks *Keyspace, hash table.Hash) bool {
+	c.mover.Charge(value.ElementCost)
+	return ks.shards[c.shard].pinnerOf(positionOf(c.shard, hash)) != nil
+}
+
+// offerEntry offers a key's own block and its extent, and returns where the first is now.
+func (c *compactor) offerEntry(slot table.Slot) mem.Ref {
 	var e entry
-	e.load(tx.heap, slot.Ref())
-	if x := e.extent(); x.ref != 0 && x.capacity < mem.MinLoan && tx.heap.ShouldMove(x.ref, int(x.capacity)) {
-		x.ref = tx.cache.Relocate(x.ref, int(x.capacity))
-		payload := x.encode()
+	e.load(c.mover.Heap, slot.Ref())
+	switch held := e.holdings(); {
+	case held.root != 0:
+		c.large = append(c.large, slot.Hash())
+	case held.extent.ref != 0:
+		// One that may be lent has pages of its own, and never moves.
+		held.extent.ref = c.mover.Offer(held.extent.ref, int(held.extent.capacity))
+		payload := held.extent.encode()
 		copy(e.payload(), payload[:])
-		moved += int(x.capacity)
 	}
-	if ref := tx.cache.Relocate(e.ref, len(e.b)); ref != e.ref {
-		p.table.Replace(tx.heap, slot.Hash(), e.ref, ref)
-		moved += len(e.b)
+	return c.mover.Offer(e.ref, len(e.b))
+}
+
+// walkLarge goes on with a large value. It finds the key anew, since anything may have become of it.
+func (c *compactor) walkLarge(ks *Keyspace, p *part) {
+	last := len(c.large) - 1
+	rivals := p.table.Find(ks.heap, c.large[last])
+	if c.rival >= len(rivals) || c.isPinned(ks, c.large[last]) {
+		c.large, c.rival = c.large[:last], 0
+		c.mover.Rewind()
+		return
 	}
-	return moved
+	var e entry
+	e.load(ks.heap, rivals[c.rival].Ref())
+	if held := e.holdings(); held.root != 0 && !ks.isFrozen(held.root) {
+		c.cell.Reset(nil, held.root, 0)
+		done := c.mover.Walk(ks.types[held.kind], &c.cell)
+		if binary.LittleEndian.PutUint64(e.payload(), uint64(c.cell.Root)); !done {
+			return
+		}
+	}
+	c.rival++
+	c.mover.Rewind()
+}
+
+// isFrozen reports whether a cut has yet to write a root that nobody is editing. The caller holds its key's shard.
+func (ks *Keyspace) isFrozen(root mem.Ref) bool {
+	c := ks.cut.Load()
+	if c == nil {
+		return false
+	}
+	c.images.mu.Lock()
+	defer c.images.mu.Unlock()
+	return c.images.byRoot[root] != nil
 }

@@ -17,6 +17,8 @@ type database struct {
 	due   dueTime
 	index int                         // its number, or retired; changes only under all shards
 	cut   atomic.Pointer[CutDatabase] // nil unless a snapshot has yet to write it
+	// excusedPerKey is what the memory limit leaves out, once it is flushed.
+	excusedPerKey int64
 }
 
 // retired is the index of a database that was flushed.
@@ -111,7 +113,7 @@ func (ks *Keyspace) freeEntry(env *value.Env, ref mem.Ref) {
 	e.load(c.Heap(), ref)
 	held := e.holdings()
 	held.extent.free(c)
-	if held.root != 0 && !ks.handOver(held.root) {
+	if held.root != 0 && !ks.handOver(held.root, 0) {
 		ks.types[held.kind].Free(&value.Cell{Env: env, Root: held.root})
 	}
 	c.Free(e.ref, len(e.b))
@@ -126,7 +128,9 @@ func (ks *Keyspace) freeDatabases(dbs ...*database) {
 			continue
 		}
 		for i := range d.parts {
+			excused := d.excusedPerKey * int64(d.parts[i].table.Len())
 			d.parts[i].clear(ks, env)
+			ks.heap.Excuse(-excused)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/notify"
 	"github.com/sorrel-db/sorrel/internal/table"
 )
@@ -30,6 +31,8 @@ const (
 	roundVictims = 16
 	// maxRoundKeys ends a round early where few keys may be evicted.
 	maxRoundKeys = 4096
+	// Where fewer than one key in so many has a deadline, those are found through the index of deadlines.
+	rareVolatile = 16
 )
 
 // An evictor looks at runs of neighbouring keys, and evicts those that rank above a
@@ -38,6 +41,7 @@ const (
 type evictor struct {
 	shard   int
 	victims []evictee
+	freed   int64 // in all, at least
 
 	bar      uint64
 	policy   *UsagePolicy // that the bar was set under
@@ -62,13 +66,18 @@ const (
 )
 
 // evictUntil evicts keys until there is room. The Tx is between transactions.
-func (tx *Tx) evictUntil(hasRoom func() bool) evictionResult {
+func (tx *Tx) evictUntil(hasRoom func() bool) (result evictionResult) {
 	tx.start()
-	defer func() { tx.effects.needs, tx.spent = 0, 0 }()
+	defer func() {
+		tx.effects.needs, tx.spent = 0, 0
+		if barren := &tx.ks.limit.barren; barren.Load() != (result != enoughEvicted) {
+			barren.Store(result != enoughEvicted)
+		}
+	}()
 	if tx.usage.Ranking == EvictNone {
 		return nothingLeft
 	}
-	result := nothingLeft
+	result = nothingLeft
 	for fruitless := 0; fruitless < numShards; fruitless++ {
 		if hasRoom() {
 			return enoughEvicted
@@ -103,7 +112,11 @@ func (tx *Tx) evictFromNextShard(hasRoom func() bool) (eligible, pinned bool) {
 	// Each database gives the same share of its keys.
 	from, span := rand.N(table.End), table.Hash(int(table.End)*min(keys, sampleKeys)/keys+1)
 	for i := range tx.ks.dbs {
-		if d := tx.ks.dbs[i].Load(); tx.eligibleIn(d) > 0 {
+		switch d := tx.ks.dbs[i].Load(); {
+		case tx.eligibleIn(d) == 0:
+		case tx.usage.VolatileOnly && int(d.parts[ev.shard].volatile) < tx.eligibleIn(d)/rareVolatile:
+			tx.sampleByDeadline(d)
+		default:
 			tx.sample(d, from, min(from+span, table.End))
 			if from+span > table.End {
 				tx.sample(d, 0, min(from+span-table.End, from))
@@ -130,6 +143,20 @@ func (tx *Tx) eligibleIn(d *database) int {
 	return d.parts[tx.evictor.shard].table.Len()
 }
 
+// sampleByDeadline samples a range that has, or had, a deadline. It corrects the index, so as not to be misled again.
+func (tx *Tx) sampleByDeadline(d *database) {
+	shard := tx.evictor.shard
+	p := &d.parts[shard]
+	if p.deadlines == nil || p.deadlines.Earliest(tx.heap) == deadline.Never {
+		return // a job has yet to schedule its key
+	}
+	r, ranked := p.deadlines.RandomRange(tx.heap), tx.evictor.ranked
+	if tx.sample(d, r.From, r.To); tx.evictor.ranked == ranked && len(tx.visited.jobs) == 0 {
+		earliest, _ := tx.survey(p, shard, r, 0, nil)
+		p.deadlines.Set(tx.heap, r, earliest)
+	}
+}
+
 func (tx *Tx) sample(d *database, from, to table.Hash) {
 	ev := &tx.evictor
 	var e entry
@@ -154,7 +181,8 @@ func (tx *Tx) evictVictims(hasRoom func() bool) {
 		if hasRoom() {
 			break
 		}
-		if e.load(tx.heap, v.ref); e.expiredAt(tx.now) {
+		e.load(tx.heap, v.ref)
+		if tx.evictor.freed += int64(len(e.b)) + int64(e.extent().capacity); e.expiredAt(tx.now) {
 			tx.expire(v.db, v.pos, &e)
 		} else {
 			tx.discard(v.db, v.pos, &e, notify.Evicted)

@@ -12,11 +12,12 @@ import (
 // value's root, not its key, so a rename or a move needs no care.
 type image struct {
 	// mu is held by the walker for one step, or by a command for as long as it edits the value.
-	mu     sync.Mutex
-	cell   value.Cell // the writer's; its Image is nil once the value is thawed
-	write  value.Writer
-	kind   value.Kind
-	orphan bool // no key has the value any more; guarded by images.mu
+	mu      sync.Mutex
+	cell    value.Cell // the writer's; its Image is nil once the value is thawed
+	write   value.Writer
+	kind    value.Kind
+	orphan  bool  // no key has the value any more; guarded by images.mu
+	excused int64 // the bytes of an orphan
 }
 
 // images finds the image of a root. That of a value which is being edited is not
@@ -53,13 +54,13 @@ func (ims *images) list(im *image) {
 }
 
 // take unlists the image of a root, and returns it or nil.
-func (ims *images) take(root mem.Ref, orphaned bool) *image {
+func (ims *images) take(root mem.Ref, orphaned bool, excused int64) *image {
 	ims.mu.Lock()
 	defer ims.mu.Unlock()
 	im := ims.byRoot[root]
 	if im != nil {
 		delete(ims.byRoot, root)
-		im.orphan = orphaned
+		im.orphan, im.excused = orphaned, excused
 	}
 	return im
 }
@@ -76,16 +77,20 @@ func (ims *images) thaw(ks *Keyspace, im *image) {
 	ims.mu.Lock()
 	defer ims.mu.Unlock()
 	if root := im.cell.Root; im.orphan {
-		ks.reclaimLater(holdings{root: root, kind: im.kind}, 0)
+		ks.reclaimLater(holdings{root: root, kind: im.kind}, im.excused)
 	} else if ims.byRoot[root] == im {
 		delete(ims.byRoot, root)
 	}
 }
 
-// handOver reports whether a root that has lost its key is frozen. If so, the cut frees it.
-func (ks *Keyspace) handOver(root mem.Ref) bool {
-	c := ks.cut.Load()
-	return c != nil && c.images.take(root, true) != nil
+// handOver reports whether a root that has lost its key is frozen. If so, the cut frees it,
+// and until then some bytes are excused from the memory limit.
+func (ks *Keyspace) handOver(root mem.Ref, excused int64) bool {
+	if c := ks.cut.Load(); c == nil || c.images.take(root, true, excused) == nil {
+		return false
+	}
+	ks.heap.Excuse(excused)
+	return true
 }
 
 // holdImage precedes changes to a cell. If its value is frozen, they then keep what the cut needs.
@@ -94,7 +99,7 @@ func (tx *Tx) holdImage(cell *value.Cell) {
 	if c == nil || cell.Root == 0 {
 		return
 	}
-	im := c.images.take(cell.Root, false)
+	im := c.images.take(cell.Root, false, 0)
 	if im == nil {
 		return
 	}

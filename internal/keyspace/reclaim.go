@@ -16,7 +16,6 @@ const (
 
 // The reclaimer frees large values in the background. Its goroutine runs only while there are some.
 type reclaimer struct {
-	bytes atomic.Int64 // that it has yet to free
 	// objects counts its values, and the keys of databases that were flushed in the background.
 	objects struct{ pending, freed atomic.Int64 }
 
@@ -27,7 +26,7 @@ type reclaimer struct {
 
 type garbage struct {
 	holdings
-	bytes int64
+	bytes int64 // that are excused from the memory limit
 }
 
 // free frees what an entry owned, which nobody can reach any more.
@@ -43,13 +42,13 @@ func (tx *Tx) freeRoot(held holdings) {
 }
 
 func (tx *Tx) reclaim(held holdings) {
-	if tx.ks.handOver(held.root) {
-		return
-	}
 	t, cell := tx.ks.types[held.kind], &tx.viewed
 	cell.Env = tx.env
 	cell.Reset(nil, held.root, 0)
 	size := int64(t.Bytes(cell))
+	if tx.ks.handOver(held.root, size) {
+		return
+	}
 	if size <= maxFreedAtOnce {
 		// The caller may hold a shard, and so cannot step aside.
 		tx.env.Meter = nil
@@ -57,12 +56,12 @@ func (tx *Tx) reclaim(held holdings) {
 		tx.env.Meter = tx
 		return
 	}
+	tx.heap.Excuse(size)
 	tx.ks.reclaimLater(held, size)
 }
 
 func (ks *Keyspace) reclaimLater(held holdings, size int64) {
 	r := &ks.reclaimer
-	r.bytes.Add(size)
 	r.objects.pending.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -79,7 +78,7 @@ func (ks *Keyspace) reclaimPending() {
 		for _, held := range pending {
 			cell.Reset(nil, held.root, 0)
 			ks.types[held.kind].Free(&cell)
-			ks.reclaimer.bytes.Add(-held.bytes)
+			ks.heap.Excuse(-held.bytes)
 			ks.reclaimer.countFreed(1)
 		}
 	}

@@ -77,6 +77,26 @@ func (s *sweeper) sweep() {
 	}
 	defer s.tx.Drain()
 	defer s.tx.ks.noteLatency(latency.ExpireCycle, clock.Mark())
+	if !mem.Try(s.sweepUntilDone) {
+		s.retryLater()
+	}
+}
+
+// retryLater follows a sweep that ran out of memory, and may have left due times too late.
+func (s *sweeper) retryLater() {
+	const pause = 1000 // milliseconds
+	s.tx.abandonChore()
+	s.partial, s.tx.Keys = s.partial[:0], nil
+	ks := s.tx.ks
+	for i := range ks.dbs {
+		if d := ks.dbs[i].Load(); d != nil {
+			d.due.lower(0)
+		}
+	}
+	s.wakeAfter(ks.Tick() + pause)
+}
+
+func (s *sweeper) sweepUntilDone() {
 	for ks := s.tx.ks; !ks.held.Load(); {
 		s.due.set(deadline.Never)
 		now, next := ks.Tick(), deadline.Never

@@ -40,6 +40,7 @@ func (tx *Tx) Flush(first, end int, mode FlushMode) {
 			flushed = append(flushed, d)
 		}
 	}
+	tx.ks.excuseFlushed(flushed)
 	if mode == FlushSync {
 		tx.retired = append(tx.retired, flushed...)
 	} else if len(flushed) > 0 {

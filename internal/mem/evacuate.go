@@ -62,13 +62,13 @@ func (h *Heap) reprieve(c class) bool {
 }
 
 // Relocate moves a block if its slab is to be emptied, and returns where it is now.
-// The caller holds the only copies of its Ref. Outside an evacuation nothing moves.
+// The caller holds the only copies of its Ref. Outside an evacuation nothing moves,
+// nor does a block that the system has no memory for.
 func (c *Cache) Relocate(ref Ref, size int) Ref {
-	h := c.heap
-	if !h.ShouldMove(ref, size) {
+	h, moved := c.heap, ref
+	if !h.ShouldMove(ref, size) || !Try(func() { moved = c.Alloc(size) }) {
 		return ref
 	}
-	moved := c.Alloc(size)
 	copy(h.Bytes(moved, BlockSize(size)), h.Bytes(ref, BlockSize(size)))
 	c.Free(ref, size)
 	return moved

@@ -57,6 +57,7 @@ type Heap struct {
 	classes              [numClasses]slabList
 	loans                loans
 	used, spare, remnant atomic.Int64
+	excused              atomic.Int64
 	checker              checker
 }
 

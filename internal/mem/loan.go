@@ -1,14 +1,18 @@
 package mem
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // MinLoan is the size of the smallest block that can be lent. Below it, a copy costs no more.
 const MinLoan = 64 << 10
 
 // loans counts the borrowers of blocks. They are few, so blocks need no room for a count.
 type loans struct {
-	mu     sync.Mutex
-	blocks map[Ref]loan
+	mu         sync.Mutex
+	blocks     map[Ref]loan
+	bequeathed atomic.Int64 // the sum of their freedSize
 }
 
 type loan struct {
@@ -36,6 +40,7 @@ func (h *Heap) Return(ref Ref) {
 	delete(h.loans.blocks, ref)
 	if l.freedSize > 0 {
 		h.FreePages(ref, l.freedSize)
+		h.loans.bequeathed.Add(-int64(l.freedSize))
 	}
 }
 
@@ -63,6 +68,7 @@ func (ls *loans) bequeath(ref Ref, size int) bool {
 	l, lent := ls.blocks[ref]
 	if lent {
 		ls.blocks[ref] = loan{l.borrowers, size}
+		ls.bequeathed.Add(int64(size))
 	}
 	return lent
 }

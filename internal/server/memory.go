@@ -82,9 +82,10 @@ func (s *Server) tendMemory() {
 	}
 }
 
-// compact sees a pass to its end, unless the server stops.
+// compact goes on with a pass for a period at most, so that a long one holds up no other chore.
 func (s *Server) compact() {
-	for started := time.Now(); s.shared.Keyspace.Compact() && s.stopping.Err() == nil; {
+	started := time.Now()
+	for end := started.Add(housekeepingPeriod); s.shared.Keyspace.Compact() && time.Now().Before(end); {
 		if worked := time.Since(started); worked > compactionSlice {
 			time.Sleep(worked)
 			started = time.Now()

@@ -72,6 +72,7 @@ func (s *shelf) grow() (grown bool) {
 		}
 	}()
 	s.segments = append(s.segments, segment{block: s.heap.AllocPages(segmentSize)})
+	s.heap.Excuse(segmentSize)
 	s.resident++
 	return true
 }
@@ -113,6 +114,7 @@ func (s *shelf) store(file *os.File, b []byte, at int64) (_ *os.File, err error)
 func (s *shelf) free(seg *segment) {
 	if seg.block != 0 {
 		s.heap.FreePages(seg.block, segmentSize)
+		s.heap.Excuse(-segmentSize)
 		seg.block = 0
 		s.resident--
 	}

@@ -51,7 +51,7 @@ type Type struct {
 	// Sparse says that a value can be far longer when it is written than its Bytes.
 	Sparse bool
 
-	// These four are called only on a cell with a Root.
+	// These five are called only on a cell with a Root.
 
 	// Freeze returns a writer of the value, in constant time. Unless the cell has an Image, it must run before any change.
 	Freeze func(c *Cell, as rdb.Type) Writer
@@ -61,6 +61,8 @@ type Type struct {
 	Clone func(c *Cell) mem.Ref
 	// Free frees the root and all that it owns. It may run in the background.
 	Free func(c *Cell)
+	// Relocate offers the root and all that it owns to a mover, in that one's loops. The cell has no Image.
+	Relocate func(c *Cell, m *Mover)
 
 	// Expire is for a type that sets Due. It removes about limit of the parts whose
 	// deadline is before now, reports each, and sets Due to suit those that are left.

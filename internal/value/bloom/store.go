@@ -159,6 +159,7 @@ func Type() *value.Type {
 		Format:   savedAs,
 		Save:     save,
 		Freeze:   freeze,
+		Relocate: relocate,
 		Sparse:   true,
 		Free: func(c *value.Cell) {
 			f := Open(c)

@@ -17,6 +17,7 @@ func Type() *value.Type {
 		Format:        savedAs,
 		Save:          save,
 		Freeze:        freeze,
+		Relocate:      relocate,
 		Expire:        expire,
 		ExpireCommand: "HDEL",
 	}

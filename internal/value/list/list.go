@@ -46,6 +46,7 @@ func Type() *value.Type {
 		Format:   savedAs,
 		Save:     save,
 		Freeze:   freeze,
+		Relocate: relocate,
 		Free:     func(c *value.Cell) { Of(c).free() },
 	}
 }

@@ -41,10 +41,11 @@ func Type() *value.Type {
 			Of(c).table().CopyTo(c.Env, twin)
 			return root
 		},
-		Format: savedAs,
-		Save:   save,
-		Freeze: freeze,
-		Free:   func(c *value.Cell) { freeTable(c.Env, c.Root) },
+		Format:   savedAs,
+		Save:     save,
+		Freeze:   freeze,
+		Relocate: relocate,
+		Free:     func(c *value.Cell) { freeTable(c.Env, c.Root) },
 	}
 }
 

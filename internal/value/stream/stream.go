@@ -107,6 +107,7 @@ func Type() *value.Type {
 		Clone:    clone,
 		Format:   savedAs,
 		Freeze:   freeze,
+		Relocate: relocate,
 		Free:     free,
 		Expire:   expire,
 	}

@@ -34,12 +34,13 @@ func Type() *value.Type {
 			}
 			return "skiplist"
 		},
-		Bytes:  func(c *value.Cell) int { return Of(c).large().bytes() },
-		Clone:  func(c *value.Cell) mem.Ref { return Of(c).large().clone() },
-		Format: savedAs,
-		Save:   save,
-		Freeze: freeze,
-		Free:   func(c *value.Cell) { Of(c).large().free(c.Root) },
+		Bytes:    func(c *value.Cell) int { return Of(c).large().bytes() },
+		Clone:    func(c *value.Cell) mem.Ref { return Of(c).large().clone() },
+		Format:   savedAs,
+		Save:     save,
+		Freeze:   freeze,
+		Relocate: relocate,
+		Free:     func(c *value.Cell) { Of(c).large().free(c.Root) },
 	}
 }
 
