@@ -29,8 +29,14 @@ func TestReloadKeepsEveryKey(t *testing.T) {
 
 	check := func(c commandtest.Client) {
 		for _, step := range [][2]string{
-			{"DBSIZE", "601"}, {"GET 600", `"600"`}, {"SCARD set", "2"}, {"SELECT 5", "OK"}, {"PEXPIRETIME s", "4102444800123"},
-			{"HPEXPIRETIME h FIELDS 1 f", "[4102444800123]"}, {"XLEN x", "1"}, {"BF.EXISTS b e", "1"},
+			{"DBSIZE", "601"},
+			{"GET 600", `"600"`},
+			{"SCARD set", "2"},
+			{"SELECT 5", "OK"},
+			{"PEXPIRETIME s", "4102444800123"},
+			{"HPEXPIRETIME h FIELDS 1 f", "[4102444800123]"},
+			{"XLEN x", "1"},
+			{"BF.EXISTS b e", "1"},
 		} {
 			require.Equal(t, step[1], c.Ask(strings.Fields(step[0])...).String(), step[0])
 		}

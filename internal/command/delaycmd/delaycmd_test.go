@@ -154,7 +154,7 @@ func work(addr string, lease int, random *rand.Rand, deliveries chan<- delivery)
 }
 
 func TestNoJobIsLostEarlyOrGivenTwice(t *testing.T) {
-	const jobs, workers, longestDelay, lease, done = 100_000, 8, 100, 7, -1
+	const workers, longestDelay, lease, done = 8, 100, 7, -1
 	var working sync.WaitGroup
 	t.Cleanup(working.Wait) // after the server has stopped
 	s := commandtest.NewStage(t, sorrel.Options{})

@@ -1,6 +1,7 @@
 package limitcmd_test
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 
@@ -117,4 +118,21 @@ func TestTheLogRebuildsTheLimits(t *testing.T) {
 	s.Restart()
 	require.Equal(t, want, state(s.Client))
 	require.Equal(t, want, state(s.HandToRedis("--appendonly", "yes")))
+}
+
+// Anybody can write to the list that a window is kept in.
+func FuzzWindowOnAnyList(f *testing.F) {
+	const tag = "\xffw\x03\xbb\x2c\xc3\xd8"
+	f.Add([]byte(tag+"\x00total..."+tag+"\x09\x00\x00\x00\x00\x00\x00\x00\x01"+tag+"\x01lower..."), uint64(7))
+	f.Add([]byte("no mark"), uint64(1))
+	f.Fuzz(func(t *testing.T, marks []byte, limit uint64) {
+		s := commandtest.NewStage(t, sorrel.Options{})
+		for element := range slices.Chunk(marks, 16) {
+			s.Ask("RPUSH", "w", string(element))
+		}
+		before := s.Ask("LRANGE", "w", "0", "-1")
+		if reply := s.Ask("WINDOW.HIT", "w", strconv.FormatUint(limit, 10), "100"); len(reply.Elems) == 0 || reply.Elems[0].Text == "0" {
+			require.Equal(t, before, s.Ask("LRANGE", "w", "0", "-1"), "a refusal changes nothing")
+		}
+	})
 }

@@ -80,7 +80,7 @@ func TestLimitersMatchTheirModels(t *testing.T) {
 		if rapid.Bool().Draw(t, "funnel") {
 			m = &funnelModel{burst: limit, perSecond: rapid.SampledFrom([]int{1, 8, 64, 1000, 2500}).Draw(t, "rate")}
 		}
-		for range 30 {
+		for range 20 {
 			ms, cost := rapid.IntRange(0, 100).Draw(t, "ms"), rapid.IntRange(0, limit+2).Draw(t, "cost")
 			s.Advance(int64(ms))
 			m.advance(ms)

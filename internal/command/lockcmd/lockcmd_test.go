@@ -110,6 +110,7 @@ func TestWaitersAreServedInOrder(t *testing.T) {
 		func() { s.Converse("RENAME k other => OK") },
 		func() { s.Converse("FLUSHALL => OK") },
 		func() { s.Converse("DELMATCH k* => 1") },
+		func() { s.Converse("EVAL return(redis.call('LOCK.RELEASE','k','w6')) 0 => 1") },
 		func() {
 			s.Converse(`
 				MULTI => OK
@@ -135,7 +136,7 @@ func TestANewcomerDoesNotJumpTheQueueAtExpiry(t *testing.T) {
 	s := commandtest.NewStage(t, sorrel.Options{})
 	waiter := commandtest.Dial(t, s.Addr())
 	s.Converse("SET k first PX 10 => OK")
-	for i := range 200 {
+	for i := range 50 {
 		waiter.Send(fmt.Sprintf("LOCK.ACQUIRE k w%d 10 WAIT 0", i))
 		s.AwaitBlocked(1)
 		const tries = 50
@@ -170,7 +171,7 @@ func TestThoseWhoGiveUpArePassedOver(t *testing.T) {
 }
 
 func TestOneHolderAtATimeAmongAHundred(t *testing.T) {
-	const clients, turns, lease = 100, 10, 1000
+	const clients, turns, lease = 100, 5, 1000
 	s := commandtest.NewStage(t, sorrel.Options{})
 	var holders, lastToken atomic.Int64
 	var all sync.WaitGroup

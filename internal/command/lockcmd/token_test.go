@@ -2,6 +2,8 @@ package lockcmd_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -120,5 +122,22 @@ func TestRedisLoadsFilesWithTokens(t *testing.T) {
 			KEYS * => ["k"]
 			GET k => "a"
 			PEXPIRETIME k => %d`, commandtest.StageStart+60000))
+	}
+}
+
+func TestALogsNotesAreChecked(t *testing.T) {
+	for note, sound := range map[string]bool{"9007199254740991 k": true, "9007199254740992 k": false, "0 k": false, "5": false} {
+		dir := t.TempDir()
+		log := fmt.Sprintf("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$1\r\na\r\n*3\r\n$7\r\nPUBLISH\r\n$16\r\n__sorrel__:token\r\n$%d\r\n%s\r\n", len(note), note)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "appendonly.aof"), []byte(log), 0o600))
+		if !sound {
+			_, err := sorrel.Start(sorrel.Options{Dir: dir})
+			require.ErrorContains(t, err, "malformed fencing token")
+			continue
+		}
+		commandtest.NewStage(t, sorrel.Options{Dir: dir}).Converse(`
+			LOCK.ACQUIRE k a 1 => 9007199254740991
+			LOCK.RELEASE k a => 1
+			LOCK.ACQUIRE k a 1 => (error) ERR fencing tokens are exhausted`)
 	}
 }

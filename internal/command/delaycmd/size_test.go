@@ -1,0 +1,5 @@
+//go:build !race
+
+package delaycmd_test
+
+const jobs = 100_000
