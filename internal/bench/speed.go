@@ -31,6 +31,7 @@ func (b *bench) speed(ctx context.Context) (err error) {
 		{"Pipelined", capNote, pipelinedRows(), true},
 		{"Unpipelined", "One command in flight on each connection.", unpipelinedRows(), true},
 		{"RESP3 and Unix sockets", "These rows are in no mean.", otherRows(), false},
+		{"Timing every command", "This row is in no mean.", []speedRow{timedRow()}, false},
 		{"Pub/Sub", "A command is one message of 64 bytes, however many subscribers get it. These rows are in no mean.", pubSubRows(), false},
 	} {
 		t := b.newSpeedTable(section.title, section.note)

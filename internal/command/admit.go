@@ -25,7 +25,8 @@ const (
 	DiskFailed
 	IsLoading
 	ScriptBusy
-	Paused // it refuses nothing: the session makes commands wait
+	Monitored // it refuses only what a monitor itself sends, in Admit
+	Paused    // it refuses nothing: the session makes commands wait
 	numConditions
 )
 
@@ -36,7 +37,7 @@ func (cond Condition) refuses(flags Flags, memoryFull bool) bool {
 		return flags&DenyOOM != 0 && memoryFull
 	case DiskFailed:
 		return flags&Write != 0
-	case Paused:
+	case Monitored, Paused:
 		return false
 	case IsLoading:
 		return flags&Loading == 0
@@ -55,6 +56,15 @@ type Conditions struct {
 func (cs *Conditions) Raise(cond Condition, refusal error) {
 	cs.refusals[cond].Store(&refusal)
 	cs.raised.Or(1 << cond)
+}
+
+// Switch raises or clears a condition that has no error of its own.
+func (cs *Conditions) Switch(cond Condition, on bool) {
+	if on {
+		cs.Raise(cond, nil)
+	} else {
+		cs.Clear(cond)
+	}
 }
 
 // Clear ends a condition.
@@ -89,7 +99,7 @@ func (c *Call) IsUnchecked() bool {
 
 // isOrdinaryUnder reports whether just some conditions are raised, and nothing about the client restricts it.
 func (c *Call) isOrdinaryUnder(raised uint32) bool {
-	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && !c.Client.Monitor.IsOn() && c.Server.Conditions.raised.Load() == raised
+	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == raised
 }
 
 // InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.

@@ -36,20 +36,24 @@ func (c *Call) Execute() (err error) {
 			return c.executeTimed()
 		}
 	}
-	labour := &c.Tx.Labour
-	labour.Since = 0
+	c.Tx.Labour.Since = 0
 	if c.Client.Tracker.IsOn() {
 		err = c.executeTracked()
 	} else {
 		err = c.Spec.Run(c)
 	}
-	if err != nil || labour.Since != 0 || !passes.Use() {
-		took := passes.Typical()
-		if labour.Since != 0 {
-			took += labour.Since.Elapsed()
-		}
-		c.conclude(took, err)
+	if err != nil || c.Tx.Labour.Since != 0 || !passes.Use() {
+		return c.concludeUntimed(passes.Typical(), err)
 	}
+	return nil
+}
+
+// concludeUntimed is for a call that a pass does not cover after all. It returns the error.
+func (c *Call) concludeUntimed(took time.Duration, err error) error {
+	if since := c.Tx.Labour.Since; since != 0 {
+		took += since.Elapsed()
+	}
+	c.conclude(took, err)
 	return err
 }
 

@@ -43,7 +43,7 @@ var general = []setting{
 	field("maxclients", integer(1, math.MaxUint32), 10000, func(c *Config) *int { return &c.MaxClients },
 		"How many clients may be connected at once."),
 	field("event-loops", integer(0, maxEventLoops), 0, func(c *Config) *int { return &c.EventLoops },
-		"How many threads serve clients. 0 means one per core. Redis has no such setting.").startOnly(),
+		"How many threads serve clients. 0 means one per core. Redis has no such setting.").ownStartOnly(),
 	field("databases", integer(1, maxDatabases), 16, func(c *Config) *int { return &c.Databases },
 		"How many databases SELECT can choose from.").startOnly(),
 

@@ -27,6 +27,7 @@ type Persistence struct {
 	StopWritesOnSaveError bool
 	RDBCompression        bool
 	RDBChecksum           bool
+	KeySaveMicros         int
 	RDBDialect            rdb.Dialect
 
 	LoadFrom            Source
@@ -98,11 +99,13 @@ var persistence = []setting{
 		"Compress long strings in snapshots."),
 	field("rdbchecksum", yesNo, true, func(c *Config) *bool { return &c.RDBChecksum },
 		"End snapshots with a checksum.").startOnly(),
+	field("rdb-key-save-delay", signed, 0, func(c *Config) *int { return &c.KeySaveMicros },
+		"Microseconds that a snapshot waits for each key, if positive. It is for testing.").hidden(),
 	field("rdb-dialect", enum[rdb.Dialect]([]string{rdb.Redis: "redis", rdb.Valkey: "valkey"}), rdb.Redis,
 		func(c *Config) *rdb.Dialect { return &c.RDBDialect },
 		"Whose format to write for data that the two store differently. Redis has no such setting."),
 	field("load-from", enum[Source]([]string{"auto", "aof", "rdb"}), LoadAuto, func(c *Config) *Source { return &c.LoadFrom },
-		"Which to start from if there is both an append-only file and a snapshot. Redis has no such setting.").startOnly().once(),
+		"Which to start from if there is both an append-only file and a snapshot. Redis has no such setting.").ownStartOnly().once(),
 	field("shutdown-on-sigint", shutdownOptions, Shutdown{}, func(c *Config) *Shutdown { return &c.OnSigint },
 		"The options of SHUTDOWN that SIGINT stands for."),
 	field("shutdown-on-sigterm", shutdownOptions, Shutdown{}, func(c *Config) *Shutdown { return &c.OnSigterm },

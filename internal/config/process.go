@@ -37,9 +37,9 @@ var process = []setting{
 	field("supervised", supervisor(), NoSupervisor, func(c *Config) *Supervisor { return &c.Supervised },
 		"Tell [systemd](running.md#under-systemd) when the server is ready and when it stops.").startOnly(),
 	field("http-port", portNumber, 0, func(c *Config) *int { return &c.HTTPPort },
-		"The port for [metrics, health checks and profiles](running.md#the-http-port). 0 turns it off. Redis has no such setting.").startOnly(),
+		"The port for [metrics, health checks and profiles](running.md#the-http-port). 0 turns it off. Redis has no such setting.").ownStartOnly(),
 	field("http-bind", ipAddress, netip.MustParseAddr("127.0.0.1"), func(c *Config) *netip.Addr { return &c.HTTPBind },
-		"Where that port listens. Redis has no such setting.").startOnly(),
+		"Where that port listens. Redis has no such setting.").ownStartOnly(),
 }
 
 func supervisor() syntax[Supervisor] {

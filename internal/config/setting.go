@@ -10,11 +10,12 @@ import (
 
 // A setting is the declaration of one directive.
 type setting struct {
-	names   []string // the name, then any older spellings
-	list    bool     // takes any number of words, which set receives joined by spaces
-	adds    bool     // at start-up, each list that is not empty adds to the one before
-	listing listing
-	frozen  error // why CONFIG SET refuses it, if it does
+	names      []string // the name, then any older spellings
+	list       bool     // takes any number of words, which set receives joined by spaces
+	adds       bool     // at start-up, each list that is not empty adds to the one before
+	listing    listing
+	restatable bool  // CONFIG SET accepts the value that it has, though it is frozen
+	frozen     error // why CONFIG SET refuses it, if it does
 
 	transient bool // CONFIG REWRITE leaves it out
 
@@ -123,6 +124,12 @@ func (s setting) alias(name string) setting {
 func (s setting) startOnly() setting {
 	s.frozen = errImmutable
 	return s
+}
+
+// ownStartOnly is startOnly for a setting that Redis lacks. A tool that sets again all that CONFIG GET gave cannot know to skip it.
+func (s setting) ownStartOnly() setting {
+	s.restatable = true
+	return s.startOnly()
 }
 
 // protected is startOnly for settings that would let a client choose where

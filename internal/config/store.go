@@ -89,6 +89,7 @@ func (s *Store) SetAs(change Change, args [][]byte) error {
 		case decl == nil:
 			oneLine := strings.NewReplacer("\r", " ", "\n", " ").Replace(name)
 			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", oneLine)
+		case decl.restatable && decl.get(s.Current()) == string(pair[1]):
 		case decl.frozen != nil && (!unprotected || !errors.Is(decl.frozen, errProtected)):
 			return setFailed(name, decl.frozen)
 		case seen[strings.ToLower(name)]:
@@ -101,6 +102,9 @@ func (s *Store) SetAs(change Change, args [][]byte) error {
 	defer s.writing.Unlock()
 	next := *s.Current()
 	for pair := range slices.Chunk(args, 2) {
+		if listed(pair[0]).restatable {
+			continue
+		}
 		if err := listed(pair[0]).set(&next, string(pair[1])); err != nil {
 			return setFailed(strings.ToLower(string(pair[0])), err)
 		}

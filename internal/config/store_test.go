@@ -11,6 +11,12 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 )
 
+func TestOwnStartOnlySettingMayBeRestated(t *testing.T) {
+	store := config.NewStore(config.Default())
+	require.NoError(t, store.Set([][]byte{[]byte("event-loops"), []byte("0")}))
+	require.ErrorContains(t, store.Set([][]byte{[]byte("event-loops"), []byte("3")}), "immutable")
+}
+
 func TestGet(t *testing.T) {
 	store := config.NewStore(config.Default())
 	for _, tc := range []struct {

@@ -26,7 +26,6 @@ var tuning = []topic{
 		kept("aof-rewrite-incremental-fsync", yesNo, true),
 		kept("no-appendfsync-on-rewrite", yesNo, false),
 		kept("sanitize-dump-payload", oneOf("no", "yes", "clients"), "no"),
-		kept("rdb-key-save-delay", signed, 0).hidden(),
 		kept("key-load-delay", signed, 0).hidden(),
 		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
 	}},

@@ -17,8 +17,9 @@ import (
 
 // A Feed is safe for concurrent use.
 type Feed struct {
-	press *push.Press
-	head  push.Head
+	press   *push.Press
+	head    push.Head
+	changed func(watched bool)
 
 	mu    sync.Mutex // held while the roster changes
 	seats push.Roster[*seat]
@@ -33,9 +34,9 @@ type seat struct {
 
 func (s *seat) HasLeft() bool { return !s.taken.Load() }
 
-// NewFeed returns a feed that nobody watches.
-func NewFeed(press *push.Press) *Feed {
-	return &Feed{press: press, head: push.Head{RESP2: "+", RESP3: "+"}}
+// NewFeed returns a feed that nobody watches. It calls changed, which must not block, as watchers come and go.
+func NewFeed(press *push.Press, changed func(watched bool)) *Feed {
+	return &Feed{press: press, changed: changed, head: push.Head{RESP2: "+", RESP3: "+"}}
 }
 
 // IsWatched reports whether anybody would see a command.
@@ -105,6 +106,7 @@ func (w *Watcher) Start(f *Feed, inbox *push.Inbox) {
 	defer f.mu.Unlock()
 	f.seats.Add(s)
 	w.seat.Store(s)
+	f.changed(true)
 }
 
 // Stop ends that, if it had started.
@@ -114,5 +116,6 @@ func (w *Watcher) Stop() {
 		defer s.feed.mu.Unlock()
 		s.taken.Store(false)
 		s.feed.seats.NoteLeaver()
+		s.feed.changed(s.feed.IsWatched())
 	}
 }

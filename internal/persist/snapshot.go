@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/snapshot"
@@ -16,7 +17,8 @@ func (m *Manager) writeSnapshot(ctx context.Context, path string, atCut func() l
 	err = disk.WriteFile(m.Disk, path, func(w io.Writer) error {
 		s, err := snapshot.Begin(m.Keyspace, snapshot.Options{
 			Dialect: cfg.RDBDialect, Compress: cfg.RDBCompression, Checksum: cfg.RDBChecksum, SpillDir: cfg.Dir,
-			AtCut: func() snapshot.Header { return m.header(atCut()) },
+			KeyDelay: time.Duration(cfg.KeySaveMicros) * time.Microsecond,
+			AtCut:    func() snapshot.Header { return m.header(atCut()) },
 		})
 		if err != nil {
 			return err

@@ -16,11 +16,7 @@ const settlePoll = 100 * time.Microsecond
 // setPaused sends all commands by way of [session.screen] while there is a pause.
 func (s *Server) setPaused(paused bool) {
 	s.shared.Keyspace.SetHeld(paused)
-	if paused {
-		s.shared.Conditions.Raise(command.Paused, nil)
-	} else {
-		s.shared.Conditions.Clear(command.Paused)
-	}
+	s.shared.Conditions.Switch(command.Paused, paused)
 }
 
 // postpone reports whether the request that was just popped must wait for a pause to end, and if so puts it back.

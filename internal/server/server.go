@@ -160,7 +160,7 @@ func assemble(opts Options) *Server {
 	})
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
-	s.shared.Monitors = monitor.NewFeed(press)
+	s.shared.Monitors = monitor.NewFeed(press, func(watched bool) { s.shared.Conditions.Switch(command.Monitored, watched) })
 	s.shared.Scripts = scriptcmd.NewEngine(&s.shared)
 	s.shared.Persistence = s.newPersistence(opts)
 	s.adoptCounters()

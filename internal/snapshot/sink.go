@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/rdb/lzf"
@@ -71,12 +72,23 @@ func (s *sink) pause() error {
 	return s.err
 }
 
+// count notes that keys have been written.
+func (s *sink) count(keys int) {
+	s.snapshot.keys.Add(int64(keys))
+	if delay := time.Duration(keys) * s.snapshot.opts.KeyDelay; delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-s.ctx.Done():
+		}
+	}
+}
+
 func (s *sink) Write(b []byte, keys int, then value.Parcel) error {
 	s.put(b)
 	if then.Size > 0 && s.err == nil {
 		s.err = s.snapshot.shelf.take(then, s.buffer)
 	}
-	s.snapshot.keys.Add(int64(keys))
+	s.count(keys)
 	return s.pause()
 }
 
@@ -93,7 +105,7 @@ func (s *sink) WriteString(text []byte) error {
 			return s.err
 		}
 	}
-	s.snapshot.keys.Add(1)
+	s.count(1)
 	return nil
 }
 

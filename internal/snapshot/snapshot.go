@@ -12,6 +12,7 @@ import (
 	"context"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/rdb"
@@ -23,6 +24,8 @@ type Options struct {
 	Compress, Checksum bool
 	// SpillDir is the folder for a temporary file, which is made only if it is needed.
 	SpillDir string
+	// KeyDelay, if it is positive, slows the snapshot by so much for each key.
+	KeyDelay time.Duration
 	// AtCut, if it is set, runs at the instant of the cut. Every shard is held, so it must be quick and start no transaction.
 	AtCut func() Header
 }

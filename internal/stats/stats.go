@@ -1,5 +1,8 @@
 // Package stats counts what a server does. Each event loop has its own
 // counters, so that counting shares no cache line; they are summed on demand.
+//
+// Quick commands are counted by a [Recorder], which tells its lane once for each turn. It times only
+// a sample of them, since two readings of the clock would add a third to a pipelined GET.
 package stats
 
 import (
