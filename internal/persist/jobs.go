@@ -169,7 +169,7 @@ func (m *Manager) runLast(work func(context.Context, *job) error) error {
 	m.preempting--
 	if m.phase != serving {
 		m.mu.Unlock()
-		return nil
+		return context.Canceled
 	}
 	j := m.start(lastJob, work)
 	m.mu.Unlock()

@@ -64,7 +64,8 @@ type Manager struct {
 	mu         sync.Mutex
 	phase      phase
 	job        *job
-	preempting int // how many shutdowns wait for it
+	preempting int   // how many shutdowns wait for it
+	aborted    error // the cause that Abort was given
 	saves      record
 	rewrite    record
 	// lastSave is when the last dump was finished, and savedChanges the keyspace's count at its cut.
@@ -135,7 +136,7 @@ func (m *Manager) Shutdown(opts config.Shutdown) error {
 		err = m.runLast(func(ctx context.Context, j *job) error { return m.finishFiles(ctx, j, save, opts.Force) })
 	}
 	if errors.Is(err, context.Canceled) {
-		return nil // a later shutdown has chosen not to save
+		return m.abortCause() // nil if a later shutdown has chosen not to save
 	}
 	if err != nil && !opts.Force {
 		return err
@@ -164,6 +165,25 @@ func (m *Manager) finishFiles(ctx context.Context, j *job, save, force bool) (er
 		m.writer.Flush()
 	}
 	return err
+}
+
+// Abort stops without saving. Unless it had stopped already, a Shutdown that wants to save fails with the cause.
+func (m *Manager) Abort(cause error) {
+	if m.Disk == nil {
+		return
+	}
+	m.mu.Lock()
+	if m.phase != stopped {
+		m.aborted = cause
+	}
+	m.mu.Unlock()
+	m.halt()
+}
+
+func (m *Manager) abortCause() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.aborted
 }
 
 // halt ends the log before the server cuts any script short, which would journal half of it.

@@ -90,7 +90,7 @@ func (s *Server) Shutdown(opts config.Shutdown) error {
 
 func (s *Server) abandonSaving() {
 	s.shared.Log.Warn("Cutting short a script that has written; none of it, and nothing after it, is saved")
-	_ = s.shared.Persistence.Shutdown(config.Shutdown{NoSave: true}) // only saving can fail
+	s.shared.Persistence.Abort(errors.New("a script that had written was cut short"))
 }
 
 // Config returns the present settings.

@@ -1,5 +1,5 @@
-// The race detector makes a sync.Pool drop what it is given.
-//go:build !race
+// The race detector makes a sync.Pool drop what it is given, and the check of declared keys allocates.
+//go:build !race && !memcheck
 
 package server
 
