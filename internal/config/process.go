@@ -57,7 +57,7 @@ var ipAddress = syntax[netip.Addr]{
 	parse: func(text string) (netip.Addr, error) {
 		addr, err := netip.ParseAddr(text)
 		if err != nil {
-			return addr, errors.New("argument must be an IP address, such as 127.0.0.1, 0.0.0.0 or ::")
+			return addr, errors.New("argument must be an IP address, such as 127.0.0.1 or 0.0.0.0")
 		}
 		return addr, nil
 	},

@@ -19,7 +19,7 @@ func (p *Port) profile(s Subject, w http.ResponseWriter, r *http.Request) error 
 	if text := r.FormValue("seconds"); text != "" {
 		if seconds, err := strconv.Atoi(text); err != nil || seconds < 1 || seconds > maxProfileSeconds {
 			http.Error(w, fmt.Sprint("seconds must be from 1 to ", maxProfileSeconds), http.StatusBadRequest)
-			return nil //nolint:nilerr // the request has been answered
+			return nil
 		}
 	}
 	if !p.profiling.TryLock() {

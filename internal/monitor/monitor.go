@@ -7,12 +7,12 @@ package monitor
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/push"
+	"github.com/sorrel-db/sorrel/internal/words"
 )
 
 // A Feed is safe for concurrent use.
@@ -47,49 +47,18 @@ func (f *Feed) Show(at time.Time, db int, source string, args [][]byte) {
 	const frame = 64 // for the time, the database and punctuation
 	size := frame + len(source)
 	for _, arg := range args {
-		size += quotedSize(arg)
+		size += 1 + words.QuotedSize(arg)
 	}
 	body := f.press.NewBody(size)
 	defer body.Release()
 	line := fmt.Appendf(body.Bytes, "%d.%06d [%d %s]", at.Unix(), at.Nanosecond()/1000, db, source)
 	for _, arg := range args {
-		line = appendQuoted(line, arg)
+		line = words.AppendQuoted(append(line, ' '), arg)
 	}
 	body.Bytes = append(line, "\r\n"...)
 	for _, s := range f.seats.Members() {
 		s.inbox.PostWhile(&s.taken, push.Message{Head: &f.head, Body: body}, 0)
 	}
-}
-
-// The bytes that are written as a backslash and one more, and those others.
-const escaped, escapes = "\\\"\n\r\t\a\b", `\"nrtab`
-
-func isPlain(b byte) bool { return b >= ' ' && b <= '~' && b != '\\' && b != '"' }
-
-// quotedSize returns at least as much as appendQuoted adds.
-func quotedSize(arg []byte) int {
-	size := len(` ""`) + len(arg)
-	for _, b := range arg {
-		if !isPlain(b) {
-			size += len(`xff`)
-		}
-	}
-	return size
-}
-
-func appendQuoted(line, arg []byte) []byte {
-	const hexDigits = "0123456789abcdef"
-	line = append(line, ' ', '"')
-	for _, b := range arg {
-		if isPlain(b) {
-			line = append(line, b)
-		} else if i := strings.IndexByte(escaped, b); i >= 0 {
-			line = append(line, '\\', escapes[i])
-		} else {
-			line = append(line, '\\', 'x', hexDigits[b>>4], hexDigits[b&15])
-		}
-	}
-	return append(line, '"')
 }
 
 // A Watcher is a client's part in a feed. It is safe for concurrent use, and its zero value is off.
