@@ -54,8 +54,21 @@ func TestCheckFindsFaultsAndRepairsACopy(t *testing.T) {
 	require.True(t, ok, out)
 	require.Contains(t, out, " 7 keys")
 
+	damagedLog = change(increment, func(s string) string {
+		return strings.NewReplacer("$3\r\nEXEC", "$4\r\nEXEC", "SET\r\n$5\r\ntimed", "SXT\r\n$5\r\ntimed").Replace(s)
+	})
+	out, ok = check("--fix", "appendonlydir")
+	require.True(t, ok, out)
+	require.Contains(t, out, "unknown command 'SXT'")
+	require.Equal(t, damagedLog[:strings.LastIndex(damagedLog, "*1\r\n$5\r\nMULTI")],
+		change("appendonlydir.fixed-2/"+filepath.Base(increment), unchanged))
+
 	change("appendonlydir/appendonly.aof.2.base.rdb", func(s string) string { return strings.Replace(s, "counter", "cointer", 1) })
 	out, ok = check("--fix", "appendonlydir")
 	require.False(t, ok)
 	require.Contains(t, out, "would not mend this")
+
+	require.NoError(t, os.Remove(filepath.Join(dir, "appendonlydir/appendonly.aof.manifest")))
+	out, _ = check(".")
+	require.Contains(t, out, "appendonlydir has parts of an append-only file, but no manifest")
 }

@@ -110,3 +110,12 @@ func TestOddRecordsOfThePeersLoad(t *testing.T) {
 		"HSETEX h PXAT 90000000000000000 FIELDS 2 f v g v", "HPEXPIREAT h 90000000000000001 FIELDS 1 g"))
 	f.start().expect("PEXPIRETIME a", "4102444800000", "HPEXPIRETIME h FIELDS 2 f g", "[70368744177663, 70368744177663]")
 }
+
+func TestAnEmptiedBaseStopsTheStart(t *testing.T) {
+	t.Parallel()
+	const base = "appendonlydir/appendonly.aof.1.base.rdb"
+	f, _ := inMemory(t)
+	f.start().stop()
+	f.write(base, "")
+	require.Equal(t, base+": offset 0: not an RDB file", f.refusal())
+}

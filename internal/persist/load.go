@@ -115,7 +115,7 @@ func (s *startUp) loadLog(log *aof.Log, why string) (whole int64, err error) {
 func (s *startUp) keepTail(part aof.Part, whole int64) error {
 	kept, err := s.folder.keepCopy(part, tornSuffix, whole)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot keep the torn tail of %s aside: %w", part.Path, err)
 	}
 	s.Log.Warn("Cutting the append-only file back to its last whole transaction",
 		"path", part.Path, "offset", whole, "bytes", part.Size()-whole, "kept_in", kept)

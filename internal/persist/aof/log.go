@@ -28,6 +28,19 @@ type Part struct {
 
 // Open opens the log that a manifest lists, or one that is a single file.
 func Open(fsys disk.FS, path string) (*Log, error) {
+	log, err := open(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	// A snapshot that has lost all its bytes would pass for a file of no commands.
+	if first := log.Parts[0]; strings.HasSuffix(first.Path, ".rdb") && !first.hasSnapshot() {
+		log.Close()
+		return nil, fmt.Errorf("%s: offset 0: not an RDB file", first.Path)
+	}
+	return log, nil
+}
+
+func open(fsys disk.FS, path string) (*Log, error) {
 	file, err := fsys.Open(path)
 	if err != nil {
 		return nil, err
@@ -90,7 +103,7 @@ func (l *Log) Read(v Visitor) (int, error) {
 
 func (p Part) read(v Visitor, first bool, before int64) (err error) {
 	var from int64
-	if first && p.HasSnapshot() {
+	if first && p.hasSnapshot() {
 		if from, err = v.Snapshot(bufio.NewReaderSize(io.NewSectionReader(p, 0, p.Size()), readSize)); err != nil {
 			return err
 		}
@@ -110,8 +123,8 @@ func (p Part) read(v Visitor, first bool, before int64) (err error) {
 	return err
 }
 
-// HasSnapshot reports whether the file starts as a snapshot does.
-func (p Part) HasSnapshot() bool {
+// hasSnapshot reports whether the file starts as a snapshot does.
+func (p Part) hasSnapshot() bool {
 	start := make([]byte, len("VALKEY"))
 	n, _ := p.ReadAt(start, 0) // reading the commands will meet any error again
 	return bytes.HasPrefix(start[:n], []byte("REDIS")) || string(start[:n]) == "VALKEY"

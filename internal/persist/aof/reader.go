@@ -28,6 +28,7 @@ const (
 type Command struct {
 	Args   [][]byte
 	Offset int64 // where it starts
+	Whole  int64 // where the last whole transaction before it ends
 }
 
 // A Flaw is the reason that a file cannot be read to its end.
@@ -49,6 +50,7 @@ type Reader struct {
 	window []byte // the file's bytes from whole on, as far as they have been read
 	buffer []byte
 	whole  int64
+	parsed int // how much of the window was whole commands, when it was last parsed
 	args   [][]byte
 	batch  []Command
 }
@@ -91,10 +93,29 @@ func (r *Reader) Next() ([]Command, error) {
 			}
 		case r.whole == r.size:
 			return nil, io.EOF
+		case r.overshoots():
+			return nil, &Flaw{Whole: r.whole, Offset: r.whole + int64(r.parsed), Cause: "a length runs past the file's end, over other commands"}
 		default:
 			return nil, &Flaw{Whole: r.whole, Offset: r.whole, Torn: true, Cause: "the file ends within a command or transaction"}
 		}
 	}
+}
+
+// overshoots reports whether the unfinished command at the file's end itself ends with a whole one.
+// A crash hardly ever leaves that, but a length that has been changed does.
+func (r *Reader) overshoots() bool {
+	const tries = 16 // the last command's own arguments may look like the start of one
+	tail := r.window[r.parsed:]
+	for i, before := 0, len(tail); i < tries; i++ {
+		if before = bytes.LastIndex(tail[:before], []byte("\r\n*")); before < 0 {
+			break
+		}
+		last := tail[before+2:]
+		if _, size, _ := r.entry(last); size == len(last) {
+			return true
+		}
+	}
+	return false
 }
 
 // fill reads at least as much again as the window has, so that a long transaction is parsed in linear time.
@@ -109,7 +130,7 @@ func (r *Reader) fill() error {
 
 // parse makes a batch of the whole transactions at the start of the window, and returns their length.
 func (r *Reader) parse() (used int, flaw *Flaw) {
-	r.args, r.batch = r.args[:0], r.batch[:0]
+	r.args, r.batch, r.parsed = r.args[:0], r.batch[:0], 0
 	kept, inMulti := 0, false
 	for at := 0; at < len(r.window) && kept < batchSize; {
 		args, size, err := r.entry(r.window[at:])
@@ -122,7 +143,7 @@ func (r *Reader) parse() (used int, flaw *Flaw) {
 		case multi || exec:
 			inMulti = multi
 		case len(args) > 0:
-			r.batch = append(r.batch, Command{args, offset})
+			r.batch = append(r.batch, Command{args, offset, r.whole + int64(used)})
 		}
 		if err != nil {
 			flaw = &Flaw{Whole: r.whole + int64(used), Offset: offset, Cause: err.Error()}
@@ -130,7 +151,8 @@ func (r *Reader) parse() (used int, flaw *Flaw) {
 		if err != nil || size == 0 {
 			break
 		}
-		if at += size; !inMulti {
+		at += size
+		if r.parsed = at; !inMulti {
 			used, kept = at, len(r.batch)
 		}
 	}

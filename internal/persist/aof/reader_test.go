@@ -88,6 +88,7 @@ func TestDamageIsNotTakenForATornTail(t *testing.T) {
 		"*1\r\x00$4\r\nPING\r\n":  "a line of the command does not end where its length says",
 		"*2\r\n$4\r\nPING\r\n":    "Protocol error: expected '$', got '*'",
 		"*1\r\n$4\r\nEXEC\r\n":    "EXEC without MULTI",
+		"*1\r\n$99\r\nPING\r\n":   "a length runs past the file's end, over other commands",
 		"*1\r\n$9999999999\r\nPI": "Protocol error: invalid bulk length",
 	} {
 		commands, flaw := read(t, first+damage+last)

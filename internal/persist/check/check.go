@@ -51,12 +51,15 @@ func find(path string) ([]string, error) {
 	}
 	paths = append(findIn(path, ".rdb"), findIn(path, ".aof")...)
 	for _, dir := range findIn(path, "") {
-		paths = append(paths, findIn(dir, manifest.Suffix)...)
+		manifests := findIn(dir, manifest.Suffix)
+		if paths = append(paths, manifests...); len(manifests) == 0 && len(findIn(dir, ".incr.aof")) > 0 {
+			err = errors.Join(err, fmt.Errorf("%s has parts of an append-only file, but no manifest", dir))
+		}
 	}
-	if len(paths) == 0 {
+	if len(paths) == 0 && err == nil {
 		return nil, fmt.Errorf("%s has no .rdb, .aof or .manifest file", path)
 	}
-	return paths, nil
+	return paths, err
 }
 
 // findIn leaves out drafts, copies and what was set aside.
@@ -82,9 +85,6 @@ func (c Checker) checkLog(ctx context.Context, path string) error {
 		return err
 	}
 	defer log.Close()
-	if strings.HasSuffix(path, ".rdb") && !log.Parts[0].HasSnapshot() {
-		return fmt.Errorf("%s: not an RDB file", path)
-	}
 	c.printf("%s: %d bytes", path, log.Size())
 	commands := 0
 	part, err := log.Read(aof.Visitor{
@@ -93,7 +93,7 @@ func (c Checker) checkLog(ctx context.Context, path string) error {
 		Commands: func(batch []aof.Command, _ int64) error {
 			for _, command := range batch {
 				if c.Commands.Resolve(command.Args) == nil {
-					return fmt.Errorf("offset %d: %w", command.Offset, c.Commands.Refusal(command.Args))
+					return &aof.Flaw{Whole: command.Whole, Offset: command.Offset, Cause: c.Commands.Refusal(command.Args).Error()}
 				}
 				commands++
 			}
