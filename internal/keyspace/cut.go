@@ -21,12 +21,18 @@ const (
 	minParcel = 32 << 10
 )
 
+// A Shelf takes what writers put aside.
+type Shelf interface {
+	value.Shelf
+	// AwaitRoom waits while it has too much in memory. If it must wait, it first calls leave.
+	AwaitRoom(leave func())
+}
+
 // CutOptions say how a cut's keys are encoded.
 type CutOptions struct {
 	Dialect  rdb.Dialect
 	Compress bool
-	// Shelf takes what writers put aside.
-	Shelf value.Shelf
+	Shelf    Shelf
 	// At runs at the instant of the cut, while every shard is held.
 	At func()
 }
@@ -131,6 +137,18 @@ func (cd *CutDatabase) close() {
 	cd.backlog, cd.gather = nil, record{}
 	if cd.db.cut.Store(nil); cd.forsaken.Swap(true) {
 		ks.background.Go(func() { ks.freeDatabases(cd.db) })
+	}
+}
+
+// awaitShelf holds a writer back, off the event loop, while the shelf's disk lags too far.
+func (tx *Tx) awaitShelf(c *Cut) {
+	left := false
+	c.opts.Shelf.AwaitRoom(func() {
+		tx.Host.Leave()
+		left = true
+	})
+	if left {
+		tx.ks.Tick()
 	}
 }
 

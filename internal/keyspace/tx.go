@@ -93,6 +93,9 @@ func (tx *Tx) Begin() {
 	if tx.Writes && tx.ks.recording.Load() {
 		tx.awaitJournal()
 	}
+	if c := tx.ks.cut.Load(); c != nil && tx.Writes {
+		tx.awaitShelf(c)
+	}
 	switch {
 	case tx.Open:
 		tx.beginOpen()

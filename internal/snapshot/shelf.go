@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -15,20 +16,24 @@ const (
 	segmentSize = 256 << 10
 	// maxResident is how many segments stay in memory. There are more only while the disk lags behind the writers.
 	maxResident = 16
+	// maxLagging is how many there may then be before writers wait for it.
+	maxLagging = 128
 )
 
-// A shelf is a [value.Shelf]: a log of parcels, each of which is taken once, in any order.
+// A shelf is a [keyspace.Shelf]: a log of parcels, each of which is taken once, in any order.
 // A goroutine of its own moves the oldest segments to a file, so that nobody who puts waits for the disk.
 type shelf struct {
 	heap *mem.Heap
 	dir  string
 
+	resident atomic.Int64 // segments in memory; it changes under mu
+
 	mu       sync.Mutex
 	segments []segment
 	end      int64
-	resident int // segments in memory
 	oldest   int // no segment before it is in memory
 	spilling bool
+	spilled  sync.Cond // a segment has been, or the spiller has ended
 	spiller  sync.WaitGroup
 	file     *os.File
 	err      error // once it is set, what is put is dropped
@@ -43,7 +48,23 @@ type segment struct {
 	claimed bool // the spiller is reading the block, and will free it
 }
 
-func newShelf(heap *mem.Heap, dir string) *shelf { return &shelf{heap: heap, dir: dir} }
+func newShelf(heap *mem.Heap, dir string) *shelf {
+	s := &shelf{heap: heap, dir: dir}
+	s.spilled.L = &s.mu
+	return s
+}
+
+func (s *shelf) AwaitRoom(leave func()) {
+	if s.resident.Load() <= maxLagging {
+		return
+	}
+	leave()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.resident.Load() > maxLagging && s.spilling {
+		s.spilled.Wait()
+	}
+}
 
 func (s *shelf) Put(b []byte) value.Parcel {
 	s.mu.Lock()
@@ -56,7 +77,7 @@ func (s *shelf) Put(b []byte) value.Parcel {
 		n := copy(s.heap.Bytes(s.segments[len(s.segments)-1].block, segmentSize)[s.end%segmentSize:], b)
 		b, s.end = b[n:], s.end+int64(n)
 	}
-	if s.resident > maxResident && !s.spilling && s.err == nil {
+	if s.resident.Load() > maxResident && !s.spilling && s.err == nil {
 		s.spilling = true
 		s.spiller.Go(s.spill)
 	}
@@ -73,14 +94,14 @@ func (s *shelf) grow() (grown bool) {
 	}()
 	s.segments = append(s.segments, segment{block: s.heap.AllocPages(segmentSize)})
 	s.heap.Excuse(segmentSize)
-	s.resident++
+	s.resident.Add(1)
 	return true
 }
 
 func (s *shelf) spill() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ; s.resident > maxResident && s.err == nil; s.oldest++ {
+	for ; s.resident.Load() > maxResident && s.err == nil; s.oldest++ {
 		i, file := s.oldest, s.file
 		block := s.segments[i].block
 		if block == 0 {
@@ -94,8 +115,10 @@ func (s *shelf) spill() {
 			s.err = fmt.Errorf("putting changed keys aside: %w", err)
 		}
 		s.free(&s.segments[i])
+		s.spilled.Broadcast()
 	}
 	s.spilling = false
+	s.spilled.Broadcast()
 }
 
 // store writes to the file, which it makes if there is none.
@@ -116,7 +139,7 @@ func (s *shelf) free(seg *segment) {
 		s.heap.FreePages(seg.block, segmentSize)
 		s.heap.Excuse(-segmentSize)
 		seg.block = 0
-		s.resident--
+		s.resident.Add(-1)
 	}
 }
 

@@ -74,3 +74,15 @@ func TestShelfNeedsNoFileWhileItIsEmptiedInTime(t *testing.T) {
 	s.Put(b)
 	require.Equal(t, used, s.heap.Used())
 }
+
+func TestWritersWaitWhileTheShelfsDiskLags(t *testing.T) {
+	s := newTestShelf(t, t.TempDir())
+	s.spilling = true // as if the spiller were stuck in a write
+	segment := make([]byte, segmentSize)
+	for range maxLagging + 1 {
+		s.AwaitRoom(func() { t.Error("there is room") })
+		s.Put(segment)
+	}
+	s.AwaitRoom(func() { s.spiller.Go(s.spill) })
+	require.LessOrEqual(t, s.resident.Load(), int64(maxLagging))
+}
