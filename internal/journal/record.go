@@ -21,6 +21,9 @@ func NewRecord(pool *buffer.Pool) Record { return Record{out: resp.NewWriter(poo
 // Empty reports whether the record has no command.
 func (r *Record) Empty() bool { return r.commands == 0 }
 
+// Size returns the length of the commands in bytes.
+func (r *Record) Size() int { return r.out.Len() }
+
 // Reset drops the record's commands.
 func (r *Record) Reset() {
 	if !r.Empty() {

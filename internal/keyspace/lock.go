@@ -227,10 +227,3 @@ func (tx *Tx) depart() {
 		s.mu.Unlock()
 	}
 }
-
-// await blocks, off the event loop, until a job has ended.
-func (tx *Tx) await(j *job) {
-	tx.Host.Leave()
-	<-j.done
-	tx.ks.Tick()
-}

@@ -78,6 +78,12 @@ func (l *Log) named(k Key) (first, end int) {
 	return first, end
 }
 
+// Size returns about how much memory the events take.
+func (l *Log) Size() int {
+	const perNotice, perField = 64, 16
+	return len(l.notices)*perNotice + len(l.fields)*perField + len(l.text)
+}
+
 // IsOpen reports whether there are events since the last Seal.
 func (l *Log) IsOpen() bool { return len(l.notices) > l.sealed }
 

@@ -52,6 +52,7 @@ type Engine struct {
 // New returns an engine with no scripts.
 func New(opts Options) *Engine {
 	e := &Engine{opts: opts, started: time.Now(), memoryLimit: lua.DefaultMemoryLimit}
+	e.watch.turnedBusy = make(chan struct{})
 	e.catalog.Store(new(Catalog))
 	e.machines.Store(e.newMachinePool())
 	return e

@@ -19,8 +19,9 @@ import (
 type rig struct {
 	unmetered
 	*Engine
-	out     resp.Writer
-	command func(out *resp.Writer)
+	out         resp.Writer
+	command     func(out *resp.Writer)
+	uncommitted int
 }
 
 func newRig(t *testing.T) *rig {
@@ -29,6 +30,7 @@ func newRig(t *testing.T) *rig {
 	pool := buffer.NewPool(heap)
 	r := &rig{out: resp.NewWriter(pool), command: (*resp.Writer).OK, Engine: New(Options{
 		Clock: clock.System{}, Log: slog.New(slog.DiscardHandler), MayRoam: func(Usage) bool { return true },
+		BusyAfter: func() time.Duration { return 0 },
 	})}
 	r.memoryLimit = 4 << 20
 	t.Cleanup(func() {
@@ -46,7 +48,8 @@ func (r *rig) Call(_ *Run, _ [][]byte, out *resp.Writer) error {
 func (*rig) Permits([][]byte) (bool, error) { return true, nil }
 func (*rig) CountError(string)              {}
 func (*rig) SetJournalled(bool)             {}
-func (*rig) IsLong() bool                   { return false }
+func (r *rig) IsLong() bool                 { return r.uncommitted > 0 }
+func (r *rig) Uncommitted() int             { return r.uncommitted }
 
 func (r *rig) request() *Request {
 	return &Request{Host: r, Command: make([][]byte, FirstKey), Out: &r.out}
@@ -172,4 +175,14 @@ func FuzzHeaders(f *testing.F) {
 			require.Regexp(t, `^\w+$`, name)
 		}
 	})
+}
+
+func TestARunawayWriterEndsAtTheMemoryLimit(t *testing.T) {
+	r := newRig(t)
+	r.command = func(out *resp.Writer) {
+		r.uncommitted += 1 << 20
+		out.OK()
+	}
+	require.Contains(t, r.eval("while true do pcall(redis.call, 'incr', 'k') end"), errUncommitted.Error())
+	require.Equal(t, r.memoryLimit+1<<20, r.uncommitted)
 }

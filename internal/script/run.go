@@ -25,6 +25,8 @@ type Host interface {
 	SetJournalled(bool)
 	// IsLong reports whether the transaction has done too much to stay on its event loop.
 	IsLong() bool
+	// Uncommitted returns about how much memory the transaction must hold until it ends.
+	Uncommitted() int
 }
 
 // Traits are what is known of a script or function before it runs.

@@ -20,7 +20,8 @@ const (
 	errNotBusy    = resp.Error("NOTBUSY No scripts in execution right now.")
 	errUnkillable = resp.Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
 		"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.")
-	errStopping = resp.Error("ERR Script ended because the server is shutting down.")
+	errStopping    = resp.Error("ERR Script ended because the server is shutting down.")
+	errUncommitted = resp.Error("ERR Script ended because the record of its keys, changes and notifications has reached the memory limit.")
 )
 
 // A Kind tells scripts from functions. It is the command that kills them.
@@ -41,6 +42,8 @@ type watch struct {
 	mu   sync.Mutex
 	runs []*watched
 	busy []*watched // those past the threshold, in the order in which they passed it
+	// turnedBusy is closed while any is busy.
+	turnedBusy chan struct{}
 }
 
 // The states of a watched run. It leaves the first at most once.
@@ -86,6 +89,8 @@ func (m *machine) check() error {
 	switch {
 	case w.state.Load() == killed:
 		return errKilled
+	case run.Host.Uncommitted() > e.memoryLimit:
+		return errUncommitted
 	case abandon == nil:
 		return nil
 	case w.stopBy.IsZero():
@@ -125,7 +130,9 @@ func (e *Engine) markBusy(w *watched) {
 	e.watch.mu.Lock()
 	defer e.watch.mu.Unlock()
 	w.isBusy, e.watch.busy = true, append(e.watch.busy, w)
-	e.opts.SetBusy(e.watch.busy[0].kind.errBusy())
+	if e.opts.SetBusy(e.watch.busy[0].kind.errBusy()); len(e.watch.busy) == 1 {
+		close(e.watch.turnedBusy)
+	}
 	close(w.settled)
 }
 
@@ -141,8 +148,17 @@ func (e *Engine) unwatch(w *watched) {
 	var refusal error
 	if e.watch.busy = slices.DeleteFunc(e.watch.busy, isIt); len(e.watch.busy) > 0 {
 		refusal = e.watch.busy[0].kind.errBusy()
+	} else {
+		e.watch.turnedBusy = make(chan struct{})
 	}
 	e.opts.SetBusy(refusal)
+}
+
+// Busy returns a channel that is closed once the server is busy, which it may be already.
+func (e *Engine) Busy() <-chan struct{} {
+	e.watch.mu.Lock()
+	defer e.watch.mu.Unlock()
+	return e.watch.turnedBusy
 }
 
 // Settle waits until each run that is long now has ended or become busy, as any

@@ -166,8 +166,8 @@ func (s *session) parse() error {
 
 // execute runs the batch's next request, and returns its cost.
 func (s *session) execute(call *command.Call) int {
-	r, replyAt, cost := s.batch.pop(), s.out.Len(), command.RequestCost
-	s.lastSpec = r.spec
+	r, cost := s.batch.pop(), command.RequestCost
+	s.lastSpec, s.replyAt = r.spec, s.out.Len()
 	call.Spec, call.Args, call.Keys = r.spec, r.Args, r.Keys
 	runs := r.spec != nil && call.IsUnchecked() && !s.multi.IsOpen()
 	switch {
@@ -177,7 +177,7 @@ func (s *session) execute(call *command.Call) int {
 	case s.screen(call, r.size):
 		if runs = true; s.client.Inbox.HasMail() { // of keys that were evicted to admit it
 			s.deliver()
-			replyAt = s.out.Len()
+			s.replyAt = s.out.Len()
 		}
 	case s.paused:
 		return cost
@@ -195,13 +195,13 @@ func (s *session) execute(call *command.Call) int {
 		outcome := tx.End()
 		if outcome.Needs > 0 {
 			s.client.Seen = max(s.client.Seen, outcome.Needs)
-			s.holdReply(replyAt, outcome.Needs, outcome.Wrote)
+			s.holdReply(s.replyAt, outcome.Needs, outcome.Wrote)
 		}
 		s.activity.Commands++
 		cost += outcome.Spent
 	}
 	if s.client.Replies != client.ReplyOn && s.blocked == nil {
-		s.withhold(replyAt)
+		s.withhold(s.replyAt)
 	}
 	if s.client.Tracker.SinglesOut {
 		s.expireCaching()
@@ -244,6 +244,10 @@ func (s *session) survive() {
 	}
 	if s.call != nil && !s.call.Tx.Abandon() {
 		panic(cause)
+	}
+	if cause == (keyspace.Withdrawn{}) {
+		s.putBack()
+		return
 	}
 	s.dropInput()
 	s.doomed = true

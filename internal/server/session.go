@@ -26,6 +26,7 @@ type session struct {
 	call    *command.Call // nil between turns
 	cohort  *cohort       // that the turn is in
 	out     resp.Writer
+	replyAt int // where the running request's reply starts in out
 	gate    gate
 	multi   command.Multi
 	blocked *blocked // nil unless a command is waiting for a write

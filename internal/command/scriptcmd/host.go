@@ -22,6 +22,7 @@ type host command.Call
 
 func (h *host) Spend(bytes int)       { h.Tx.Spend(bytes) }
 func (h *host) IsLong() bool          { return h.Tx.IsLong() }
+func (h *host) Uncommitted() int      { return h.Tx.Uncommitted() }
 func (h *host) SetJournalled(on bool) { h.Tx.SetJournalled(on) }
 
 func (h *host) Call(run *script.Run, args [][]byte, out *resp.Writer) error {
