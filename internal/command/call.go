@@ -109,6 +109,14 @@ func (s *Server) MaxStringLength() int {
 	return int(min(s.Config.Current().ProtoMaxBulkLen, keyspace.MaxLength))
 }
 
+// CheckHoldings refuses to let what a client has the server keep for it grow to a size.
+func (s *Server) CheckHoldings(what string, size int) error {
+	if int64(size) > s.Config.Current().ClientQueryBufferLimit {
+		return resp.Errorf("ERR this client's %s would take more memory than client-query-buffer-limit", what)
+	}
+	return nil
+}
+
 // Enter starts a run of commands within the call's own, and returns the origin to put back afterwards.
 func (c *Call) Enter(origin Origin) (outer Origin) {
 	if outer, c.Origin = c.Origin, origin; outer == Direct {

@@ -10,11 +10,16 @@ import (
 type Watch struct {
 	keys   []*watchedKey
 	byID   map[uint64][]*watchedKey // nil while the keys are few
+	bytes  int
 	broken atomic.Bool
 }
 
-// maxSearchedWatches is the most keys among which a Watch finds one without an index.
-const maxSearchedWatches = 16
+const (
+	// maxSearchedWatches is the most keys among which a Watch finds one without an index.
+	maxSearchedWatches = 16
+	// watchOverhead is about the memory that a watched key takes beyond its name.
+	watchOverhead = 200
+)
 
 // A watchedKey is a link in the list of a position's watches. Its shard guards the links.
 type watchedKey struct {
@@ -26,6 +31,18 @@ type watchedKey struct {
 
 // Len returns how many keys are watched.
 func (w *Watch) Len() int { return len(w.keys) }
+
+// SizeWith returns about how much memory the watch would take if some keys were new to it.
+func (w *Watch) SizeWith(keys []Key) int {
+	size := w.bytes
+	for _, k := range keys {
+		size += watchOverhead + len(k.Name)
+	}
+	return size
+}
+
+// Break makes the watch fail, as a change would.
+func (w *Watch) Break() { w.broken.Store(true) }
 
 // Broken reports whether a key is known to have changed. Only [Tx.Verify] can say that none has.
 func (w *Watch) Broken() bool { return w.broken.Load() }
@@ -47,7 +64,7 @@ func (w *Watch) has(k Key) bool {
 }
 
 func (w *Watch) add(k *watchedKey) {
-	w.keys = append(w.keys, k)
+	w.keys, w.bytes = append(w.keys, k), w.bytes+watchOverhead+len(k.Name)
 	unindexed := w.keys[len(w.keys)-1:]
 	if w.byID == nil {
 		if len(w.keys) <= maxSearchedWatches {
@@ -95,7 +112,7 @@ func (tx *Tx) Verify(w *Watch) bool {
 
 // Unwatch empties a watch. The transaction holds all of its keys, or no key at all.
 func (tx *Tx) Unwatch(w *Watch) {
-	if len(w.keys) == 0 {
+	if len(w.keys) == 0 && !w.Broken() {
 		return
 	}
 	tx.Spend(len(w.keys) * keyCost)
@@ -104,7 +121,7 @@ func (tx *Tx) Unwatch(w *Watch) {
 		tx.ks.unlinkWatch(k)
 		tx.depart()
 	}
-	w.keys, w.byID = nil, nil
+	w.keys, w.byID, w.bytes = nil, nil, 0
 	w.broken.Store(false)
 }
 
@@ -134,7 +151,7 @@ func (ks *Keyspace) unlinkWatch(k *watchedKey) {
 
 // breakWatch unlinks the key too, so that each watch costs the writers to a contended key only once.
 func (ks *Keyspace) breakWatch(k *watchedKey) {
-	k.watch.broken.Store(true)
+	k.watch.Break()
 	ks.unlinkWatch(k)
 }
 

@@ -32,6 +32,26 @@ type Subscriber struct {
 	mu     sync.Mutex
 	hub    *Hub
 	byName [numKinds]map[string]*subscription
+	bytes  int
+}
+
+// sizeOf returns about the memory that a subscription takes, if it is alone in its topic.
+func sizeOf(kind Kind, nameLen int) int {
+	const overhead, perPatternByte = 400, 8
+	if kind == Pattern {
+		return overhead + perPatternByte*nameLen
+	}
+	return overhead + nameLen
+}
+
+// SizeWith returns about how much memory the subscriptions would take if some names were new to them.
+func (s *Subscriber) SizeWith(kind Kind, names [][]byte) (size int) {
+	for _, name := range names {
+		size += sizeOf(kind, len(name))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return size + s.bytes
 }
 
 // Count returns the number of subscriptions of a kind.
@@ -52,7 +72,7 @@ func (s *Subscriber) Names(kind Kind) []string {
 func (s *Subscriber) Clear(meter Meter) {
 	s.mu.Lock()
 	hub, all, total := s.hub, s.byName, s.total()
-	s.byName = [numKinds]map[string]*subscription{}
+	s.byName, s.bytes = [numKinds]map[string]*subscription{}, 0
 	s.noteChange()
 	s.mu.Unlock()
 
@@ -124,6 +144,7 @@ func (c *Change) Subscribe(name []byte) {
 			s.byName[c.Kind] = map[string]*subscription{}
 		}
 		s.hub, s.byName[c.Kind][sub.topic.name] = c.Hub, sub
+		s.bytes += sizeOf(c.Kind, len(name))
 		s.noteChange()
 		defer c.Hub.join(sub) // after the confirmation, even if that runs out of memory
 	}
@@ -140,6 +161,7 @@ func (c *Change) Unsubscribe(name string) {
 		if delete(s.byName[c.Kind], name); len(s.byName[c.Kind]) == 0 {
 			s.byName[c.Kind] = nil
 		}
+		s.bytes -= sizeOf(c.Kind, len(name))
 		s.noteChange()
 		c.Hub.leave(sub)
 		if c.Reply != nil && c.Reply.Protocol == resp.RESP3 {

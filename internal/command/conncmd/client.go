@@ -157,10 +157,12 @@ func runClientReply(c *command.Call) error {
 	case command.Is(mode, "ON"):
 		c.Client.Replies = client.ReplyOn
 		c.Out.OK()
+	case !command.Is(mode, "OFF") && !command.Is(mode, "SKIP"):
+		return command.ErrSyntax
+	case c.Origin == command.InMulti: // EXEC's array would lack elements, and its reader would wait for ever
+		return resp.Error("ERR CLIENT REPLY OFF and SKIP are not allowed inside a transaction")
 	case command.Is(mode, "OFF"):
 		c.Client.Replies = client.ReplyOff
-	case !command.Is(mode, "SKIP"):
-		return command.ErrSyntax
 	case c.Client.Replies != client.ReplyOff:
 		c.Client.Replies = client.SkipNext
 	}

@@ -95,6 +95,10 @@ func runWatch(c *command.Call) error {
 	if c.Multi.IsOpen() {
 		return resp.Error("ERR WATCH inside MULTI is not allowed")
 	}
+	if err := c.Server.CheckHoldings("watched keys", c.Multi.Watch.SizeWith(c.Keys)); err != nil {
+		c.Multi.Watch.Break() // the client may have sent its transaction already
+		return err
+	}
 	for _, k := range c.Keys {
 		c.Tx.Watch(&c.Multi.Watch, k)
 	}

@@ -3,6 +3,7 @@ package pubsubcmd
 import (
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 var subscribe = command.Spec{
@@ -86,6 +87,12 @@ func newChange(c *command.Call, kind pubsub.Kind) pubsub.Change {
 
 func subscribing(kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
+		if kind == pubsub.ShardChannel && c.Origin == command.InMulti {
+			return resp.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+		}
+		if err := c.Server.CheckHoldings("subscriptions", c.Client.Subscriber.SizeWith(kind, c.Args[1:])); err != nil {
+			return err
+		}
 		change := newChange(c, kind)
 		for _, name := range c.Args[1:] {
 			change.Subscribe(name)

@@ -28,6 +28,7 @@ func (r *report) memory() {
 		r.fieldf(o.infoName+"_ratio", "%.2f", o.ratio())
 		r.field(o.infoName+"_bytes", o.bytes())
 	}
+	r.field("mem_not_counted_for_evict", r.Server.Heap.Excused())
 	r.field("mem_aof_buffer", r.Server.Persistence.Status().LogBuffered)
 	r.field("mem_allocator", "sorrel")
 	r.flag("active_defrag_running", r.Server.Keyspace.Compacting())
