@@ -156,8 +156,13 @@ func TestLowThresholdTakesEffectWithinAPipeline(t *testing.T) {
 	dial, _ := start(t, "slowlog-entry-max-argc 4\nslowlog-entry-max-string-len 11")
 	c := dial()
 	_, err := c.Pipeline(slices.Concat(repeat(20, []string{"GET", "a"}), [][]string{
-		{"SLOWLOG", "RESET"}, {"CONFIG", "SET", "slowlog-log-slower-than", "0"}, {"GET", "a"}, {"GET", "a"},
-		{"AUTH", "user", "secret"}, {"CONFIG", "SET", "requirepass", ""}, {"DEL", "a", "b", "c", "d"},
+		{"SLOWLOG", "RESET"},
+		{"CONFIG", "SET", "slowlog-log-slower-than", "0"},
+		{"GET", "a"},
+		{"GET", "a"},
+		{"AUTH", "user", "secret"},
+		{"CONFIG", "SET", "requirepass", ""},
+		{"DEL", "a", "b", "c", "d"},
 	}))
 	require.NoError(t, err)
 	require.Equal(t, []string{
