@@ -189,6 +189,7 @@ func (tx *Tx) commit() {
 // Abandon releases the keys of a transaction that panicked, and reports whether
 // the keyspace can go on: it cannot if changes were made that the journal will lack.
 func (tx *Tx) Abandon() bool {
+	tx.Labour = Labour{}
 	if tx.visited != nil {
 		tx.depart()
 	}

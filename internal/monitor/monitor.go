@@ -51,11 +51,11 @@ func (f *Feed) Show(at time.Time, db int, source string, args [][]byte) {
 	}
 	body := f.press.NewBody(size)
 	defer body.Release()
-	line := fmt.Appendf(body.Bytes, "%d.%06d [%d %s]", at.Unix(), at.Nanosecond()/1000, db, source)
+	body.Bytes = fmt.Appendf(body.Bytes, "%d.%06d [%d %s]", at.Unix(), at.Nanosecond()/1000, db, source)
 	for _, arg := range args {
-		line = words.AppendQuoted(append(line, ' '), arg)
+		body.Bytes = words.AppendQuoted(append(body.Bytes, ' '), arg)
 	}
-	body.Bytes = append(line, "\r\n"...)
+	body.Bytes = append(body.Bytes, "\r\n"...)
 	for _, s := range f.seats.Members() {
 		s.inbox.PostWhile(&s.taken, push.Message{Head: &f.head, Body: body}, 0)
 	}

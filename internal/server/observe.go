@@ -13,8 +13,8 @@ func (s *Server) adoptCounters() {
 	counters.Adopt(stats.LazyFreed, shared.Keyspace.LazyFreed)
 	counters.Adopt(stats.EvictedKeys, shared.Keyspace.Evicted)
 	counters.Adopt(stats.EvictedScripts, func() int64 { return shared.Scripts.Stats().Evicted })
-	counters.Adopt(stats.Saves, func() int64 { return int64(shared.Persistence.Status().Save.Started) })
-	counters.Adopt(stats.Rewrites, func() int64 { return int64(shared.Persistence.Status().Rewrite.Started) })
+	counters.Adopt(stats.Saves, func() int64 { return shared.Persistence.Status().Save.Started })
+	counters.Adopt(stats.Rewrites, func() int64 { return shared.Persistence.Status().Rewrite.Started })
 }
 
 func (s *Server) configureObservers(cfg *config.Config) {
