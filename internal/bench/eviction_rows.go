@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -24,25 +22,34 @@ const (
 	traceScale = 4
 	traceBatch = 256
 	zipfSkew   = 1.01
-
-	// compactionScale times the duration is how long a server has to give back the memory of deleted keys.
-	compactionScale = 30
 )
 
 // A trace is a client that reads keys, and sets those that it misses.
 type trace struct {
 	policy       string
-	size, second int // of the values in each half
+	size, second int  // of the values in each half
+	logged       bool // whether the append-only file is on
+}
+
+func traces() (all []trace) {
+	for _, logged := range []bool{false, true} {
+		all = append(all, trace{"allkeys-lru", 100, 100, logged}, trace{"allkeys-lfu", 100, 100, logged},
+			trace{"allkeys-lru", 100, kB, logged}, trace{"allkeys-lfu", kB, 100, logged})
+	}
+	return all
 }
 
 func (b *bench) eviction(ctx context.Context) error {
 	note := fmt.Sprintf("maxmemory is %d MB. A client reads keys drawn from %d by Zipf's law (s = %g) and sets those that it misses. Misses are of the second half.",
 		cacheLimit/mB, traceScale*b.Keys, zipfSkew)
 	t := b.newTable("Caching", note, metric{"Misses, %", lower}, metric{"Peak RSS growth / limit", lower})
-	for _, tr := range []trace{{"allkeys-lru", 100, 100}, {"allkeys-lfu", 100, 100}, {"allkeys-lru", 100, kB}, {"allkeys-lfu", kB, 100}} {
+	for _, tr := range traces() {
 		name := fmt.Sprintf("%s, %s", tr.policy, formatSize(tr.size))
 		if tr.second != tr.size {
 			name += " then " + formatSize(tr.second)
+		}
+		if tr.logged {
+			name += ", AOF"
 		}
 		if err := b.compareFresh(ctx, t, name, func(s *server) (sample, error) { return b.follow(ctx, s, tr) }); err != nil {
 			return err
@@ -51,9 +58,7 @@ func (b *bench) eviction(ctx context.Context) error {
 	if err := b.evictingWrites(ctx); err != nil {
 		return err
 	}
-	t = b.newTable("Memory after deletes", fmt.Sprintf("RSS, %v after a random 90%% of the keys were deleted.", compactionScale*b.Duration),
-		metric{"RSS, MB", lower}, metric{"RSS / a fresh load of the rest", lower})
-	return b.compareFresh(ctx, t, fmt.Sprintf("%d strings of 100 B", 5*b.Keys), func(s *server) (sample, error) { return b.thinOut(ctx, s) })
+	return b.compaction(ctx)
 }
 
 func limitMemory(ctx context.Context, s *server, policy string, limit int) error {
@@ -64,6 +69,11 @@ func (b *bench) follow(ctx context.Context, s *server, tr trace) (sample, error)
 	empty, err := host.RSS(s.PID)
 	if err := errors.Join(err, limitMemory(ctx, s, tr.policy, cacheLimit)); err != nil {
 		return nil, err
+	}
+	if tr.logged {
+		if err := s.control.ConfigSet(ctx, "appendonly", "yes").Err(); err != nil {
+			return nil, err
+		}
 	}
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(b.Seed, 0)), zipfSkew, 1, uint64(traceScale*b.Keys))
 	var misses, reads int
@@ -124,35 +134,4 @@ func (b *bench) evictingWrites(ctx context.Context) (err error) {
 		rows = append(rows, speedRow{operation: op, conns: usualConns, depth: 16})
 	}
 	return f.compareSpeeds(ctx, b.newSpeedTable("Evicting", "Nine writes in ten, or more, add a key to a full cache."), rows, b.Duration)
-}
-
-func (b *bench) thinOut(ctx context.Context, s *server) (sample, error) {
-	const size, keysPerDelete = 100, 1000
-	keys, left := 5*b.Keys, 5*b.Keys
-	if err := s.sweep(keys, set(size)); err != nil {
-		return nil, err
-	}
-	for doomed := range slices.Chunk(rand.New(rand.NewPCG(b.Seed, 0)).Perm(keys)[keys/10:], keysPerDelete) {
-		names := make([]string, len(doomed))
-		for i, n := range doomed {
-			names[i] = fmt.Sprintf("plain:%08d", n)
-		}
-		if err := s.control.Del(ctx, names...).Err(); err != nil {
-			return nil, err
-		}
-		left -= len(names)
-	}
-	time.Sleep(compactionScale * b.Duration)
-	thinned, err := host.RSS(s.PID)
-	if err := errors.Join(err, s.expectKeys(ctx, left)); err != nil {
-		return nil, err
-	}
-	var fresh float64
-	err = b.withFresh(b.programs[slices.Index(b.Servers, s.name)], func(other *server) (err error) {
-		if err = other.sweep(left, set(size)); err == nil {
-			fresh, err = b.settledRSS(other)
-		}
-		return err
-	})
-	return sample{thinned / mB, thinned / fresh}, err
 }

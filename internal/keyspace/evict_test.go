@@ -115,3 +115,25 @@ func TestEvictionSparesPinnedKeys(t *testing.T) {
 	job.End()
 	require.Equal(t, []string{"v", ""}, w.get("pinned", "other"))
 }
+
+func TestEvictionFindsRareVolatileKeys(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.newWorker()
+	defer w.Drain()
+	f.SetUsagePolicy(keyspace.UsagePolicy{Ranking: keyspace.LeastRecentlyUsed, VolatileOnly: true, Samples: 5})
+	const groups, rare = 15, 50
+	for i := range groups {
+		w.set("v", keyspace.NoExpiry, group(fmt.Sprint(i, "lasting"))...)
+	}
+	stale := group("stale")
+	w.set("v", f.in(time.Hour), stale...)
+	w.set("v", keyspace.NoExpiry, stale...) // their bounds stay in the index
+	w.set(strings.Repeat("v", 100_000), f.in(time.Hour), group("rare")[:rare]...)
+
+	f.SetMemoryLimit(f.heap.Used() - rare/2*100_000)
+	f.EnforceLimit()
+	require.InDelta(t, rare/2, f.Evicted(), 2)
+	f.clock.Advance(2 * time.Hour)
+	require.Eventually(t, func() bool { return w.size() == (groups+1)*groupSize }, 10*time.Second, time.Millisecond, "the rest still expire")
+}
