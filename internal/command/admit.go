@@ -97,6 +97,12 @@ func (c *Call) IsUnchecked() bool {
 	return c.isOrdinaryUnder(0)
 }
 
+// AdmitsQuickly is IsUnchecked for a cache, which is always under the condition of its limit.
+func (c *Call) AdmitsQuickly() bool {
+	c.memoryFull = false
+	return c.isOrdinaryUnder(1<<MemoryLimited) && c.Tx.HasRoom()
+}
+
 // isOrdinaryUnder reports whether just some conditions are raised, and nothing about the client restricts it.
 func (c *Call) isOrdinaryUnder(raised uint32) bool {
 	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == raised
@@ -110,11 +116,6 @@ func (c *Call) InSubscribedContext() bool {
 // Admit returns why the call's command may not run or be queued, or nil. It is asked
 // before the command's keys are taken, and again by EXEC for each that was queued.
 func (c *Call) Admit() error {
-	// A cache is always under its limit's condition.
-	if c.isOrdinaryUnder(1<<MemoryLimited) && c.Origin == Direct && !c.Multi.IsOpen() && c.Tx.HasRoom() {
-		c.memoryFull = false
-		return nil
-	}
 	switch flags := c.Spec.Flags; {
 	case flags&NoAuth == 0 && c.Server.IsGuest(c.Client):
 		return errNoAuth

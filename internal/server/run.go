@@ -169,7 +169,7 @@ func (s *session) execute(call *command.Call) int {
 	r, cost := s.batch.pop(), command.RequestCost
 	s.lastSpec, s.replyAt = r.spec, s.out.Len()
 	call.Spec, call.Args, call.Keys = r.spec, r.Args, r.Keys
-	runs := r.spec != nil && call.IsUnchecked() && !s.multi.IsOpen()
+	runs := r.spec != nil && (call.IsUnchecked() || call.AdmitsQuickly()) && !s.multi.IsOpen()
 	switch {
 	case runs:
 	case r.spec == nil:
