@@ -85,6 +85,11 @@ type Client struct {
 	// Seen is how far the journal must be safe for all the replies so far.
 	Seen journal.Offset
 
+	// Greeting is nil until the client has sent REPLCONF, and Feed until it has asked to replicate.
+	Greeting *Greeting
+	Feed     Feed
+	Waker    Waker
+
 	Inbox      push.Inbox
 	Subscriber pubsub.Subscriber
 	Tracker    tracking.Tracker
@@ -94,6 +99,7 @@ type Client struct {
 	Monitor          monitor.Watcher
 
 	disconnect func()
+	role       atomic.Uint32
 	user       atomic.Pointer[acl.User]
 
 	mu       sync.Mutex

@@ -23,6 +23,9 @@ type Condition uint8
 const (
 	MemoryLimited Condition = iota
 	DiskFailed
+	TooFewReplicas
+	ReadOnlyReplica
+	PrimaryDown
 	IsLoading
 	ScriptBusy
 	Monitored // it refuses only what a monitor itself sends, in Admit
@@ -35,8 +38,10 @@ func (cond Condition) refuses(flags Flags, memoryFull bool) bool {
 	switch cond {
 	case MemoryLimited:
 		return flags&DenyOOM != 0 && memoryFull
-	case DiskFailed:
+	case DiskFailed, TooFewReplicas, ReadOnlyReplica:
 		return flags&Write != 0
+	case PrimaryDown:
+		return flags&Stale == 0
 	case Monitored, Paused:
 		return false
 	case IsLoading:
@@ -73,6 +78,15 @@ func (cs *Conditions) Clear(cond Condition) { cs.raised.And(^uint32(1 << cond)) 
 // Has reports whether the server is in a condition.
 func (cs *Conditions) Has(cond Condition) bool { return cs.raised.Load()&(1<<cond) != 0 }
 
+// Set raises a condition, or clears it.
+func (cs *Conditions) Set(cond Condition, raised bool, refusal error) {
+	if raised {
+		cs.Raise(cond, refusal)
+	} else {
+		cs.Clear(cond)
+	}
+}
+
 // Refusal returns the error of a condition that the server is in, or else nil.
 func (cs *Conditions) Refusal(cond Condition) error {
 	if !cs.Has(cond) {
@@ -83,6 +97,9 @@ func (cs *Conditions) Refusal(cond Condition) error {
 
 // Screen returns the error of the first condition that refuses a command with some flags, or nil.
 func (c *Call) Screen(flags Flags) error {
+	if c.Tx.Replays {
+		return nil // it has happened already
+	}
 	cs := &c.Server.Conditions
 	for raised := cs.raised.Load(); raised != 0; raised &= raised - 1 {
 		if cond := Condition(bits.TrailingZeros32(raised)); cond.refuses(flags, c.memoryFull) {

@@ -17,6 +17,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/pause"
 	"github.com/sorrel-db/sorrel/internal/persist"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
+	"github.com/sorrel-db/sorrel/internal/replication"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/script"
 	"github.com/sorrel-db/sorrel/internal/slowlog"
@@ -76,6 +77,7 @@ type Server struct {
 	Tracking    *tracking.Table
 	Scripts     *script.Engine
 	Persistence *persist.Manager
+	Replication *replication.Node
 	Heap        *mem.Heap
 	Clock       clock.Clock
 	Log         *slog.Logger

@@ -62,6 +62,8 @@ type Config struct {
 
 	BusyReplyMillis int // see [Config.BusyReplyThreshold]
 
+	Replication Replication
+
 	Access Access
 	TLS    TLS
 

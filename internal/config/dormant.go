@@ -1,42 +1,12 @@
 package config
 
 import (
-	"math"
 	"strconv"
 )
 
 // dormant declares the settings of features that Sorrel lacks. They are inert,
 // because whatever would switch such a feature on is refused.
 var dormant = []topic{
-	{"Replication", []setting{
-		kept("rdb-del-sync-files", yesNo, false),
-		kept("masterauth", anyText, ""),
-		kept("masteruser", anyText, ""),
-		kept("bind-source-addr", anyText, ""),
-		kept("min-replicas-max-lag", count, 10).alias("min-slaves-max-lag"),
-		kept("propagation-error-behavior", oneOf("ignore", "panic", "panic-on-replicas"), "ignore"),
-		kept("shutdown-timeout", count, 10),
-		kept("repl-backlog-size", clamped(sizeFrom(1), 16*kb, math.MaxInt64), mb),
-		kept("repl-backlog-ttl", largeCount, 3600),
-		kept("repl-disable-tcp-nodelay", yesNo, false),
-		kept("repl-diskless-load", oneOf("disabled", "on-empty-db", "swapdb", "flushdb"), "disabled"),
-		kept("repl-diskless-sync", yesNo, true),
-		kept("repl-diskless-sync-delay", count, 5),
-		kept("repl-diskless-sync-max-replicas", count, 0),
-		kept("repl-ping-replica-period", positive, 10).alias("repl-ping-slave-period"),
-		kept("repl-rdb-channel", yesNo, true).hidden(),
-		kept("repl-timeout", positive, 60),
-		kept("replica-announce-ip", anyText, "").alias("slave-announce-ip"),
-		kept("replica-announce-port", portNumber, 0).alias("slave-announce-port"),
-		kept("replica-announced", yesNo, true),
-		kept("replica-full-sync-buffer-limit", size, 0),
-		kept("replica-ignore-disk-write-errors", yesNo, false),
-		kept("replica-ignore-maxmemory", yesNo, true).alias("slave-ignore-maxmemory"),
-		kept("replica-lazy-flush", yesNo, false).alias("slave-lazy-flush"),
-		kept("replica-priority", count, 100).alias("slave-priority"),
-		kept("replica-read-only", yesNo, true).alias("slave-read-only"),
-		kept("replica-serve-stale-data", yesNo, true).alias("slave-serve-stale-data"),
-	}},
 	{"Cluster", []setting{
 		kept("cluster-allow-pubsubshard-when-down", yesNo, true),
 		kept("cluster-allow-reads-when-down", yesNo, false),
@@ -65,11 +35,7 @@ var dormant = []topic{
 		kept("cluster-slot-stats-enabled", anyOf("no", "yes", "cpu", "net", "mem"), "no"),
 	}},
 	{"TLS between servers", []setting{
-		kept("tls-client-cert-file", anyText, ""),
-		kept("tls-client-key-file", anyText, ""),
-		kept("tls-client-key-file-pass", anyText, ""),
 		kept("tls-cluster", yesNo, false),
-		kept("tls-replication", yesNo, false),
 	}},
 	{"Scripts", []setting{
 		kept("lua-enable-deprecated-api", yesNo, false).startOnly().hidden(),

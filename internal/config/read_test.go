@@ -116,7 +116,7 @@ func TestReadFillsEveryField(t *testing.T) {
 		TCPBacklog: 5, TCPKeepalive: 6 * time.Second, Timeout: 7 * time.Second, MaxClients: 8,
 		RequirePass: "#\x00 x", Databases: 9, EventLoops: 3,
 		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c", Persistence: config.Default().Persistence,
-		Access: config.Default().Access, TLS: config.Default().TLS,
+		Access: config.Default().Access, TLS: config.Default().TLS, Replication: config.Default().Replication,
 		LogLevel: config.LogWarning, LogFile: "d", PidFile: "e",
 		ProtoMaxBulkLen: 2 << 20, ClientQueryBufferLimit: 3e6,
 		ClientOutputBufferLimit: config.OutputLimits{
@@ -158,7 +158,7 @@ var badLines = map[string]string{
 	"maxmemory 1.5gb":         "maxmemory: argument must be a memory value",
 	"maxmemory 17179869184gb": "maxmemory: argument must be between 0 and 9223372036854775807 inclusive",
 	"supervised upstart":      "supervised: upstart is not supported by Sorrel",
-	"SlaveOf primary 6379":    `slaveof: not supported by Sorrel, which accepts only ""`,
+	"SlaveOf primary port":    "slaveof: the primary's port must be a number from 0 to 65535",
 	"#\rrequirepass secret":   "the line has a carriage return within it; end lines with LF or CRLF",
 	"\xff\xfe#\x00":           "the line has a NUL byte; save the file as UTF-8",
 }
@@ -172,7 +172,7 @@ func TestReadErrors(t *testing.T) {
 }
 
 func TestOnlyWhatStaysOnIsRefused(t *testing.T) {
-	_, err := read("cluster-enabled yes\nreplicaof primary 1\ncluster-enabled no\nslaveof NO ONE\n")
+	_, err := read("cluster-enabled yes\ncluster-enabled no\n")
 	require.NoError(t, err)
 
 	_, err = read("cluster-enabled yes\nsyslog-enabled no\nsyslog-enabled yes\n")

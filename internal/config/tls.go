@@ -4,15 +4,16 @@ import "time"
 
 // TLS is the settings of the TLS port. Package tlsconfig checks those that are text. For its files, see [Config.Path].
 type TLS struct {
-	Port                           int // 0 means none
-	CertFile, KeyFile, KeyFilePass string
-	CAFile, CADir                  string
-	AuthClients                    ClientCertificates
-	UserFromName                   bool
-	Protocols                      string
-	Ciphers, CipherSuites          string
-	SessionCaching                 bool
-	SessionTimeout                 time.Duration
+	Port                                             int // 0 means none
+	CertFile, KeyFile, KeyFilePass                   string
+	ClientCertFile, ClientKeyFile, ClientKeyFilePass string
+	CAFile, CADir                                    string
+	AuthClients                                      ClientCertificates
+	UserFromName                                     bool
+	Protocols                                        string
+	Ciphers, CipherSuites                            string
+	SessionCaching                                   bool
+	SessionTimeout                                   time.Duration
 }
 
 // ClientCertificates says whether clients must show a certificate.

@@ -21,6 +21,15 @@ var tuning = []topic{
 		kept("bgsave-cpulist", anyText, "").alias("bgsave_cpulist").startOnly(),
 		kept("aof-rewrite-cpulist", anyText, "").alias("aof_rewrite_cpulist").startOnly(),
 	}},
+	{"Replication", []setting{
+		kept("rdb-del-sync-files", yesNo, false),
+		kept("propagation-error-behavior", oneOf("ignore", "panic", "panic-on-replicas"), "ignore"),
+		kept("repl-disable-tcp-nodelay", yesNo, false),
+		kept("repl-diskless-load", oneOf("disabled", "on-empty-db", "swapdb", "flushdb"), "disabled"),
+		kept("repl-rdb-channel", yesNo, true).hidden(),
+		kept("replica-full-sync-buffer-limit", size, 0),
+		kept("replica-lazy-flush", yesNo, false).alias("slave-lazy-flush"),
+	}},
 	{"Saving and loading", []setting{
 		kept("rdb-save-incremental-fsync", yesNo, true),
 		kept("aof-rewrite-incremental-fsync", yesNo, true),

@@ -2,7 +2,6 @@ package config
 
 import (
 	"math"
-	"strings"
 )
 
 // unsupported declares the settings that would change safety or behaviour in a
@@ -13,9 +12,7 @@ var unsupported = []topic{
 		offOnly("aof-use-rdb-preamble", yesNo, true),
 		offOnly("aof-disable-auto-gc", yesNo, false).hidden(),
 	}},
-	{"Replication and failover", []setting{
-		offOnly("replicaof", wordList(primaryAddress), "").alias("slaveof").startOnly(),
-		offOnly("min-replicas-to-write", count, 0).alias("min-slaves-to-write"),
+	{"Failover", []setting{
 		offOnly("cluster-enabled", yesNo, false).startOnly(),
 		refused("sentinel"),
 	}},
@@ -32,12 +29,4 @@ var unsupported = []topic{
 		offOnly("gopher-enabled", yesNo, false).fileOnly(),
 		refused("loadmodule"),
 	}},
-}
-
-// primaryAddress spells "no one" as no address.
-func primaryAddress(words []string) ([]string, error) {
-	if strings.EqualFold(strings.Join(words, " "), "no one") {
-		return nil, nil
-	}
-	return words, nil
 }

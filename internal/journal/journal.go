@@ -10,6 +10,9 @@
 // safe up to the last write to the shards that its command touched. If the
 // consumer fails, the gate opens all the same, so that reads go on, and whoever
 // would acknowledge a write asks for its [Journal.Failure] first.
+//
+// Replicas get the same bytes through a [Follower], with asides such as PUBLISH
+// among them that the consumer does not see. A [Keeper] makes the gate wait for them too.
 package journal
 
 import (
@@ -38,11 +41,17 @@ type Journal struct {
 	pending resp.Writer
 	db      int // the database that the stream last selected
 	waiters waiters
+	settled Offset // how far the consumer has marked, as safe or failed
+	keepers []*Keeper
+
+	relay relay
 }
 
 // New returns an empty journal. Writers wait while more than maxUnsafe bytes are not yet safe.
 func New(pool *buffer.Pool, maxUnsafe int) *Journal {
-	return &Journal{pool: pool, maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
+	j := &Journal{pool: pool, maxUnsafe: Offset(maxUnsafe), ready: make(chan struct{}, 1), pending: resp.NewWriter(pool), db: anyDB}
+	j.relay.open(pool)
+	return j
 }
 
 // Close drops what was never taken.
@@ -50,6 +59,9 @@ func (j *Journal) Close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.pending.Truncate(0)
+	for _, q := range j.relay.queues() {
+		q.Truncate(0)
+	}
 }
 
 // Append moves a record that is not empty to the journal, and returns the offset of its end.
@@ -95,10 +107,13 @@ func (j *Journal) Ready() <-chan struct{} { return j.ready }
 // Take moves the bytes appended since the last call to a queue, and returns the
 // offset of their end. They are whole transactions.
 func (j *Journal) Take(into *buffer.Queue) Offset {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	into.Splice(&j.pending.Queue)
-	return j.End()
+	r := &j.relay
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	j.relayPending()
+	into.Splice(&r.passed)
+	r.taken.Store(int64(r.passedEnd) + r.asidesPassed.Load())
+	return r.passedEnd
 }
 
 // Safe returns the offset up to which replies may leave.
@@ -127,9 +142,19 @@ func (j *Journal) MarkFailed(offset Offset, cause error) {
 }
 
 func (j *Journal) openTo(offset Offset) {
+	j.moveGate(func() { j.settled = max(j.settled, offset) })
+}
+
+// moveGate changes a mark, and opens the gate up to the lowest.
+func (j *Journal) moveGate(change func()) {
 	var wakes []func()
 	j.mu.Lock()
-	j.open.Store(int64(max(offset, j.Safe())))
+	change()
+	offset := j.settled
+	for _, k := range j.keepers {
+		offset = min(offset, k.mark)
+	}
+	j.open.Store(int64(offset))
 	for len(j.waiters) > 0 && j.waiters[0].offset <= offset {
 		wakes = append(wakes, heap.Pop(&j.waiters).(waiter).wake)
 	}
@@ -144,15 +169,22 @@ func (j *Journal) WhenSafe(offset Offset, wake func()) {
 	j.mu.Lock()
 	if offset > j.Safe() {
 		heap.Push(&j.waiters, waiter{offset, wake})
+		unsettled := offset > j.settled
 		j.mu.Unlock()
-		select {
-		case j.ready <- struct{}{}:
-		default:
+		if unsettled {
+			j.signalReady()
 		}
 		return
 	}
 	j.mu.Unlock()
 	wake()
+}
+
+func (j *Journal) signalReady() {
+	select {
+	case j.ready <- struct{}{}:
+	default:
+	}
 }
 
 // WritersNeed returns the offset that must be safe before another write starts.

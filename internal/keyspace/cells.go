@@ -60,6 +60,9 @@ func (tx *Tx) View(k Key, kind value.Kind) (*value.Cell, error) {
 		return nil, ErrWrongType
 	}
 	c := tx.view(e)
+	if tx.hasHiddenParts(e) {
+		tx.hideParts(c, kind)
+	}
 	// A collection is searched from one end. A string is not, so its user charges for what it touches.
 	if kind != value.String {
 		tx.Spend(len(c.Packed))
@@ -131,6 +134,10 @@ func (tx *Tx) openExisting(k Key, e *entry, kind value.Kind, mode cellMode) (*va
 	if e.exists() && e.kind() != kind {
 		return nil, ErrWrongType
 	}
+	hides := tx.hasHiddenParts(e)
+	if hides && mode == editing {
+		tx.expireParts(k)
+	}
 	frozen := mode == editing && tx.ks.cut.Load() != nil
 	if frozen {
 		tx.preserve(k) // some commands that only read update a cache in the value
@@ -141,6 +148,9 @@ func (tx *Tx) openExisting(k Key, e *entry, kind value.Kind, mode cellMode) (*va
 	c := tx.openCell(k, kind, mode)
 	if tx.load(c, e); frozen {
 		tx.holdImage(c)
+	}
+	if hides && mode == reading {
+		tx.hideParts(c, kind)
 	}
 	tx.Spend(len(c.Packed))
 	return c, nil

@@ -19,6 +19,7 @@ type effects struct {
 	repeat   bool
 	restated bool
 	expiries journal.Record
+	asides   journal.Record // for replicas only
 	needs    journal.Offset
 	muted    bool // see [Tx.SetJournalled]
 	wrote    journal.Offset
@@ -29,6 +30,7 @@ func newEffects(ks *Keyspace, pool *buffer.Pool) effects {
 	return effects{
 		journal: ks.journal, on: &ks.recording,
 		record: journal.NewRecord(pool), earlier: journal.NewRecord(pool), expiries: journal.NewRecord(pool),
+		asides: journal.NewRecord(pool),
 	}
 }
 
@@ -36,6 +38,7 @@ func (fx *effects) drain() {
 	fx.record.Drain()
 	fx.earlier.Drain()
 	fx.expiries.Drain()
+	fx.asides.Drain()
 }
 
 func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() || !fx.earlier.Empty() }
@@ -121,6 +124,20 @@ func (tx *Tx) Restate() *journal.Record {
 	return &tx.effects.record
 }
 
+// Relay sends a command that changes no data to replicas, after the transaction's
+// changes, and not to the append-only file. It reports whether there are any to send it to.
+func (tx *Tx) Relay(name string, args ...[]byte) bool {
+	fx := &tx.effects
+	if !fx.on.Load() || fx.muted || !fx.journal.IsFollowed() {
+		return false
+	}
+	fx.asides.Command(0, name, len(args))
+	for _, arg := range args {
+		fx.asides.Arg(arg)
+	}
+	return true
+}
+
 // settle makes the record final, given the request that it is for.
 func (fx *effects) settle(db int, args [][]byte) {
 	if fx.repeat && !fx.restated {
@@ -148,6 +165,9 @@ func (tx *Tx) journalEffects() {
 		end = fx.journal.Append(&fx.earlier)
 	case !fx.record.Empty():
 		end = fx.journal.Append(&fx.record)
+	}
+	if !fx.asides.Empty() {
+		fx.journal.AppendAside(&fx.asides)
 	}
 	fx.wrote, fx.needs = max(fx.wrote, end), max(fx.needs, end)
 	for _, i := range tx.shards {

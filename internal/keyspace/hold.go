@@ -17,11 +17,3 @@ func (ks *Keyspace) AwaitHold() {
 	ks.limit.mu.Lock()
 	defer ks.limit.mu.Unlock()
 }
-
-// hideIfHeld makes an entry look missing to a reader, if it has expired and must stay. The caller holds the shard.
-func (tx *Tx) hideIfHeld(d *database, pos position, e *entry) {
-	if !tx.Writes && tx.ks.held.Load() {
-		tx.ks.breakWatches(d.index, pos, e.name())
-		e.ref = 0
-	}
-}

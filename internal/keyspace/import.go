@@ -132,6 +132,7 @@ func (im *Import) Commit() error {
 	tx.Flush(0, len(dbs), FlushAsync)
 	im.ks.raiseTokens(im.LastToken)
 	for i, d := range dbs {
+		tx.breakWatchesOn(i, d)
 		if im.ks.dbs[i].Store(d); d != nil {
 			im.ks.sweeper.wakeAfter(d.due.get())
 		}

@@ -67,6 +67,11 @@ type Keyspace struct {
 	firstToken Token
 	// recording changes only while no transaction is writing.
 	recording atomic.Bool
+	recorders struct {
+		sync.Mutex
+		set uint32
+	}
+	passive atomic.Bool
 	// notifications are the notify.Flags, or 0 if they publish nothing.
 	notifications atomic.Uint32
 
@@ -124,7 +129,9 @@ func New(opts Options) *Keyspace {
 	for _, t := range opts.Types {
 		ks.types[t.Kind] = t
 	}
-	ks.recording.Store(opts.Journal != nil)
+	if opts.Journal != nil {
+		ks.StartRecording()
+	}
 	ks.firstToken = firstToken(opts.Clock.Now())
 	ks.Tick()
 	ks.sweeper.start(ks)

@@ -2,18 +2,42 @@ package keyspace
 
 import "github.com/sorrel-db/sorrel/internal/buffer"
 
+// Changes are recorded while either of these wants them.
+const (
+	forLog uint32 = 1 << iota
+	forReplicas
+)
+
 // StartRecording sends changes to the journal from now on. The caller is at a
 // snapshot's cut, or knows in some other way that no transaction is writing.
-func (ks *Keyspace) StartRecording() { ks.recording.Store(true) }
+func (ks *Keyspace) StartRecording() { ks.setRecorder(forLog, true) }
 
-// StopRecording waits until no transaction is writing, and then stops sending changes to the journal.
+// StopRecording waits until no transaction is writing, and then stops sending changes to the journal, unless replicas need them.
 func (ks *Keyspace) StopRecording() {
+	ks.WhileUnwritten(func() { ks.setRecorder(forLog, false) })
+}
+
+// SetReplicating says whether replicas need the changes. No transaction may be writing.
+func (ks *Keyspace) SetReplicating(on bool) { ks.setRecorder(forReplicas, on) }
+
+func (ks *Keyspace) setRecorder(recorder uint32, on bool) {
+	r := &ks.recorders
+	r.Lock()
+	defer r.Unlock()
+	if r.set &^= recorder; on {
+		r.set |= recorder
+	}
+	ks.recording.Store(r.set != 0)
+}
+
+// WhileUnwritten waits until no transaction is writing, and runs a quick step before the next does.
+func (ks *Keyspace) WhileUnwritten(step func()) {
 	tx := ks.NewTx(buffer.NewPool(ks.heap))
 	defer tx.Drain()
 	tx.Host = background{}
 	tx.Begin()
 	tx.lockEverything()
-	ks.recording.Store(false)
+	step()
 	tx.End()
 }
 

@@ -41,15 +41,12 @@ func (tx *Tx) find(k Key) *entry {
 		return e
 	}
 
-	if e.expiredAt(tx.now) {
-		tx.hideIfHeld(d, pos, e)
-	}
 	if e.expiredAt(tx.now) && !tx.Replays {
-		tx.expire(d, pos, e)
+		tx.lapse(d, pos, e)
 	}
 	tx.depart()
 	if due := e.partsDue(tx.heap); due != 0 && due < tx.now && !tx.Replays {
-		tx.expireParts(k)
+		tx.lapseParts(k)
 	}
 	return e
 }
@@ -92,12 +89,15 @@ func (tx *Tx) miss() {
 }
 
 // forget ends the validity of the last find.
-func (tx *Tx) forget() { tx.foundKey.id = ^uint64(0) }
+func (tx *Tx) forget() { tx.foundKey.id, tx.hidKey, tx.hidParts = ^uint64(0), false, false }
 
 // put gives a key a payload and an expiry. The payload may be the key's own, or
 // another entry's. Whatever the old payload pointed to is left to the caller.
 func (tx *Tx) put(k Key, value traits, payload []byte, expiry Expiry) {
 	e := tx.find(k)
+	if tx.hidKey && !e.exists() {
+		tx.removeHidden(k)
+	}
 	oldRef, oldSize, oldExpiry, wasTimed := e.ref, len(e.b), e.expiry(), e.isTimed()
 	t, nameAt := layOut(value, len(k.Name), len(payload), expiry)
 	payloadAt := nameAt + len(k.Name)

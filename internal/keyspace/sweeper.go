@@ -72,7 +72,7 @@ func (s *sweeper) wakeAfter(at clock.Time) {
 func (s *sweeper) sweep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tx == nil || s.paused {
+	if s.tx == nil || s.paused || s.tx.ks.passive.Load() {
 		return
 	}
 	defer s.tx.Drain()
@@ -104,6 +104,9 @@ func (s *sweeper) sweepUntilDone() {
 			if d := ks.dbs[i].Load(); d != nil {
 				next = min(next, s.sweepDatabase(d, now))
 			}
+		}
+		if ks.journal != nil {
+			ks.journal.Hurry() // no reply waits for these deletions
 		}
 		if next >= now {
 			s.wakeAfter(next)

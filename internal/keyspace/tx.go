@@ -55,6 +55,8 @@ type Tx struct {
 	// The last key looked up, since most commands ask about one key twice.
 	found    entry
 	foundKey Key
+	// Whether a look since the last forget has left in place something that has expired.
+	hidKey, hidParts bool
 	lookAhead
 
 	cells

@@ -26,6 +26,7 @@ type watchedKey struct {
 	Key        // in its database
 	watch      *Watch
 	linked     bool
+	hidden     bool // it had expired on a replica before it was watched
 	prev, next *watchedKey
 }
 
@@ -83,9 +84,9 @@ func (tx *Tx) Watch(w *Watch, k Key) {
 	if k = k.In(tx.DB); w.has(k) {
 		return
 	}
-	tx.find(k) // a key that has expired already goes first, since its going is no change
+	hidden := tx.isHidden(k) // a key that has expired already goes first, since its going is no change
 	k.Name = bytes.Clone(k.Name)
-	link := &watchedKey{Key: k, watch: w, linked: true}
+	link := &watchedKey{Key: k, watch: w, linked: true, hidden: hidden}
 	w.add(link)
 	tx.ks.observers.Add(1)
 
@@ -104,7 +105,9 @@ func (tx *Tx) Watch(w *Watch, k Key) {
 // Verify reports whether no watched key has changed or expired. The transaction holds them all.
 func (tx *Tx) Verify(w *Watch) bool {
 	for _, k := range w.keys {
-		tx.find(k.Key)
+		if tx.isHidden(k.Key) && !k.hidden {
+			w.broken.Store(true)
+		}
 	}
 	tx.forget()
 	return !w.Broken()

@@ -32,6 +32,7 @@ type Pause struct {
 	mu    sync.Mutex
 	scope Scope
 	until time.Time
+	holds int       // of the server itself, on writes
 	queue list.List // of *Ticket
 }
 
@@ -55,16 +56,42 @@ func New(c clock.Clock, changed func(paused bool)) *Pause {
 func (p *Pause) Start(scope Scope, length time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.scope == None {
-		if length == 0 {
-			return
-		}
-		p.changed(true)
+	if p.scope == None && length == 0 {
+		return
 	}
+	p.begin()
 	p.scope = max(p.scope, scope)
 	if until := p.clock.Now().Add(length); until.After(p.until) {
 		p.until = until
 		p.alarm.Set(until)
+	}
+}
+
+// inForce returns the wider of what clients and the server have asked for.
+func (p *Pause) inForce() Scope {
+	if p.holds > 0 {
+		return max(p.scope, Writes)
+	}
+	return p.scope
+}
+
+func (p *Pause) begin() {
+	if p.inForce() == None {
+		p.changed(true)
+	}
+}
+
+// HoldWrites pauses writes until the result is called, whatever clients ask for meanwhile.
+func (p *Pause) HoldWrites() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.begin()
+	p.holds++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.holds--
+		p.relax()
 	}
 }
 
@@ -81,7 +108,14 @@ func (p *Pause) end() {
 	}
 	p.scope, p.until = None, time.Time{}
 	p.alarm.Stop()
-	p.changed(false)
+	p.relax()
+}
+
+// relax has all who wait ask again.
+func (p *Pause) relax() {
+	if p.inForce() == None {
+		p.changed(false)
+	}
 	for p.queue.Len() > 0 {
 		t, _ := p.queue.Remove(p.queue.Front()).(*Ticket)
 		t.place.Store(nil)
@@ -103,7 +137,7 @@ func (p *Pause) checkDeadline() {
 func (p *Pause) Holds(t *Ticket, writes bool, wake func()) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.scope == None || p.scope == Writes && !writes {
+	if scope := p.inForce(); scope == None || scope == Writes && !writes {
 		return false
 	}
 	t.wake = wake

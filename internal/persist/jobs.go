@@ -26,7 +26,9 @@ const (
 	backgroundSaveJob
 	rewriteJob
 	switchOffJob
-	lastJob // that of a shutdown
+	exportJob  // a snapshot for replicas
+	replaceJob // the end of a full sync
+	lastJob    // that of a shutdown
 )
 
 type job struct {
@@ -150,29 +152,43 @@ func (m *Manager) finish(j *job) {
 	m.tend()
 	m.mu.Unlock()
 	close(j.done)
-	m.waiters.check()
+	m.waiters.Check()
 }
 
 // runLast takes the place of any other job, and waits. It does nothing unless the server is serving.
 func (m *Manager) runLast(work func(context.Context, *job) error) error {
+	j := m.startNext(context.Background(), lastJob, work)
+	if j == nil {
+		return context.Canceled
+	}
+	<-j.done
+	return j.err
+}
+
+// startNext starts a job after the one that is running, which all kinds but an export cut short.
+// It returns nil if the server is not serving, or the context ends first.
+func (m *Manager) startNext(ctx context.Context, kind jobKind, work func(context.Context, *job) error) *job {
 	m.mu.Lock()
-	m.preempting++
-	for m.job != nil && m.phase == serving {
+	defer m.mu.Unlock()
+	preempts := kind != exportJob
+	if preempts {
+		m.preempting++
+		defer func() { m.preempting-- }()
+	}
+	for m.phase == serving && ctx.Err() == nil {
 		other := m.job
-		if other.kind != lastJob {
+		if other == nil {
+			return m.start(kind, work)
+		}
+		if preempts && other.kind != lastJob {
 			other.cancel()
 		}
 		m.mu.Unlock()
-		<-other.done
+		select {
+		case <-other.done:
+		case <-ctx.Done():
+		}
 		m.mu.Lock()
 	}
-	m.preempting--
-	if m.phase != serving {
-		m.mu.Unlock()
-		return context.Canceled
-	}
-	j := m.start(lastJob, work)
-	m.mu.Unlock()
-	<-j.done
-	return j.err
+	return nil
 }

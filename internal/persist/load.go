@@ -77,7 +77,9 @@ func (s *startUp) loadDump(why string) error {
 	}
 	end := s.begin(s.folder.dump, why, s.dumpFile.Size())
 	file := aof.Part{Path: s.folder.dump, Reader: s.dumpFile}
-	if _, err := s.loadSnapshot(file, bufio.NewReaderSize(file, load.BufferSize), false); err != nil {
+	// In a replicated history, keys expire by the primary's deletions.
+	s.facts = s.dumpFacts
+	if _, err := s.loadSnapshot(file, bufio.NewReaderSize(file, load.BufferSize), s.Replication.Knows(s.facts)); err != nil {
 		return fmt.Errorf("%s: %w", s.folder.dump, err)
 	}
 	end()

@@ -11,6 +11,7 @@
 package persist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/await"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -40,6 +42,8 @@ type Options struct {
 	// Libraries returns the sources of the libraries of functions, and LoadLibrary adds one.
 	Libraries   func() []string
 	LoadLibrary func(source string) error
+	// Replication may be nil.
+	Replication Replication
 	// RefuseWrites hears the reply that writes must get from now on, or nil. It must not block.
 	RefuseWrites func(error)
 }
@@ -50,7 +54,7 @@ type Manager struct {
 	writer   *aof.Writer // nil without a disk
 	logging  atomic.Bool // the manifest names the file that the writer has
 	faults   faults
-	waiters  waiters
+	waiters  await.Set
 	loading  progress
 	snapshot atomic.Pointer[snapshot.Snapshot] // the one that is being written
 
@@ -64,7 +68,7 @@ type Manager struct {
 	mu         sync.Mutex
 	phase      phase
 	job        *job
-	preempting int   // how many shutdowns wait for it
+	preempting int   // how many wait to take its place
 	aborted    error // the cause that Abort was given
 	saves      record
 	rewrite    record
@@ -88,12 +92,13 @@ const (
 // New returns a manager that has yet to Load.
 func New(opts Options) *Manager {
 	m := &Manager{Options: opts, lastSave: opts.Clock.Now(), locks: map[string]io.Closer{}}
+	m.Replication = cmp.Or[Replication](m.Replication, standalone{})
 	m.saves.took, m.rewrite.took = never, never
 	if opts.Disk != nil {
 		m.folder = newFolder(opts.Disk, opts.Config.Current(), opts.Log)
 		m.writer = aof.NewWriter(aof.WriterOptions{
 			Journal: opts.Journal, Config: opts.Config,
-			OnFault: m.logFailed, OnSync: m.waiters.check,
+			OnFault: m.logFailed, OnSync: m.waiters.Check,
 		})
 		opts.Keyspace.StopRecording()
 	}

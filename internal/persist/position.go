@@ -48,11 +48,18 @@ func parsePosition(text string) position {
 	return position{history, offset}
 }
 
-// A label is what a snapshot says of itself. It is empty if Sorrel did not write it.
-type label struct{ at, supersedes position }
+// A label is what a snapshot says of itself. It has no positions if Sorrel did not write it.
+type label struct {
+	at, supersedes position
+	replication    map[string]string // the facts whose names start with "repl-"
+}
+
+// maxReplicationFacts is more than any server writes.
+const maxReplicationFacts = 16
 
 // readLabel reads up to the first key. Any fault in the file is left for its load to report.
 func readLabel(file *disk.Reader) (l label) {
+	l.replication = map[string]string{}
 	rdb.NewReader(bufio.NewReader(io.NewSectionReader(file, 0, file.Size())), rdb.Hooks{
 		Aux: func(name, value []byte) error {
 			switch string(name) {
@@ -60,6 +67,10 @@ func readLabel(file *disk.Reader) (l label) {
 				l.at = parsePosition(string(value))
 			case auxSupersedes:
 				l.supersedes = parsePosition(string(value))
+			default:
+				if strings.HasPrefix(string(name), "repl-") && len(l.replication) < maxReplicationFacts {
+					l.replication[string(name)] = string(value)
+				}
 			}
 			return nil
 		},

@@ -1,8 +1,6 @@
 package persist
 
 import (
-	"sync"
-
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -43,7 +41,7 @@ func (m *Manager) startSave(kind jobKind) (*job, error) {
 			return nil, err
 		case m.job == nil:
 			return m.start(kind, m.save), nil
-		case m.job.kind == rewriteJob && kind == backgroundSaveJob:
+		case (m.job.kind == rewriteJob || m.job.kind == exportJob) && kind == backgroundSaveJob:
 			return nil, errOtherJob
 		}
 		done := m.job.done
@@ -118,8 +116,8 @@ func (m *Manager) Flushed() (saved func() bool) {
 	m.saves.wanted = true
 	turn := m.saves.started + 1
 	m.tend()
-	if m.isRunning(rewriteJob) && m.logging.Load() {
-		return nil // that may take long, and the log has the flush meanwhile
+	if m.isRunning(rewriteJob) && m.logging.Load() || m.isRunning(exportJob) {
+		return nil // that may take long, and the log or the replicas have the flush meanwhile
 	}
 	return func() bool { return m.saves.ended.Load() >= turn }
 }
@@ -140,54 +138,7 @@ func (m *Manager) Hurry() {
 	}
 }
 
-// When calls end, from any goroutine, once a test passes. It is tried now, after each sync and after each job.
-// Neither function may block, and end may be called twice.
+// When is [await.Set.When] for a test that is tried after each sync and after each job.
 func (m *Manager) When(test func() bool, end func()) (cancel func()) {
-	w := &waiter{test, end}
-	m.waiters.add(w)
-	if test() {
-		end()
-	}
-	return func() { m.waiters.remove(w) }
-}
-
-type waiter struct {
-	test func() bool
-	end  func()
-}
-
-// waiters have no goroutine each.
-type waiters struct {
-	mu  sync.Mutex
-	all map[*waiter]struct{}
-}
-
-func (ws *waiters) add(w *waiter) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if ws.all == nil {
-		ws.all = map[*waiter]struct{}{}
-	}
-	ws.all[w] = struct{}{}
-}
-
-func (ws *waiters) remove(w *waiter) {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	delete(ws.all, w)
-}
-
-func (ws *waiters) check() {
-	var ready []*waiter
-	ws.mu.Lock()
-	for w := range ws.all {
-		if w.test() {
-			ready = append(ready, w)
-			delete(ws.all, w)
-		}
-	}
-	ws.mu.Unlock()
-	for _, w := range ready {
-		w.end()
-	}
+	return m.waiters.When(test, end)
 }

@@ -13,22 +13,35 @@ import (
 
 // writeSnapshot makes a synced file, and returns its size. AtCut runs while every shard is held.
 func (m *Manager) writeSnapshot(ctx context.Context, path string, atCut func() label) (size int64, err error) {
-	cfg := m.Config.Current()
 	err = disk.WriteFile(m.Disk, path, func(w io.Writer) error {
-		s, err := snapshot.Begin(m.Keyspace, snapshot.Options{
-			Dialect: cfg.RDBDialect, Compress: cfg.RDBCompression, Checksum: cfg.RDBChecksum, SpillDir: cfg.Dir,
-			KeyDelay: time.Duration(cfg.KeySaveMicros) * time.Microsecond,
-			AtCut:    func() snapshot.Header { return m.header(atCut()) },
-		})
-		if err != nil {
-			return err
-		}
-		m.snapshot.Store(s)
-		defer m.snapshot.Store(nil)
-		size, err = s.WriteTo(ctx, w)
+		size, err = m.streamSnapshot(ctx, w, atCut)
 		return err
 	})
 	return size, err
+}
+
+func (m *Manager) streamSnapshot(ctx context.Context, w io.Writer, atCut func() label) (int64, error) {
+	cfg := m.Config.Current()
+	release := m.Replication.Steady()
+	s, err := snapshot.Begin(m.Keyspace, snapshot.Options{
+		Dialect: cfg.RDBDialect, Compress: cfg.RDBCompression, Checksum: cfg.RDBChecksum, SpillDir: m.SpillDir(),
+		KeyDelay: time.Duration(cfg.KeySaveMicros) * time.Microsecond,
+		AtCut:    func() snapshot.Header { return m.header(atCut()) },
+	})
+	if release(); err != nil {
+		return 0, err
+	}
+	m.snapshot.Store(s)
+	defer m.snapshot.Store(nil)
+	return s.WriteTo(ctx, w)
+}
+
+// SpillDir returns the folder for temporary files. Without a disk it is "", which stands for the system's.
+func (m *Manager) SpillDir() string {
+	if m.Disk == nil {
+		return ""
+	}
+	return m.Config.Current().Dir
 }
 
 func (m *Manager) header(l label) snapshot.Header {
@@ -36,8 +49,10 @@ func (m *Manager) header(l label) snapshot.Header {
 		{Name: "redis-ver", Value: version.Redis},
 		{Name: "sorrel-ver", Value: version.Sorrel},
 		{Name: "ctime", Value: strconv.FormatInt(m.Clock.Now().Unix(), 10)},
-		{Name: auxPosition, Value: l.at.String()},
 	}}
+	if h.Aux = append(h.Aux, m.Replication.Facts()...); l.at.history != "" {
+		h.Aux = append(h.Aux, snapshot.Aux{Name: auxPosition, Value: l.at.String()})
+	}
 	if l.supersedes.history != "" {
 		h.Aux = append(h.Aux, snapshot.Aux{Name: auxSupersedes, Value: l.supersedes.String()})
 	}

@@ -29,6 +29,8 @@ type startUp struct {
 	cfg      *config.Config
 	dumpFile *disk.Reader // nil if there is none
 	ownDump  bool         // Sorrel wrote it
+	// The facts about replication in the dump, and those of the data that was loaded.
+	dumpFacts, facts map[string]string
 }
 
 // Load fills the keyspace from the disk, and makes the log ready for writes. Until it returns no command may write.
@@ -39,6 +41,7 @@ func (m *Manager) Load(ctx context.Context, loader Loader) error {
 		if err := s.run(); err != nil {
 			return err
 		}
+		m.Replication.Resume(s.facts)
 		resume()
 	}
 	m.mu.Lock()
@@ -130,7 +133,8 @@ func (s *startUp) openDump() (err error) {
 	} else if err != nil {
 		return err
 	}
-	s.dump = readLabel(s.dumpFile).at
+	l := readLabel(s.dumpFile)
+	s.dump, s.dumpFacts = l.at, l.replication
 	if s.ownDump = s.dump.history != ""; !s.ownDump {
 		s.dump, err = fingerprint(s.dumpFile)
 	}
@@ -158,6 +162,7 @@ func (s *startUp) startFromLog(path string) error {
 		return err
 	}
 	end = end.plus(whole - last.Size())
+	s.facts = s.factsAt(end, base)
 	v, err = s.judgeDump(path, base, end)
 	if err == nil && whole < last.Size() {
 		err = s.keepTail(last, whole)
@@ -172,6 +177,18 @@ func (s *startUp) startFromLog(path string) error {
 	s.origin = end
 	s.setSizes(log.Size()-last.Size(), log.Parts[0].Size())
 	return s.resume(log.Manifest, whole)
+}
+
+// factsAt returns the facts about replication of a snapshot that was made at the end of the log, if there is one.
+func (s *startUp) factsAt(end position, base label) map[string]string {
+	switch {
+	case base.at.history == "":
+	case end == s.dump:
+		return s.dumpFacts
+	case end == base.at:
+		return base.replication
+	}
+	return nil
 }
 
 // resume goes on writing to the log's last increment, after its first size bytes.

@@ -176,9 +176,13 @@ func (m *Manager) setSizes(sealed, rewritten int64) {
 }
 
 func (m *Manager) switchOff(context.Context, *job) error {
-	m.logging.Store(false)
-	m.Keyspace.StopRecording()
-	err := m.writer.Detach()
+	err := m.detachLog()
 	m.Log.Info(m.exposure())
 	return err
+}
+
+func (m *Manager) detachLog() error {
+	m.logging.Store(false)
+	m.Keyspace.StopRecording()
+	return m.writer.Detach()
 }

@@ -95,15 +95,20 @@ func (c *Catalog) With(libraries ...*Library) (*Catalog, error) {
 // LoadLibrary adds a library that was saved, in place of any of its name. Nothing
 // else may be changing the catalog meanwhile, and nothing is journalled.
 func (e *Engine) LoadLibrary(source string) error {
-	l, err := e.NewLibrary(source, 0, unmetered{})
-	if err != nil {
-		return err
-	}
-	next, err := e.Catalog().Without(l).With(l)
+	next, err := e.WithSaved(e.Catalog(), source)
 	if err == nil {
 		e.SetCatalog(next)
 	}
 	return err
+}
+
+// WithSaved returns a catalog that also has a library that was saved, in place of any of its name.
+func (e *Engine) WithSaved(c *Catalog, source string) (*Catalog, error) {
+	l, err := e.NewLibrary(source, 0, unmetered{})
+	if err != nil {
+		return nil, err
+	}
+	return c.Without(l).With(l)
 }
 
 type unmetered struct{}

@@ -27,19 +27,16 @@ func (s *Server) newPersistence(opts Options) *persist.Manager {
 		Config: shared.Config, Clock: shared.Clock, Log: shared.Log,
 		Libraries:   func() []string { return shared.Scripts.Catalog().Sources() },
 		LoadLibrary: shared.Scripts.LoadLibrary,
+		Replication: shared.Replication,
 		RefuseWrites: func(refusal error) {
-			if refusal != nil {
-				shared.Conditions.Raise(command.DiskFailed, refusal)
-			} else {
-				shared.Conditions.Clear(command.DiskFailed)
-			}
+			shared.Conditions.Set(command.DiskFailed, refusal != nil, refusal)
 		},
 	})
 }
 
 func (s *Server) flusher() transport.Flusher {
-	if w := s.shared.Persistence.Writer(); w != nil {
-		return w
+	if s.writer != nil {
+		return s.writer
 	}
 	return nil
 }
@@ -66,6 +63,7 @@ func (s *Server) loadAndServe(opts Options) error {
 		served.Do(func() { err = closeAll(opts.Listeners) })
 		return errors.Join(loadErr, err)
 	}
+	s.shared.Replication.Start(s.shared.Persistence)
 	s.shared.Conditions.Clear(command.IsLoading)
 	serve()
 	return err
@@ -74,13 +72,19 @@ func (s *Server) loadAndServe(opts Options) error {
 // Shutdown saves as SHUTDOWN does, and then starts to stop the server. If
 // saving fails, the server stops only if Force is set. It does not wait for Done.
 func (s *Server) Shutdown(opts config.Shutdown) error {
+	resume, err := s.shared.Replication.Drain(opts.Now)
+	if err != nil && !opts.Force {
+		return err
+	}
 	if opts.Force { // a snapshot waits for scripts, which may never end by themselves
 		s.shared.Scripts.Stop(s.abandonSaving)
 	}
-	err := s.shared.Persistence.Shutdown(opts)
+	err = s.shared.Persistence.Shutdown(opts)
 	if err == nil || opts.Force {
 		s.shared.Scripts.Stop(s.abandonSaving)
 		s.cancel()
+	} else {
+		resume()
 	}
 	if err != nil {
 		return fmt.Errorf("saving at shutdown: %w", err)
@@ -89,6 +93,7 @@ func (s *Server) Shutdown(opts config.Shutdown) error {
 }
 
 func (s *Server) abandonSaving() {
+	s.shared.Replication.Halt()
 	s.shared.Log.Warn("Cutting short a script that has written; none of it, and nothing after it, is saved")
 	s.shared.Persistence.Abort(errors.New("a script that had written was cut short"))
 }

@@ -23,6 +23,7 @@ func (s *Server) keepHouse() {
 			return
 		case now := <-ticker.C:
 			s.shared.Persistence.Tend()
+			s.shared.Replication.Tend()
 			s.shared.Stats.Sample(now)
 			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
 			for _, l := range s.lanes {
@@ -85,7 +86,8 @@ func (w *watchdog) patrol() {
 	overSince := map[*client.Client]clock.Time{}
 	for _, c := range w.server.Clients.All() {
 		activity, limit := c.Activity(), outputClass(cfg, c)
-		if cfg.Timeout > 0 && !activity.Busy && !isWaiting(c, &activity) && now.Sub(activity.LastActive) > cfg.Timeout {
+		if cfg.Timeout > 0 && c.Role() == client.Ordinary && !activity.Busy &&
+			!isWaiting(c, &activity) && now.Sub(activity.LastActive) > cfg.Timeout {
 			w.server.Log.Debug("Closing an idle client", "client", c.Addr)
 			w.server.Clients.Kill(c)
 		}

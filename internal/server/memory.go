@@ -41,8 +41,12 @@ func usagePolicy(cfg *config.Config) keyspace.UsagePolicy {
 // limitMemory applies the settings, and returns once the keys are within them if they can be.
 func (s *Server) limitMemory(cfg *config.Config) {
 	s.shared.Keyspace.SetUsagePolicy(usagePolicy(cfg))
-	s.shared.Keyspace.SetMemoryLimit(cfg.MaxMemory)
-	if cfg.MaxMemory == 0 {
+	limit := cfg.MaxMemory
+	if cfg.Replication.IgnoreMaxMemory && cfg.Replication.ReplicaOf.IsSet() {
+		limit = 0
+	}
+	s.shared.Keyspace.SetMemoryLimit(limit)
+	if limit == 0 {
 		s.shared.Conditions.Clear(command.MemoryLimited)
 		return
 	}

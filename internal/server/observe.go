@@ -13,6 +13,9 @@ func (s *Server) adoptCounters() {
 	counters.Adopt(stats.LazyFreed, shared.Keyspace.LazyFreed)
 	counters.Adopt(stats.EvictedKeys, shared.Keyspace.Evicted)
 	counters.Adopt(stats.EvictedScripts, func() int64 { return shared.Scripts.Stats().Evicted })
+	counters.Adopt(stats.FullSyncs, shared.Replication.Syncs.Full.Load)
+	counters.Adopt(stats.PartialSyncs, shared.Replication.Syncs.Partial.Load)
+	counters.Adopt(stats.RefusedPartialSyncs, shared.Replication.Syncs.Refused.Load)
 	counters.Adopt(stats.Saves, func() int64 { return shared.Persistence.Status().Save.Started })
 	counters.Adopt(stats.Rewrites, func() int64 { return shared.Persistence.Status().Rewrite.Started })
 }

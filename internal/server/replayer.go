@@ -13,7 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-var errNotReplayable = errors.New("it has no place in an append-only file")
+var errNotReplayable = errors.New("it has no place in an append-only file or a primary's stream")
 
 // A replayer runs the commands of a journal as a session would, in batches with prefetch, and drops the replies.
 type replayer struct {
@@ -58,7 +58,7 @@ func (r *replayer) apply(commands []aof.Command) error {
 		}
 		for ; !b.isDone(); commands = commands[1:] {
 			if err := r.execute(b.pop()); err != nil {
-				return fmt.Errorf("offset %d: cannot apply %.64q: %w", commands[0].Offset, commands[0].Args[0], err)
+				return cannotApply(commands[0], err)
 			}
 		}
 		r.out.Truncate(0)
@@ -74,13 +74,25 @@ func (r *replayer) add(args [][]byte) {
 	}
 }
 
+// check returns why a request, whose spec may be nil, cannot be replayed.
+func (r *replayer) check(spec *command.Spec, args [][]byte) error {
+	switch {
+	case spec == nil:
+		return r.call.Server.Commands.Refusal(args)
+	case !isReplayable(spec):
+		return errNotReplayable
+	}
+	return nil
+}
+
+func cannotApply(c aof.Command, cause error) error {
+	return fmt.Errorf("offset %d: cannot apply %.64q: %w", c.Offset, c.Args[0], cause)
+}
+
 func (r *replayer) execute(req *request) error {
 	call, tx := &r.call, r.call.Tx
-	switch {
-	case req.spec == nil:
-		return call.Server.Commands.Refusal(req.Args)
-	case !isReplayable(req.spec):
-		return errNotReplayable
+	if err := r.check(req.spec, req.Args); err != nil {
+		return err
 	}
 	call.Spec, call.Args, call.Keys = req.spec, req.Args, req.Keys
 	req.DB = call.Client.DB

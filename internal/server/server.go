@@ -29,6 +29,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/monitor"
 	"github.com/sorrel-db/sorrel/internal/pause"
+	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
@@ -63,6 +64,7 @@ type Options struct {
 type Server struct {
 	shared    command.Server
 	journal   *journal.Journal
+	writer    *aof.Writer // its consumer, or nil if that is the caller
 	logLevel  *slog.LevelVar
 	lanes     []*lane
 	transport transport.Transport
@@ -126,10 +128,10 @@ func assemble(opts Options) *Server {
 	cfg, heap := opts.Config, mem.NewHeap()
 	loops := cmp.Or(cfg.EventLoops, opts.DefaultLoops, 1)
 	s := &Server{logLevel: cmp.Or(opts.LogLevel, new(slog.LevelVar)), done: make(chan struct{})}
-	if opts.Disk != nil {
-		s.journal = journal.New(buffer.NewPool(heap), maxUnsafe)
-	} else if opts.Journal != nil {
+	if opts.Disk == nil && opts.Journal != nil {
 		s.journal = opts.Journal(heap)
+	} else {
+		s.journal = journal.New(buffer.NewPool(heap), maxUnsafe)
 	}
 	commands := all.Commands()
 	s.shared = command.Server{
@@ -162,7 +164,9 @@ func assemble(opts Options) *Server {
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
 	s.shared.Monitors = monitor.NewFeed(press, func(watched bool) { s.shared.Conditions.Switch(command.Monitored, watched) })
 	s.shared.Scripts = scriptcmd.NewEngine(&s.shared)
+	s.shared.Replication = s.newReplication()
 	s.shared.Persistence = s.newPersistence(opts)
+	s.consumeJournal(opts)
 	s.adoptCounters()
 	for i := range loops {
 		s.lanes = append(s.lanes, newLane(&s.shared, i))
@@ -200,6 +204,7 @@ func (s *Server) reconfigured() {
 	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.shared.Users.Configure(userSettings(cfg))
 	s.shared.Persistence.Tend()
+	s.shared.Replication.Reconfigure()
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
 		s.watchdog.schedule() // one may be over a new limit
@@ -218,6 +223,7 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) stop() {
+	s.shared.Replication.Halt()
 	err := errors.Join(s.ports.close(), s.transport.Close())
 	s.housekeeping.Wait()
 	s.closeErr = errors.Join(err, s.release())
@@ -230,11 +236,10 @@ func (s *Server) release() error {
 	defer s.inspecting.Unlock()
 	s.watchdog.stop()
 	s.shared.Pause.End()
-	err := s.shared.Persistence.Close()
+	s.shared.Replication.Wait()
+	err := errors.Join(s.shared.Persistence.Close(), s.closeIdleWriter(), s.shared.Replication.Close())
 	s.shared.Keyspace.Close()
 	s.shared.Tracking.Close()
-	if s.journal != nil {
-		s.journal.Close()
-	}
+	s.journal.Close()
 	return errors.Join(err, s.shared.Heap.Close())
 }

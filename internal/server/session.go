@@ -32,6 +32,7 @@ type session struct {
 	blocked *blocked // nil unless a command is waiting for a write
 	paused  bool     // the next request waits for the end of a pause
 	charged int      // its share of the budget
+	fed     bool     // the output is a replica's feed
 	doomed  bool     // close without sending any more
 
 	activity  client.Activity
@@ -58,6 +59,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 	s.multi = command.NewMulti(lane.buffers)
 	s.out.Meter, s.publishFn, s.blockFn = s, s.publish, s.block
 	c.Inbox.Open(s)
+	c.Waker = conn
 	return s
 }
 
@@ -100,6 +102,9 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 	if s.doomed {
 		return parts
 	}
+	if s.client.Feed != nil && s.startFeed() {
+		return s.client.Feed.Output(parts, limit)
+	}
 	if len(s.gate.holds) > 0 {
 		limit = min(limit, s.passGate())
 	}
@@ -108,7 +113,7 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 
 // Sent implements [transport.Session].
 func (s *session) Sent(n int) {
-	s.out.Discard(n)
+	s.discardOutput(n)
 	s.activity.BytesOut += int64(n)
 	s.activity.Writes += int64(min(n, 1))
 }
@@ -116,6 +121,9 @@ func (s *session) Sent(n int) {
 // EndTurn implements [transport.Session].
 func (s *session) EndTurn() transport.State {
 	s.gate.endTurn()
+	if s.gate.journal.HasAsides() {
+		s.gate.journal.Hurry()
+	}
 	s.publish()
 	s.charge(s.activity.Memory())
 	switch {
@@ -133,6 +141,9 @@ func (s *session) EndTurn() transport.State {
 func (s *session) Close() {
 	s.server.Clients.Remove(s.client)
 	s.client.Detach()
+	if s.client.Feed != nil {
+		s.client.Feed.Close()
+	}
 	if s.blocked != nil {
 		s.blocked.abandon()
 	}

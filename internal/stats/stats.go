@@ -50,6 +50,9 @@ const (
 	LazyFreed
 	Saves
 	Rewrites
+	FullSyncs
+	PartialSyncs
+	RefusedPartialSyncs
 	numCounters
 )
 

@@ -31,15 +31,8 @@ func Load(cfg *config.Config, clk clock.Clock) (*tls.Config, error) {
 	}
 	limitSessions(c, clk, settings.SessionTimeout)
 
-	var err error
-	if c.MinVersion, c.MaxVersion, err = parseProtocols(settings.Protocols); err != nil {
-		return nil, fmt.Errorf("tls-protocols: %w", err)
-	}
-	if c.CipherSuites, err = parseCiphers(settings.Ciphers); err != nil {
-		return nil, fmt.Errorf("tls-ciphers: %w", err)
-	}
-	if err = checkCipherSuites(settings.CipherSuites); err != nil {
-		return nil, fmt.Errorf("tls-ciphersuites: %w", err)
+	if err := restrict(c, &settings); err != nil {
+		return nil, err
 	}
 	certificate, err := loadCertificate(cfg)
 	if err != nil {
@@ -54,6 +47,20 @@ func Load(cfg *config.Config, clk clock.Clock) (*tls.Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// restrict sets the versions and the ciphers.
+func restrict(c *tls.Config, settings *config.TLS) (err error) {
+	if c.MinVersion, c.MaxVersion, err = parseProtocols(settings.Protocols); err != nil {
+		return fmt.Errorf("tls-protocols: %w", err)
+	}
+	if c.CipherSuites, err = parseCiphers(settings.Ciphers); err != nil {
+		return fmt.Errorf("tls-ciphers: %w", err)
+	}
+	if err = checkCipherSuites(settings.CipherSuites); err != nil {
+		return fmt.Errorf("tls-ciphersuites: %w", err)
+	}
+	return nil
 }
 
 // limitSessions writes into each ticket when it expires.

@@ -18,6 +18,8 @@ type Cell struct {
 	Root mem.Ref
 	// Due is no later than the deadline of any part of the value, or 0 if no part has one.
 	Due clock.Time
+	// Lapsed is set when a replica's client reads a large value: parts whose deadline is before it must not be shown.
+	Lapsed clock.Time
 	// Changed must be set by whatever changes the value. Splice sets it.
 	Changed bool
 	// Image is set while a snapshot has yet to write the large value as it was.
@@ -33,7 +35,7 @@ type Cell struct {
 
 // Reset makes the cell hold a value, and keeps its spare memory.
 func (c *Cell) Reset(small []byte, root mem.Ref, due clock.Time) {
-	c.Packed, c.Root, c.Due, c.Changed = small, root, due, false
+	c.Packed, c.Root, c.Due, c.Lapsed, c.Changed = small, root, due, 0, false
 }
 
 // IsEmpty reports whether there is no value.

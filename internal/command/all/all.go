@@ -24,6 +24,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/observecmd"
 	"github.com/sorrel-db/sorrel/internal/command/persistcmd"
 	"github.com/sorrel-db/sorrel/internal/command/pubsubcmd"
+	"github.com/sorrel-db/sorrel/internal/command/replcmd"
 	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
 	"github.com/sorrel-db/sorrel/internal/command/setcmd"
@@ -38,6 +39,7 @@ func Commands() *command.Registry {
 	return command.NewRegistry(append(slices.Concat(servercmd.Families(), persistcmd.Families()),
 		conncmd.Family(),
 		aclcmd.Family(),
+		replcmd.Family(),
 		observecmd.Family(),
 		pubsubcmd.Family(),
 		keycmd.Family(),

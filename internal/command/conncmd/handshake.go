@@ -130,7 +130,11 @@ func runHello(c *command.Call) error {
 	out.BulkString("mode")
 	out.BulkString("standalone")
 	out.BulkString("role")
-	out.BulkString("master")
+	if c.Server.Replication.IsReplica() {
+		out.BulkString("replica")
+	} else {
+		out.BulkString("master")
+	}
 	out.BulkString("modules")
 	out.Array(0)
 	return nil

@@ -88,11 +88,13 @@ func allClients(c *command.Call) []*client.Client {
 func parseClientType(arg []byte) (func(*client.Client) bool, error) {
 	switch {
 	case command.Is(arg, "NORMAL"):
-		return func(c *client.Client) bool { return !c.IsSubscriber() }, nil
+		return func(c *client.Client) bool { return !c.IsSubscriber() && c.Role() == client.Ordinary }, nil
 	case command.Is(arg, "PUBSUB"):
 		return (*client.Client).IsSubscriber, nil
-	case command.Is(arg, "MASTER"), command.Is(arg, "REPLICA"), command.Is(arg, "SLAVE"):
-		return func(*client.Client) bool { return false }, nil
+	case command.Is(arg, "MASTER"):
+		return func(c *client.Client) bool { return c.Role() == client.Primary }, nil
+	case command.Is(arg, "REPLICA"), command.Is(arg, "SLAVE"):
+		return func(c *client.Client) bool { return c.Role() == client.Replica }, nil
 	}
 	return nil, resp.Errorf("ERR Unknown client type '%s'", command.Quote(arg))
 }
@@ -122,7 +124,7 @@ func writeListing(c *command.Call, clients []*client.Client) error {
 func Describe(other *client.Client, now clock.Time) []byte {
 	labels, a := other.Labels(), other.Activity()
 
-	flags, events := "", "r"
+	flags, events := [...]string{client.Ordinary: "", client.Replica: "S", client.Primary: "M"}[other.Role()], "r"
 	if other.Monitor.IsOn() {
 		flags += "O"
 	}

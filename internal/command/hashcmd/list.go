@@ -26,7 +26,7 @@ func runHGetAll(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Map(h.Len())
+	c.Out.Map(h.Live())
 	h.Each(func(name, text []byte) {
 		c.Out.Bulk(name)
 		c.Out.Bulk(text)
@@ -54,7 +54,7 @@ func runHKeys(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Array(h.Len())
+	c.Out.Array(h.Live())
 	h.Each(func(name, _ []byte) { c.Out.Bulk(name) })
 	return nil
 }
@@ -79,7 +79,7 @@ func runHVals(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Out.Array(h.Len())
+	c.Out.Array(h.Live())
 	h.Each(func(_, text []byte) { c.Out.Bulk(text) })
 	return nil
 }
@@ -167,7 +167,7 @@ func runHRandField(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	size, err := command.SampleSize(sample, h.Len())
+	size, err := command.SampleSize(sample, h.Live())
 	if err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func pickOne(c *command.Call) error {
 	switch {
 	case err != nil:
 		return err
-	case h.Len() == 0:
+	case h.Live() == 0:
 		c.Out.Null()
 	default:
 		h.Sample(value.Sample{Count: 1}, func(name, _ []byte) { c.Out.Bulk(name) })

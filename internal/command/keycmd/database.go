@@ -74,7 +74,7 @@ func runFlushAll(c *command.Call) error {
 		return err
 	}
 	p := c.Server.Persistence
-	if saved := p.Flushed(); saved != nil && c.Origin == command.Direct {
+	if saved := p.Flushed(); saved != nil && c.Origin == command.Direct && !c.Tx.Replays {
 		c.Block(command.Wait{Answer: answerOK, Until: func(end func()) func() { return p.When(saved, end) }})
 		return nil
 	}

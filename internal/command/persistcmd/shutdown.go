@@ -44,8 +44,11 @@ func runShutdown(c *command.Call) error {
 	switch {
 	case opts.Save && opts.NoSave, abort && opts != config.Shutdown{}:
 		return command.ErrSyntax
+	case abort && !c.Server.Replication.AbortShutdown():
+		return errNoShutdown
 	case abort:
-		return errNoShutdown // none ever waits for replicas, so there is none to call off
+		c.Out.OK()
+		return nil
 	}
 	if busy := c.Server.Conditions.Refusal(command.ScriptBusy); busy != nil && !opts.NoSave {
 		return busy

@@ -14,6 +14,11 @@ const (
 	errReplicas = resp.Error("ERR value is out of range, must be positive")
 	errNoLog    = resp.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 
+	errWaitOnReplica = resp.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 " +
+		"if a replica is configured to be writable (which is not the default) writes to replicas are just local and are not propagated.")
+	errWaitAOFOnReplica = resp.Error("ERR WAITAOF cannot be used with replica instances. " +
+		"Please also note that writes to replicas are just local and are not propagated.")
+
 	waitTips = "request_policy:all_shards response_policy:agg_min"
 )
 
@@ -23,13 +28,17 @@ var wait = command.Spec{
 	Flags: command.Blocking,
 	Tips:  waitTips,
 	Doc: command.Doc{
-		Summary: "Waits until some replicas have the writes so far, and counts those that do. This version has no replicas.",
+		Summary: "Waits until some replicas have the writes so far, and counts those that do.",
 		Syntax:  "numreplicas:int timeout:int", Complexity: "O(1)", Since: "3.0.0",
 	},
 	Run: runWait,
 }
 
 func runWait(c *command.Call) error {
+	node := c.Server.Replication
+	if node.IsReplica() {
+		return errWaitOnReplica
+	}
 	replicas, err := command.Int(c.Args[1])
 	if err != nil {
 		return err
@@ -38,14 +47,16 @@ func runWait(c *command.Call) error {
 	if err != nil {
 		return err
 	}
+	written := node.Written()
+	isOver := func() bool { return int64(node.Holders(written).Applied) >= replicas }
 	answer := func(out *resp.Writer) error {
-		out.Int(0)
+		out.Int(int64(node.Holders(written).Applied))
 		return nil
 	}
-	if replicas <= 0 || c.Origin != command.Direct {
+	if isOver() || c.Origin != command.Direct {
 		return answer(c.Out)
 	}
-	c.Block(command.Wait{Timeout: timeout, Answer: answer})
+	c.Block(command.Wait{Timeout: timeout, Answer: answer, Until: func(end func()) func() { return node.When(isOver, end) }})
 	return nil
 }
 
@@ -77,24 +88,35 @@ func runWaitAOF(c *command.Call) error {
 		return err
 	}
 
-	settings, p := c.Server.Config, c.Server.Persistence
-	isDurable := p.Durable()
+	settings, p, node := c.Server.Config, c.Server.Persistence, c.Server.Replication
+	if node.IsReplica() {
+		return errWaitAOFOnReplica
+	}
+	isDurable, written := p.Durable(), node.Written()
 	isHopeless := func() bool { return local == 1 && !settings.Current().AppendOnly }
-	isOver := func() bool { return isHopeless() || replicas == 0 && (local == 0 || isDurable()) }
+	isOver := func() bool {
+		return isHopeless() || int64(node.Holders(written).Synced) >= replicas && (local == 0 || isDurable())
+	}
 	answer := func(out *resp.Writer) error {
 		if isHopeless() {
 			return errNoLog
 		}
 		out.Array(2)
 		out.Flag(isDurable())
-		out.Int(0)
+		out.Int(int64(node.Holders(written).Synced))
 		return nil
 	}
 	if isOver() || c.Origin != command.Direct {
 		return answer(c.Out)
 	}
 	p.Hurry()
-	c.Block(command.Wait{Timeout: timeout, Answer: answer, Until: func(end func()) func() { return p.When(isOver, end) }})
+	c.Block(command.Wait{Timeout: timeout, Answer: answer, Until: func(end func()) func() {
+		here, there := p.When(isOver, end), node.When(isOver, end)
+		return func() {
+			here()
+			there()
+		}
+	}})
 	return nil
 }
 

@@ -33,7 +33,7 @@ var publish = command.Spec{
 		Summary: "Sends a message to the subscribers of a channel and of the patterns that match it, and counts them.",
 		Syntax:  "channel message", Complexity: "O(N+M) for N receivers and M patterns on the server", Since: "2.0.0",
 	},
-	Run: publishing(pubsub.Channel),
+	Run: publishing("PUBLISH", pubsub.Channel),
 }
 
 var spublish = command.Spec{
@@ -46,18 +46,19 @@ var spublish = command.Spec{
 		Summary: "Sends a message to the subscribers of a shard channel, and counts them.",
 		Syntax:  "shardchannel message", Complexity: "O(N) for N receivers", Since: "7.0.0",
 	},
-	Run: publishing(pubsub.ShardChannel),
+	Run: publishing("SPUBLISH", pubsub.ShardChannel),
 }
 
 // publishing makes a message wait for all that its sender's earlier commands saw, since it may tell of them.
-func publishing(kind pubsub.Kind) command.Handler {
+func publishing(name string, kind pubsub.Kind) command.Handler {
 	return func(c *command.Call) error {
 		if journal.IsReserved(c.Args[1]) {
 			return publishReserved(c)
 		}
 		if c.Origin != command.Direct {
-			return publishAtCommit(c, kind)
+			return publishAtCommit(c, name, kind)
 		}
+		c.Tx.Relay(name, c.Args[1], c.Args[2])
 		c.Out.Int(int64(c.Server.PubSub.Publish(kind, c.Args[1], c.Args[2], c.Client.Seen, c.Tx)))
 		return nil
 	}
@@ -69,9 +70,15 @@ const (
 	errUnposted = resp.Error("ERR a script may publish at most 256 MB of messages")
 )
 
-func publishAtCommit(c *command.Call, kind pubsub.Kind) error {
+func publishAtCommit(c *command.Call, name string, kind pubsub.Kind) error {
 	if c.Origin == command.InScript && c.Unposted > maxUnposted {
 		return errUnposted
+	}
+	if c.Tx.Relay(name, c.Args[1], c.Args[2]) {
+		if c.Unposted == 0 {
+			c.Tx.AtCommit(func(journal.Offset) { c.Unposted = 0 })
+		}
+		c.Unposted += command.RequestCost + len(c.Args[1]) + len(c.Args[2])
 	}
 	parcel := c.Server.PubSub.Prepare(kind, c.Args[1], c.Args[2], c.Tx)
 	if parcel.Receivers > 0 {

@@ -127,6 +127,9 @@ func checkKeyCount(c *command.Call, notNumber error) error {
 
 // admit refuses, before it starts, a script that has declared that it may do what is not allowed now.
 func admit(c *command.Call, flags script.Flags) error {
+	if err := admitOnReplica(c, flags); err != nil {
+		return err
+	}
 	switch {
 	case flags&(script.Undeclared|script.NoWrites) != 0:
 		return nil

@@ -15,7 +15,7 @@ const (
 )
 
 // started are the flags that exempt a script from the conditions that only keep commands from starting.
-const started = command.Loading | command.AllowBusy
+const started = command.Loading | command.AllowBusy | command.Stale
 
 // host is the call of a script, as a [script.Host].
 type host command.Call
@@ -64,6 +64,8 @@ func (h *host) screen(run *script.Run, spec *command.Spec, args [][]byte) error 
 		return command.ErrNoScript
 	case run.ReadOnly && spec.Flags&(command.Write|command.SideEffects) != 0:
 		return errReadOnly
+	case spec.Flags&command.Stale == 0 && !run.Wrote() && isStale((*command.Call)(h)):
+		return errStaleCommand
 	case spec.Flags&command.Write != 0 && !run.Wrote():
 		return h.beginWrite(run, spec)
 	}

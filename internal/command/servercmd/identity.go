@@ -7,23 +7,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
-var role = command.Spec{
-	Name:  "ROLE",
-	Arity: command.Exactly(1),
-	Flags: anyState | command.NoScript | command.Fast,
-	ACL:   command.ACLAdmin | command.ACLDangerous,
-	Doc:   command.Doc{Summary: "Answers that this server is a primary with no replicas.", Complexity: "O(1)", Since: "2.8.12"},
-	Run:   runRole,
-}
-
-func runRole(c *command.Call) error {
-	c.Out.Array(3)
-	c.Out.BulkString("master")
-	c.Out.Int(0)
-	c.Out.Array(0)
-	return nil
-}
-
 var lolwut = command.Spec{
 	Name:  "LOLWUT",
 	Arity: command.AtLeast(1),

@@ -29,6 +29,7 @@ func (r *report) memory() {
 		r.field(o.infoName+"_bytes", o.bytes())
 	}
 	r.field("mem_not_counted_for_evict", r.Server.Heap.Excused())
+	r.field("mem_total_replication_buffers", r.Server.Replication.Memory())
 	r.field("mem_aof_buffer", r.Server.Persistence.Status().LogBuffered)
 	r.field("mem_allocator", "sorrel")
 	r.flag("active_defrag_running", r.Server.Keyspace.Compacting())

@@ -11,7 +11,7 @@ import (
 const summaryCost = 8 << 10
 
 func (r *report) clients() {
-	r.field("connected_clients", r.Server.Clients.Len())
+	r.field("connected_clients", r.Server.Clients.Len()-r.Server.Replication.Replicas())
 	r.field("maxclients", r.Server.Config.Current().MaxClients)
 	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients)+int64(r.Server.Pause.Waiting()))
 	r.field("tracking_clients", r.Server.Tracking.Clients())
@@ -34,6 +34,9 @@ func (r *report) stats() {
 	r.fieldf("instantaneous_input_kbps", "%.2f", s.Rate(stats.BytesIn)/1024)
 	r.fieldf("instantaneous_output_kbps", "%.2f", s.Rate(stats.BytesOut)/1024)
 	r.field("rejected_connections", s.Sum(stats.RejectedConnections))
+	r.field("sync_full", s.Sum(stats.FullSyncs))
+	r.field("sync_partial_ok", s.Sum(stats.PartialSyncs))
+	r.field("sync_partial_err", s.Sum(stats.RefusedPartialSyncs))
 	r.field("expired_subkeys", s.Sum(stats.ExpiredParts))
 	r.field("expired_keys", s.Sum(stats.ExpiredKeys))
 	r.field("evicted_keys", s.Sum(stats.EvictedKeys))

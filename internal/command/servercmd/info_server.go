@@ -49,14 +49,6 @@ func (r *report) server() {
 	}
 }
 
-func (r *report) replication() {
-	r.field("role", "master")
-	r.field("connected_slaves", 0)
-	r.field("master_failover_state", "no-failover")
-	r.field("master_repl_offset", 0)
-	r.field("repl_backlog_active", 0)
-}
-
 // threads shows how evenly the event loops share the work.
 func (r *report) threads() {
 	for i := range r.Server.EventLoops {

@@ -12,6 +12,8 @@ func serverGroup() group {
 	const ownTimes = "times are each server's own"
 	const ownFigures = "its figures are each server's own"
 	const switchedOff = "the settings switch it off"
+	const changesRole = "it would make the server connect to another"
+	const forReplicas = "it breaks the pairing of requests with replies"
 	const onDisk = "the servers keep no files"
 	keysOfRequest := rule{
 		weight:    6,
@@ -52,6 +54,13 @@ func serverGroup() group {
 			"debug":               {excluded: switchedOff},
 			"lolwut":              {excluded: "the picture is Sorrel's own"},
 			"config|set":          {excluded: "its effect would outlast the episode"},
+
+			"replicaof": {excluded: changesRole},
+			"slaveof":   {excluded: changesRole},
+			"failover":  {excluded: changesRole},
+			"sync":      {excluded: forReplicas},
+			"psync":     {excluded: forReplicas},
+			"replconf":  {excluded: forReplicas},
 
 			"monitor":           {excluded: "it breaks the pairing of requests with replies"},
 			"hotkeys|start":     {excluded: "its effect would outlast the episode"},

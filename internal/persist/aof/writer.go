@@ -92,8 +92,8 @@ func (w *Writer) policy() config.Fsync { return w.opts.Config.Current().AppendFs
 
 // Due reports whether an event loop should call Flush.
 func (w *Writer) Due() bool {
-	unsafe := w.opts.Journal.End() - w.opts.Journal.Safe()
-	return unsafe > 0 && unsafe <= maxQuickFlush && w.policy() != config.FsyncAlways && !w.failing.Load()
+	untaken := w.opts.Journal.Untaken()
+	return untaken > 0 && untaken <= maxQuickFlush && w.policy() != config.FsyncAlways && !w.failing.Load()
 }
 
 // Flush writes what the journal has gathered.

@@ -77,7 +77,22 @@ func (j *job) run(ctx context.Context, in *bufio.Reader) (Summary, error) {
 		return j.summary, err
 	}
 	imported.LastToken = keyspace.Token(r.LastToken())
-	return j.summary, imported.Commit()
+	return j.summary, j.commit(imported)
+}
+
+func (j *job) commit(imported *keyspace.Import) error {
+	if j.Commit == nil {
+		return imported.Commit()
+	}
+	called := false
+	err := j.Commit(func() error {
+		called = true
+		return imported.Commit()
+	})
+	if !called {
+		imported.Discard()
+	}
+	return err
 }
 
 // earlier returns the error that is first in the file, so that the outcome does not depend on which worker was faster.

@@ -37,6 +37,8 @@ type Options struct {
 	Progress func(bytes int64)
 	// OnKeyEnd hears where each key ends, which may be before its value has been checked.
 	OnKeyEnd func(offset int64)
+	// Commit, once the file has proved sound, must call its argument for the keys to take their place, or fail.
+	Commit func(commit func() error) error
 	// KeepExpired loads keys whose deadline has passed too, as the base of a journal needs.
 	KeepExpired bool
 }

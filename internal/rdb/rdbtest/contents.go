@@ -45,6 +45,9 @@ func Contents(tb testing.TB, c *resptest.Conn, omit ...string) map[string]string
 	contents := map[string]string{}
 	EachKey(tb, c, func(db, key string) {
 		kind := ask(tb, c, "TYPE", key).Text
+		if kind == "none" {
+			return // it has just expired
+		}
 		text := valueOf(tb, c, kind, key, omit).String()
 		contents[fmt.Sprintf("%s:%.40q", db, key)] = fmt.Sprintf("%s, expires %s, sha256 %.8x: %.60s",
 			kind, ask(tb, c, "PEXPIRETIME", key), sha256.Sum256([]byte(text)), text)

@@ -9,7 +9,7 @@
 // a second owner of every item.
 //
 // Only Type.Expire compares a deadline with the time. The keyspace calls it
-// before it hands out a hash that is due, so all else takes every field to be live.
+// before it hands out a hash that is due, so all else takes every field to be live, except on a replica.
 package hash
 
 import (
@@ -154,14 +154,22 @@ func (h Hash) Each(visit Visitor) {
 // Scan visits about count fields from a cursor on, or all of a small hash, and returns the next cursor, or 0 at the end.
 func (h Hash) Scan(cursor uint64, count int, visit Visitor) uint64 {
 	if h.isLarge() {
-		return h.large().fields.Scan(h.cell.Env, cursor, count, func(it *members.Item) { visit(it.Name(), valueOf(it)) })
+		return h.large().fields.Scan(h.cell.Env, cursor, count, func(it *members.Item) {
+			if h.large().shows(it) {
+				visit(it.Name(), valueOf(it))
+			}
+		})
 	}
 	h.Each(visit)
 	return 0
 }
 
-// Sample visits s.Size(h.Len()) fields, picked at random.
+// Sample visits s.Size(h.Live()) fields, picked at random.
 func (h Hash) Sample(s value.Sample, visit Visitor) {
+	if h.cell.Lapsed != 0 {
+		h.large().sampleLive(s, visit)
+		return
+	}
 	if h.isLarge() {
 		h.large().fields.Sample(h.cell.Env, s, func(it members.Item) { visit(it.Name(), valueOf(&it)) })
 		return

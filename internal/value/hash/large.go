@@ -67,13 +67,14 @@ func (l large) index() *deadline.Index { return mem.At[deadline.Index](l.Heap, l
 
 func (l large) find(f *Field) {
 	if f.Exists = l.fields.Find(l.Env, f.name, &f.item); f.Exists {
-		f.Deadline = deadlineOf(&f.item)
+		if f.Deadline = deadlineOf(&f.item); l.hides(f.Deadline) {
+			f.Exists, f.Deadline = false, NoDeadline
+		}
 	}
 }
 
 func (l large) each(visit Visitor) {
-	l.Spend(l.fields.Len() * value.ElementCost)
-	for it := range l.fields.Range(l.Env, 0, table.End) {
+	for it := range l.live() {
 		visit(it.Name(), valueOf(it))
 	}
 }
