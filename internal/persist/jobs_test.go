@@ -119,6 +119,6 @@ func TestAScriptThatIsCutShortLeavesNothing(t *testing.T) {
 	for other := dial(t, s.addr); !strings.Contains(other.do("PING"), "BUSY"); {
 		f.clock.Advance(time.Millisecond)
 	}
-	s.saveAndStop()
+	require.ErrorContains(t, s.Close(), "a script that had written was cut short")
 	f.start().expect("KEYS *", `["before"]`)
 }
