@@ -116,3 +116,17 @@ func TestOpenEndedJobLeavesNoPinBehind(t *testing.T) {
 	await(t, inBackground(func() { w.size() }), "a transaction that waits for all jobs")
 	w.Drain()
 }
+
+func TestUncommittedGrowsWithClaimsAndEndsWithThem(t *testing.T) {
+	w := newFixture(t).newWorker()
+	w.begin(false)
+	w.Roam()
+	for _, name := range numbered("k", 1000) {
+		w.claim(name)
+	}
+	require.Greater(t, w.Uncommitted(), 1000*32)
+	w.End()
+	w.begin(false)
+	require.Zero(t, w.Uncommitted())
+	w.End()
+}

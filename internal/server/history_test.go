@@ -131,9 +131,13 @@ func apply(db map[string]string, command []string) string {
 var model = porcupine.Model{
 	Init:  func() any { return map[string]string{} },
 	Equal: func(a, b any) bool { return maps.Equal(a.(map[string]string), b.(map[string]string)) },
-	Step: func(state, command, reply any) (bool, any) {
+	Step: func(state, input, output any) (bool, any) {
 		db := maps.Clone(state.(map[string]string))
-		return apply(db, command.([]string)) == reply, db
+		var replies []string
+		for _, command := range input.(step).commands {
+			replies = append(replies, apply(db, command))
+		}
+		return slices.Equal(replies, output.([]string)), db
 	},
 }
 
@@ -167,10 +171,62 @@ func randomCommand(random *rand.Rand) []string {
 	return []string{"FLUSHDB", []string{"SYNC", "ASYNC"}[random.IntN(2)]}
 }
 
+// A step is one command, or two that happen together by some means.
+type step struct {
+	means    string
+	commands [][]string
+}
+
+// together runs the two commands in its arguments, and idles between them for as long as the first says.
+const together = `local first = redis.pcall(unpack(ARGV, 3, ARGV[2])) for _ = 1, ARGV[1] do end
+	return {first, redis.pcall(unpack(ARGV, ARGV[2] + 1))}`
+
+// swapIn is RENAME and INCR, in a script that keeps to its declared keys.
+const swapIn = `local first = redis.pcall('rename', KEYS[1], KEYS[2]) for _ = 1, ARGV[1] do end
+	return {first, redis.pcall('incr', KEYS[1])}`
+
+func randomStep(random *rand.Rand) step {
+	first, second := randomCommand(random), randomCommand(random)
+	switch n := random.IntN(8); {
+	case first[0] == "RENAME" && n < 4:
+		return step{swapIn, [][]string{first, {"INCR", first[1]}}}
+	case n == 0:
+		return step{together, [][]string{first, second}}
+	case n == 1:
+		return step{"MULTI", [][]string{first, second}}
+	}
+	return step{"", [][]string{first}}
+}
+
+// requests returns those of which the last gets the commands' replies.
+func (s step) requests(idle string) [][]string {
+	first := spellOut(s.commands[0])
+	switch s.means {
+	case "":
+		return [][]string{first}
+	case swapIn:
+		return [][]string{{"EVAL", swapIn, "2", first[1], first[2], idle}}
+	case together:
+		return [][]string{slices.Concat([]string{"EVAL", together, "0", idle, strconv.Itoa(2 + len(first))}, first, spellOut(s.commands[1]))}
+	}
+	return [][]string{{"MULTI"}, first, spellOut(s.commands[1]), {"EXEC"}}
+}
+
+func (s step) abbreviate(reply resptest.Reply) []string {
+	if s.means == "" {
+		return []string{abbreviate(s.commands[0], reply)}
+	}
+	var replies []string
+	for i, elem := range reply.Elems {
+		replies = append(replies, abbreviate(s.commands[i], elem))
+	}
+	return replies
+}
+
 func TestHistoriesAreLinearizable(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
-		const clients, commands = 6, 400
+		const clients, commands = 6, 300
 		f := start(t, opts)
 		histories := make([][]porcupine.Operation, clients)
 		var ticks atomic.Int64
@@ -179,14 +235,17 @@ func TestHistoriesAreLinearizable(t *testing.T) {
 			c, random := f.dial(), rand.New(rand.NewPCG(1, uint64(id)))
 			running.Go(func() {
 				for range commands {
-					command := randomCommand(random)
-					args, called := spellOut(command), ticks.Add(1)
-					reply, err := c.Do(args...)
+					step, idle := randomStep(random), "0"
+					if random.IntN(10) == 0 {
+						idle = "200000" // which makes a script a job
+					}
+					requests, called := step.requests(idle), ticks.Add(1)
+					replies, err := c.Pipeline(requests)
 					if !assert.NoError(t, err) {
 						return
 					}
 					histories[id] = append(histories[id], porcupine.Operation{
-						ClientId: id, Input: command, Call: called, Return: ticks.Add(1), Output: abbreviate(command, reply),
+						ClientId: id, Input: step, Call: called, Return: ticks.Add(1), Output: step.abbreviate(replies[len(replies)-1]),
 					})
 				}
 			})

@@ -74,14 +74,14 @@ func (g *Generator) Episode(n int) []Request {
 	var episode []Request
 	for i := 1; i <= n; i++ {
 		s := oneOf(d, d.deck...)
-		request := d.request(s)
-		for s.avoid != nil && s.avoid(request) {
-			request = d.request(s)
-		}
+		request := d.allowedRequest(s)
 		if s.prelude != nil {
 			episode = append(episode, s.prelude(request))
 		}
 		episode = append(episode, request)
+		if s.sequel != nil {
+			episode = append(episode, s.sequel(d)...)
+		}
 		if s.switchesProtocol {
 			episode = append(episode, hello(g.protocol))
 		}
@@ -90,6 +90,14 @@ func (g *Generator) Episode(n int) []Request {
 		}
 	}
 	return episode
+}
+
+func (d *draw) allowedRequest(s *subject) Request {
+	for {
+		if request := d.request(s); s.avoid == nil || !s.avoid(request) {
+			return request
+		}
+	}
 }
 
 // deck lists each command as often as it should come up in the next episode.

@@ -59,6 +59,8 @@ type rule struct {
 	arguments func(d *draw) []string
 	// prelude returns a request that sets the scene, and comes just before in the episode.
 	prelude func(Request) Request
+	// sequel returns the requests that come just after.
+	sequel func(d *draw) []Request
 	// agree compares replies that may vary. It sees no errors.
 	agree agreement
 	// witness returns a request to send just before, whose reply agree may consult: what a random choice is among, say.
