@@ -25,9 +25,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
-// ErrNoScript refuses a command that a script may not call.
-const ErrNoScript = resp.Error("ERR This Redis command is not allowed from script")
-
 // A Call is one run of a command. A handler may keep nothing of it, nor of the bytes in it.
 type Call struct {
 	Spec *Spec

@@ -77,7 +77,7 @@ func (ims *images) thaw(ks *Keyspace, im *image) {
 	ims.mu.Lock()
 	defer ims.mu.Unlock()
 	if root := im.cell.Root; im.orphan {
-		ks.reclaimLater(holdings{root: root, kind: im.kind}, im.excused)
+		ks.reclaimLater(garbage{holdings: holdings{root: root, kind: im.kind}, bytes: im.excused})
 	} else if ims.byRoot[root] == im {
 		delete(ims.byRoot, root)
 	}

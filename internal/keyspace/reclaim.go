@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -27,6 +29,7 @@ type reclaimer struct {
 type garbage struct {
 	holdings
 	bytes int64 // that are excused from the memory limit
+	swept bool  // so that freeing it is timed as a part of expiry
 }
 
 // free frees what an entry owned, which nobody can reach any more.
@@ -57,15 +60,15 @@ func (tx *Tx) reclaim(held holdings) {
 		return
 	}
 	tx.heap.Excuse(size)
-	tx.ks.reclaimLater(held, size)
+	tx.ks.reclaimLater(garbage{held, size, tx.sweeps})
 }
 
-func (ks *Keyspace) reclaimLater(held holdings, size int64) {
+func (ks *Keyspace) reclaimLater(g garbage) {
 	r := &ks.reclaimer
 	r.objects.pending.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pending = append(r.pending, garbage{held, size}); !r.running {
+	if r.pending = append(r.pending, g); !r.running {
 		r.running = true
 		ks.background.Go(ks.reclaimPending)
 	}
@@ -77,7 +80,10 @@ func (ks *Keyspace) reclaimPending() {
 	for pending := ks.reclaimer.take(); len(pending) > 0; pending = ks.reclaimer.take() {
 		for _, held := range pending {
 			cell.Reset(nil, held.root, 0)
-			ks.types[held.kind].Free(&cell)
+			started := clock.Mark()
+			if ks.types[held.kind].Free(&cell); held.swept {
+				ks.noteLatency(latency.ExpireCycle, started)
+			}
 			ks.heap.Excuse(-held.bytes)
 			ks.reclaimer.countFreed(1)
 		}

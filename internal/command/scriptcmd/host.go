@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	errUnknown  = resp.Error("ERR Unknown Redis command called from script")
-	errArity    = resp.Error("ERR Wrong number of args calling Redis command from script")
-	errReadOnly = resp.Error("ERR Write commands are not allowed from read-only scripts.")
+	errUnknown    = resp.Error("ERR Unknown Redis command called from script")
+	errArity      = resp.Error("ERR Wrong number of args calling Redis command from script")
+	errNotAllowed = resp.Error("ERR This Redis command is not allowed from script")
+	errReadOnly   = resp.Error("ERR Write commands are not allowed from read-only scripts.")
 )
 
 // started are the flags that exempt a script from the conditions that only keep commands from starting.
@@ -61,7 +62,7 @@ func (h *host) screen(run *script.Run, spec *command.Spec, args [][]byte) error 
 	case !spec.Arity.Allows(len(args)):
 		return errArity
 	case spec.Flags&command.NoScript != 0:
-		return command.ErrNoScript
+		return errNotAllowed
 	case run.ReadOnly && spec.Flags&(command.Write|command.SideEffects) != 0:
 		return errReadOnly
 	case spec.Flags&command.Stale == 0 && !run.Wrote() && isStale((*command.Call)(h)):

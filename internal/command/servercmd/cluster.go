@@ -10,14 +10,15 @@ import (
 // Clients tell a lone server from a cluster by the word "cluster" in this error.
 const errNoCluster = resp.Error("ERR This instance has cluster support disabled")
 
+const noCluster = "Answers that this server is not part of a cluster."
+
+func refuseCluster(*command.Call) error { return errNoCluster }
+
 var cluster = command.Spec{
-	Name:  "CLUSTER",
-	Arity: command.AtLeast(2),
-	Doc: command.Doc{
-		Summary: "Answers that this server is not part of a cluster.",
-		Syntax:  "subcommand [arg...]", Complexity: "O(1)", Since: "3.0.0",
-	},
-	Run: runCluster,
+	Name:        "CLUSTER",
+	Arity:       command.AtLeast(2),
+	Doc:         command.Doc{Summary: noCluster, Complexity: "O(1)", Since: "3.0.0"},
+	Subcommands: clusterSubcommands(),
 }
 
 // clusterMode declares a command that would set a connection's mode. Clients such as redis-cli send them blindly, and expect this refusal.
@@ -26,42 +27,46 @@ func clusterMode(name string, flags command.Flags) command.Spec {
 		Name:  name,
 		Arity: command.Exactly(1),
 		Flags: flags | command.Fast,
-		Doc:   command.Doc{Summary: cluster.Doc.Summary, Complexity: "O(1)", Since: "3.0.0"},
-		Run:   func(*command.Call) error { return errNoCluster },
+		Doc:   command.Doc{Summary: noCluster, Complexity: "O(1)", Since: "3.0.0"},
+		Run:   refuseCluster,
 	}
 }
 
-// clusterRequests are Redis's subcommands. None works here, so COMMAND does not list them.
-var clusterRequests = [...]struct {
-	arity command.Arity
-	names []string
-}{
-	{command.Exactly(2), []string{
-		"BUMPEPOCH", "FLUSHSLOTS", "HELP", "INFO", "LINKS", "MYID", "MYSHARDID",
-		"NODES", "SAVECONFIG", "SHARDS", "SLOTS",
-	}},
-	{command.Exactly(3), []string{
-		"COUNT-FAILURE-REPORTS", "COUNTKEYSINSLOT", "FORGET", "KEYSLOT", "REPLICAS", "REPLICATE", "SET-CONFIG-EPOCH", "SLAVES",
-	}},
-	{command.Exactly(4), []string{"GETKEYSINSLOT"}},
-	{command.AtLeast(2), []string{"FAILOVER", "RESET"}},
-	{command.AtLeast(3), []string{"ADDSLOTS", "DELSLOTS", "SYNCSLOTS"}},
-	{command.AtLeast(4), []string{"ADDSLOTSRANGE", "DELSLOTSRANGE", "MEET", "MIGRATION", "SETSLOT", "SLOT-STATS"}},
-}
-
-func runCluster(c *command.Call) error {
-	for _, request := range clusterRequests {
-		for _, name := range request.names {
-			switch {
-			case !command.Is(c.Args[1], name):
-			case name == "RESET" && c.Origin == command.InScript:
-				return command.ErrNoScript
-			case request.arity.Allows(len(c.Args)):
-				return errNoCluster
-			default:
-				return command.ErrArityOf(c.Spec.FullName() + "|" + strings.ToLower(name))
-			}
+// clusterSubcommands are declared as in a lone Redis, so that ACL rules can name them.
+func clusterSubcommands() (specs []command.Spec) {
+	const (
+		reads   = command.Loading | command.Stale
+		changes = command.Admin | command.Stale | command.NoAsyncLoading
+		varies  = "nondeterministic_output"
+	)
+	for _, alike := range []struct {
+		arity       command.Arity
+		flags       command.Flags
+		tips, names string
+	}{
+		{command.Exactly(2), reads, "", "HELP MYID"},
+		{command.Exactly(2), reads, varies, "INFO LINKS MYSHARDID NODES SHARDS SLOTS"},
+		{command.Exactly(3), reads, "", "KEYSLOT"},
+		{command.AtLeast(4), reads, varies + " request_policy:all_shards", "SLOT-STATS"},
+		{command.Exactly(3), reads | command.Admin, varies, "COUNT-FAILURE-REPORTS REPLICAS SLAVES"},
+		{command.Exactly(3), command.Stale, "", "COUNTKEYSINSLOT"},
+		{command.Exactly(4), command.Stale, varies, "GETKEYSINSLOT"},
+		{command.Exactly(2), changes, "", "FLUSHSLOTS SAVECONFIG"},
+		{command.Exactly(2), changes, varies, "BUMPEPOCH"},
+		{command.Exactly(3), changes, "", "FORGET REPLICATE SET-CONFIG-EPOCH"},
+		{command.AtLeast(2), changes, "", "FAILOVER"},
+		{command.AtLeast(3), changes, "", "ADDSLOTS DELSLOTS"},
+		{command.AtLeast(3), changes, varies, "SYNCSLOTS"},
+		{command.AtLeast(4), changes, "", "ADDSLOTSRANGE DELSLOTSRANGE MEET MIGRATION SETSLOT"},
+		{command.AtLeast(2), command.Admin | command.NoScript | command.Stale, "", "RESET"},
+	} {
+		doc := command.Doc{Summary: noCluster, Complexity: "O(1)", Since: "3.0.0"}
+		if alike.arity != command.Exactly(2) {
+			doc.Syntax = "[arg...]"
+		}
+		for name := range strings.FieldsSeq(alike.names) {
+			specs = append(specs, command.Spec{Name: name, Arity: alike.arity, Flags: alike.flags, Tips: alike.tips, Doc: doc, Run: refuseCluster})
 		}
 	}
-	return c.Spec.ErrSubcommand(c.Args[1])
+	return specs
 }

@@ -75,9 +75,6 @@ func declaration(c commandtest.Client, name string) string {
 		}
 	}
 	entry.Elems[subcommands].Elems = nil
-	if name == "cluster" { // which has none here
-		entry.Elems = entry.Elems[:subcommands]
-	}
 	return entry.String()
 }
 

@@ -29,7 +29,7 @@ func TestOnlyTheExceptedCommandsAreMissing(t *testing.T) {
 	}
 	excepted := slices.Concat(
 		[]string{"failover", "psync", "replconf", "replicaof", "slaveof", "sync"},
-		[]string{"restore-asking", "trimslots"}, list(redis, "FILTERBY", "PATTERN", "cluster|*"),
+		[]string{"restore-asking", "trimslots"},
 		list(redis, "FILTERBY", "ACLCAT", "array"),
 		list(redis, "FILTERBY", "MODULE", "vectorset"),
 	)

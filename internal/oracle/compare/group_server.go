@@ -34,7 +34,6 @@ func serverGroup() group {
 			"bgrewriteaof":        {excluded: onDisk},
 			"lastsave":            {excluded: "each server started at its own time"},
 			"shutdown":            {excluded: "it stops the server"},
-			"cluster":             {excluded: "it declares no subcommands, and refuses every request"},
 			"info":                {excluded: ownFigures},
 			"acl|setuser":         {excluded: "its effect would outlast the episode"},
 			"acl|cat":             {excluded: ownTable},
