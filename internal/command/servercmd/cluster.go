@@ -1,6 +1,7 @@
 package servercmd
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -39,6 +40,11 @@ func clusterSubcommands() (specs []command.Spec) {
 		changes = command.Admin | command.Stale | command.NoAsyncLoading
 		varies  = "nondeterministic_output"
 	)
+	later := map[string]string{
+		"HELP": "5.0.0", "REPLICAS": "5.0.0", "ADDSLOTSRANGE": "7.0.0", "DELSLOTSRANGE": "7.0.0", "LINKS": "7.0.0", "SHARDS": "7.0.0",
+		"MYSHARDID": "7.2.0", "SLOT-STATS": "8.2.0", "MIGRATION": "8.4.0", "SYNCSLOTS": "8.4.0",
+	}
+	superseded := map[string]string{"SLAVES": "REPLICAS", "SLOTS": "SHARDS"}
 	for _, alike := range []struct {
 		arity       command.Arity
 		flags       command.Flags
@@ -60,11 +66,14 @@ func clusterSubcommands() (specs []command.Spec) {
 		{command.AtLeast(4), changes, "", "ADDSLOTSRANGE DELSLOTSRANGE MEET MIGRATION SETSLOT"},
 		{command.AtLeast(2), command.Admin | command.NoScript | command.Stale, "", "RESET"},
 	} {
-		doc := command.Doc{Summary: noCluster, Complexity: "O(1)", Since: "3.0.0"}
-		if alike.arity != command.Exactly(2) {
-			doc.Syntax = "[arg...]"
-		}
 		for name := range strings.FieldsSeq(alike.names) {
+			doc := command.Doc{Summary: noCluster, Complexity: "O(1)", Since: cmp.Or(later[name], "3.0.0")}
+			if alike.arity != command.Exactly(2) {
+				doc.Syntax = "[arg...]"
+			}
+			if by := superseded[name]; by != "" {
+				doc.DeprecatedSince, doc.ReplacedBy = later[by], "CLUSTER "+by
+			}
 			specs = append(specs, command.Spec{Name: name, Arity: alike.arity, Flags: alike.flags, Tips: alike.tips, Doc: doc, Run: refuseCluster})
 		}
 	}

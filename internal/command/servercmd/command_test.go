@@ -125,7 +125,7 @@ func TestCommandDocs(t *testing.T) {
 func TestHelp(t *testing.T) {
 	c := connect(t, sorrel.Options{})
 	for _, spec := range all.Commands().All() {
-		if len(spec.Subcommands) > 0 {
+		if len(spec.Subcommands) > 0 && spec.Name != "CLUSTER" { // which refuses even that
 			lines := c.Ask(spec.FullName(), "help").Elems
 			require.Len(t, lines, 1+2*len(spec.Subcommands))
 			require.Equal(t, `+"`+spec.Name+` <subcommand> [<arg> [value] [opt] ...]. Subcommands are:"`, lines[0].String())

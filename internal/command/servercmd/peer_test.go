@@ -28,7 +28,6 @@ func TestOnlyTheExceptedCommandsAreMissing(t *testing.T) {
 		return names
 	}
 	excepted := slices.Concat(
-		[]string{"failover", "psync", "replconf", "replicaof", "slaveof", "sync"},
 		[]string{"restore-asking", "trimslots"},
 		list(redis, "FILTERBY", "ACLCAT", "array"),
 		list(redis, "FILTERBY", "MODULE", "vectorset"),
