@@ -66,6 +66,7 @@ func suites() []namedSuite {
 		{"loading", (*bench).loading},
 		{"connections", (*bench).connections},
 		{"redis-benchmark", (*bench).stock},
+		{"soak", (*bench).soak},
 	}
 }
 
