@@ -3,6 +3,7 @@ package keyspace
 import (
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/radix"
 )
 
@@ -22,6 +23,7 @@ type job struct {
 type claims struct {
 	positions [numShards]map[position]struct{}
 	all       bool
+	instant   clock.Time // the job's reading of the clock
 }
 
 func (c *claims) add(p position) {

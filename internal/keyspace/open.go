@@ -3,6 +3,7 @@ package keyspace
 import (
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
@@ -169,10 +170,19 @@ func (tx *Tx) claimEverything() {
 // pinOpen is pin for an open-ended transaction.
 func (tx *Tx) pinOpen() {
 	j := newJob(tx.Keys, tx.Writes)
-	j.claims = &claims{all: tx.holdsAll}
+	j.claims = &claims{all: tx.holdsAll, instant: tx.now}
 	tx.ks.roaming.Store(j)
 	tx.pin(j)
 	tx.ks.openEnded.Unlock()
+}
+
+// oldestInstant is now, unless an open-ended job has an earlier reading of the clock.
+// It may yet claim any key that was live then, so the sweeper must leave those.
+func (ks *Keyspace) oldestInstant(now clock.Time) clock.Time {
+	if j := ks.roaming.Load(); j != nil {
+		return min(now, j.claims.instant)
+	}
+	return now
 }
 
 // closeOpen comes before an open-ended transaction lets go of its keys.

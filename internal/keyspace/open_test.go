@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -129,4 +130,20 @@ func TestUncommittedGrowsWithClaimsAndEndsWithThem(t *testing.T) {
 	w.begin(false)
 	require.Zero(t, w.Uncommitted())
 	w.End()
+}
+
+func TestTheSweeperLeavesWhatAnOpenEndedJobMayYetClaim(t *testing.T) {
+	f := newFixture(t)
+	w := f.newWorker()
+	w.set("v", f.in(time.Second), "claimed", "unclaimed")
+	w.begin(false)
+	w.Roam()
+	w.StepAside()
+	f.clock.Advance(time.Minute)
+	_, exists := w.Expiry(w.claim("claimed"))
+	w.End()
+	require.True(t, exists)
+
+	f.clock.Advance(time.Millisecond)
+	require.Zero(t, w.size())
 }

@@ -99,7 +99,8 @@ func (s *sweeper) retryLater() {
 func (s *sweeper) sweepUntilDone() {
 	for ks := s.tx.ks; !ks.held.Load(); {
 		s.due.set(deadline.Never)
-		now, next := ks.Tick(), deadline.Never
+		tick := ks.Tick()
+		now, next := ks.oldestInstant(tick), deadline.Never
 		for i := range ks.dbs {
 			if d := ks.dbs[i].Load(); d != nil {
 				next = min(next, s.sweepDatabase(d, now))
@@ -109,7 +110,7 @@ func (s *sweeper) sweepUntilDone() {
 			ks.journal.Hurry() // no reply waits for these deletions
 		}
 		if next >= now {
-			s.wakeAfter(next)
+			s.wakeAfter(max(next, tick))
 			return
 		}
 	}
@@ -136,6 +137,7 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 	// Whoever queues for all the shards would otherwise trail the sweeper, and wait at each.
 	tx.ks.openEnded.Lock()
 	tx.visit(shard)
+	now = tx.ks.oldestInstant(now)
 	tx.ks.openEnded.Unlock()
 	defer tx.depart()
 	if d.index == retired {
