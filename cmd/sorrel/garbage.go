@@ -8,8 +8,12 @@ import (
 
 const (
 	garbagePeriod = 5 * time.Second
+	// maxRest is the most periods between collections that find nothing. Go collects as often by itself.
+	maxRest = 24
 	// usualGoMemory is more than the Go runtime holds for a server with a few thousand clients.
 	usualGoMemory = 24 << 20
+	// notableGarbage is the least that is worth a collection.
+	notableGarbage = 4 << 20
 )
 
 // returnGarbage gives back what large commands leave on the Go heap, until done is
@@ -17,15 +21,43 @@ const (
 func returnGarbage(done <-chan struct{}) {
 	ticker := time.NewTicker(garbagePeriod)
 	defer ticker.Stop()
-	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	s := sweeper{measure: goMemory, collect: debug.FreeOSMemory}
 	for {
 		select {
 		case <-done:
 			return
 		case <-ticker.C:
-		}
-		if metrics.Read(memory); memory[0].Value.Uint64()-memory[1].Value.Uint64() > usualGoMemory {
-			debug.FreeOSMemory()
+			s.tick()
 		}
 	}
+}
+
+func goMemory() int64 {
+	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(memory)
+	return int64(memory[0].Value.Uint64() - memory[1].Value.Uint64())
+}
+
+// A sweeper collects at once when memory has grown, and ever more rarely while it turns out to be in use.
+type sweeper struct {
+	measure func() int64
+	collect func()
+
+	kept         int64 // what the last collection left
+	rest, rested int   // in periods
+}
+
+func (s *sweeper) tick() {
+	held := s.measure()
+	if s.rested++; held <= usualGoMemory || held < s.kept+notableGarbage && s.rested < s.rest {
+		return
+	}
+	s.collect()
+	kept := s.measure()
+	if changed := kept < held-notableGarbage || kept > s.kept+notableGarbage; changed {
+		s.rest = 1
+	} else {
+		s.rest = min(2*s.rest+1, maxRest)
+	}
+	s.kept, s.rested = kept, 0
 }
