@@ -41,7 +41,30 @@ func openLog(cfg *config.Config, level *slog.LevelVar) (*slog.Logger, error) {
 		}
 	}
 	level.Set(cfg.LogLevel.Level())
-	return slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level})), nil
+	log := slog.New(slog.NewTextHandler(output, &slog.HandlerOptions{Level: level}))
+	if !cfg.Syslog.Enabled {
+		return log, nil
+	}
+	system, err := syslogHandler(cfg.Syslog, "", level)
+	if err != nil { // as in Redis, a container without one still starts
+		log.Warn("Cannot reach syslog, and will not log there", "error", err)
+		return log, nil
+	}
+	return slog.New(slog.NewMultiHandler(log.Handler(), system)), nil
+}
+
+// syslogHandler leaves out the time, which syslog adds.
+func syslogHandler(settings config.Syslog, socket string, level slog.Leveler) (slog.Handler, error) {
+	output, err := dialSyslog(settings, socket)
+	if err != nil {
+		return nil, err
+	}
+	return slog.NewTextHandler(output, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.TimeKey {
+			return slog.Attr{}
+		}
+		return a
+	}}), nil
 }
 
 // A logFile is opened for each line, so that it can be rotated without a signal, as Redis's can.

@@ -48,14 +48,10 @@ var dormant = []topic{
 		kept("vset-force-single-threaded-execution", yesNo, false),
 		kept("locale-collate", anyText, ""),
 	}},
-	{"Syslog and the OOM killer", []setting{
-		kept("syslog-ident", anyText, "redis").startOnly(),
-		kept("syslog-facility", syslogFacility, "local0").startOnly(),
+	{"The OOM killer", []setting{
 		kept("oom-score-adj-values", wordList(oomScores), "0 200 800"),
 	}},
 }
-
-var syslogFacility = oneOf("user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7")
 
 func oomScores(words []string) ([]string, error) {
 	if len(words) != 3 {

@@ -13,6 +13,14 @@ type Process struct {
 	Supervised Supervisor
 	HTTPPort   int // 0 means none
 	HTTPBind   netip.Addr
+	Syslog     Syslog
+}
+
+// Syslog is the settings of the copy of the log that goes to the system's.
+type Syslog struct {
+	Enabled  bool
+	Ident    string
+	Facility uint8 // 0 for user, and from 1 on for local0 to local7
 }
 
 // A Supervisor is who is told that the server is ready.
@@ -36,11 +44,19 @@ var process = []setting{
 		"Go into the [background](running.md#in-the-background) once the server is ready, unless systemd supervises it.").startOnly(),
 	field("supervised", supervisor(), NoSupervisor, func(c *Config) *Supervisor { return &c.Supervised },
 		"Tell [systemd](running.md#under-systemd) when the server is ready and when it stops.").startOnly(),
+	field("syslog-enabled", yesNo, false, func(c *Config) *bool { return &c.Syslog.Enabled },
+		"Send the [log](running.md#the-log) to syslog too.").startOnly(),
+	field("syslog-ident", anyText, "redis", func(c *Config) *string { return &c.Syslog.Ident },
+		"The program's name there.").startOnly(),
+	field("syslog-facility", syslogFacility, 1, func(c *Config) *uint8 { return &c.Syslog.Facility },
+		"The facility that it logs to.").startOnly(),
 	field("http-port", portNumber, 0, func(c *Config) *int { return &c.HTTPPort },
 		"The port for [metrics, health checks and profiles](running.md#the-http-port). 0 turns it off. Redis has no such setting.").ownStartOnly(),
 	field("http-bind", ipAddress, netip.MustParseAddr("127.0.0.1"), func(c *Config) *netip.Addr { return &c.HTTPBind },
 		"Where that port listens. Redis has no such setting.").ownStartOnly(),
 }
+
+var syslogFacility = enum[uint8]([]string{"user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"})
 
 func supervisor() syntax[Supervisor] {
 	syn := enum[Supervisor]([]string{upstart: "upstart", Systemd: "systemd", AnySupervisor: "auto", NoSupervisor: "no"})

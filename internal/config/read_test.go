@@ -175,9 +175,9 @@ func TestOnlyWhatStaysOnIsRefused(t *testing.T) {
 	_, err := read("cluster-enabled yes\ncluster-enabled no\n")
 	require.NoError(t, err)
 
-	_, err = read("cluster-enabled yes\nsyslog-enabled no\nsyslog-enabled yes\n")
+	_, err = read("cluster-enabled yes\noom-score-adj no\noom-score-adj yes\n")
 	require.EqualError(t, err, `test.conf:1: cluster-enabled: not supported by Sorrel, which accepts only "no"`+"\n"+
-		`test.conf:3: syslog-enabled: not supported by Sorrel, which accepts only "no"`)
+		`test.conf:3: oom-score-adj: not supported by Sorrel, which accepts only "no"`)
 }
 
 func TestReadRefusesHugeText(t *testing.T) {

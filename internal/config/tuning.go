@@ -39,6 +39,7 @@ var tuning = []topic{
 		kept("loading-process-events-interval-bytes", integer(kb, math.MaxInt32), 512*kb).hidden(),
 	}},
 	{"TLS", []setting{
+		kept("tls-dh-params-file", anyText, ""),
 		kept("tls-prefer-server-ciphers", yesNo, false),
 		kept("tls-session-cache-size", count, 20480),
 		kept("max-new-tls-connections-per-cycle", integer(1, 1000), 1),

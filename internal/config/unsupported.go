@@ -17,11 +17,9 @@ var unsupported = []topic{
 		refused("sentinel"),
 	}},
 	{"Access control", []setting{
-		offOnly("tls-dh-params-file", anyText, ""),
 		offOnly("hide-user-data-from-log", yesNo, false),
 	}},
 	{"The operating system", []setting{
-		offOnly("syslog-enabled", yesNo, false).startOnly(),
 		offOnly("oom-score-adj", oneOf("no", "yes", "relative", "absolute"), "no"),
 		offOnly("socket-mark-id", integer(0, math.MaxUint32), 0).startOnly(),
 	}},

@@ -59,8 +59,9 @@ func ciphersOf(term string) ([]uint16, error) {
 	left := slices.Clone(ciphers[:])
 	for class := range strings.SplitSeq(term, "+") {
 		isIn := func(c cipher) bool { return listHas(classesOfAll, class) || listHas(c.names, class) }
-		if !slices.ContainsFunc(ciphers[:], isIn) && !listHas(classesOfNone, class) {
-			return nil, fmt.Errorf("%q is not a cipher or a class that Sorrel supports", class)
+		// The usual lists name single ciphers that crypto/tls lacks, such as DHE's, among those that it has.
+		if !slices.ContainsFunc(ciphers[:], isIn) && !listHas(classesOfNone, class) && !strings.Contains(class, "-") {
+			return nil, fmt.Errorf("%q is not a class of ciphers that Sorrel knows", class)
 		}
 		left = slices.DeleteFunc(left, func(c cipher) bool { return !isIn(c) })
 	}
