@@ -13,7 +13,7 @@ import (
 func newTestUsers(settings Settings) *Users {
 	return NewUsers(NewCatalog([]Command{
 		{"get", []string{"read"}}, {"select", nil}, {"config", []string{"slow"}}, {"config|get", []string{"admin"}}, {"config|set", nil},
-	}, []string{"read", "slow", "admin", "empty"}), settings)
+	}, []string{"read", "slow", "admin", "empty"}, func(name string) bool { return strings.HasPrefix(name, "json.") }), settings)
 }
 
 func saved(t *testing.T, us *Users) (text string) {
@@ -49,6 +49,7 @@ func FuzzRules(f *testing.F) {
 	f.Add("a", "(~a))")
 	f.Add("a", "(\"~a'b\")")
 	f.Add("a", "+get|a b")
+	f.Add("a", "+json.get\n-json.set\n-json.a b")
 	f.Fuzz(func(t *testing.T, name, rules string) {
 		us := newTestUsers(Settings{})
 		before := saved(t, us)

@@ -26,11 +26,13 @@ type Catalog struct {
 	ids  map[string]int
 	// covered lists what "+name" or "+@category" allows. A container brings its subcommands.
 	covered map[string][]int
+	// isAbsent accepts the other names that a rule may hold. Such a rule is kept, and has no effect.
+	isAbsent func(name string) bool
 }
 
 // NewCatalog returns a catalog. A category need not have any command.
-func NewCatalog(commands []Command, categories []string) *Catalog {
-	c := &Catalog{size: len(commands), ids: map[string]int{}, covered: map[string][]int{}}
+func NewCatalog(commands []Command, categories []string, isAbsent func(name string) bool) *Catalog {
+	c := &Catalog{size: len(commands), ids: map[string]int{}, covered: map[string][]int{}, isAbsent: isAbsent}
 	for id, command := range commands {
 		c.ids[command.Name] = id
 		c.covered[command.Name] = append(c.covered[command.Name], id)

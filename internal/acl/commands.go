@@ -36,10 +36,11 @@ func (s *commandSet) apply(catalog *Catalog, rule string) error {
 		delete(s.firstArgs, id)
 	}
 	if !known {
-		if !allow {
-			return errUnknownCommand
+		err := error(errUnknownCommand)
+		if allow {
+			err = s.allowFirstArg(catalog, name)
 		}
-		if err := s.allowFirstArg(catalog, name); err != nil {
+		if err != nil && (!catalog.isAbsent(name) || !isOneWord(name)) {
 			return err
 		}
 	}

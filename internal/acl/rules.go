@@ -17,6 +17,7 @@ type Rules struct {
 	trustsPayloads      bool
 	passwords           []digest
 	selectors           []Selector // the first is the one outside parentheses
+	cost                Cost
 }
 
 func (d dialect) newRules() *Rules { return &Rules{selectors: []Selector{d.newSelector()}} }
@@ -38,6 +39,7 @@ func (d dialect) edit(old *Rules, words []string) (*Rules, *ruleError) {
 			return nil, &ruleError{rule, errTooMany}
 		}
 	}
+	r.cost = costOf(r.selectors)
 	return &r, nil
 }
 

@@ -20,13 +20,17 @@ type ChannelSpec struct {
 	Patterns bool
 }
 
+func (c *ChannelSpec) includes(at int, args [][]byte) bool {
+	return at > 0 && at < len(args) && (c.ToEnd || at == c.Index)
+}
+
 // Catalog returns the commands as ACL rules name them, whatever rename-command has made of them.
 func (r *Registry) Catalog() *acl.Catalog {
 	var commands []acl.Command
 	for spec := range r.Original().Each() {
 		commands = append(commands, acl.Command{Name: spec.fullName, Categories: spec.Categories().Names()})
 	}
-	return acl.NewCatalog(commands, AllCategories.Names())
+	return acl.NewCatalog(commands, AllCategories.Names(), isAbsent)
 }
 
 // A Denial is why a user may not make a request.
@@ -74,7 +78,7 @@ func (s *Spec) denyBy(selector *acl.Selector, args [][]byte) (acl.Reason, int) {
 			}
 		}
 	}
-	for at := s.Channels.Index; at > 0 && at < len(args) && (s.Channels.ToEnd || at == s.Channels.Index); at++ {
+	for at := s.Channels.Index; s.Channels.includes(at, args); at++ {
 		if !selector.AllowsChannel(args[at], s.Channels.Patterns) {
 			return acl.DeniedChannel, at
 		}
@@ -147,6 +151,9 @@ func (c *Call) MayReadAnyKey() bool {
 
 // MayWriteKey reports whether the call may go on to change a key that its request does not name.
 func (c *Call) MayWriteKey(name []byte) bool {
+	if user := c.Client.User(); user != nil {
+		c.Tx.Spend(user.Rules().Cost().Of(name))
+	}
 	return c.anySelector(func(s *acl.Selector) bool { return s.AllowsKey(name, acl.Write) })
 }
 

@@ -139,6 +139,7 @@ func (c *Call) Admit() error {
 	case flags&NoMulti != 0 && c.Multi.IsOpen():
 		return errNoMulti
 	}
+	c.chargeAccess()
 	if err := c.CheckAccess(); err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ type Call struct {
 
 	instant     time.Time      // the transaction's reading of the clock, once one of its commands has asked
 	invokedKeys []keyspace.Key // a stack
+	accessWork  int            // what checks outside transactions have cost since one last left the loop
 	parked      bool           // the command has just blocked
 	memoryFull  bool           // as of the last Admit
 }

@@ -44,6 +44,8 @@ func renamed(specs []Spec, from, to string) ([]Spec, error) {
 	find := func(name string) int { return slices.IndexFunc(specs, func(s Spec) bool { return s.Name == name }) }
 	at := find(from)
 	switch {
+	case at < 0 && isAbsent(strings.ToLower(from)):
+		return specs, nil
 	case at < 0:
 		return nil, errors.New("there is no such command")
 	case to == "":

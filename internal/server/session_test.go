@@ -20,9 +20,11 @@ type driver struct {
 	session transport.Session
 	parts   [][]byte
 	output  []byte
+	leaves  int
 }
 
-func (*driver) Leave() {}
+func (d *driver) Leave() { d.leaves++ }
+
 func (*driver) Wake()  {}
 func (*driver) Nudge() {}
 func (*driver) Abort() {}

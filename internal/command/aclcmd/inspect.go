@@ -103,6 +103,7 @@ func runDryRun(c *command.Call) error {
 	case !spec.Arity.Allows(len(request)):
 		return spec.ErrArity()
 	}
+	c.Tx.Spend(spec.DenyCost(user.Rules(), request))
 	if denial, denied := spec.Deny(user.Rules(), request); denied {
 		c.Out.BulkString(denial.Explain(user))
 	} else {

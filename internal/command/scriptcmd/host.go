@@ -91,7 +91,9 @@ func (h *host) Permits(args [][]byte) (bool, error) {
 	case !spec.Arity.Allows(len(args)):
 		return false, resp.Error("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
-	_, denied := spec.Deny(h.Client.User().Rules(), args)
+	rules := h.Client.User().Rules()
+	h.Tx.Spend(spec.DenyCost(rules, args))
+	_, denied := spec.Deny(rules, args)
 	return !denied, nil
 }
 
