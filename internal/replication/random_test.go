@@ -3,6 +3,7 @@ package replication_test
 import (
 	"flag"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -67,7 +68,7 @@ func TestReplicasEndEqual(t *testing.T) {
 			for range *episodes {
 				requests := slices.DeleteFunc(generator.Episode(300), func(r compare.Request) bool {
 					spec := commands.Find([]byte(r[0]))
-					return spec == nil || spec.Flags&command.Write == 0 && r[0] != "SELECT"
+					return spec == nil || spec.Flags&command.Write == 0 && r[0] != "SELECT" || c.primary == peer.Valkey && outlastsFields(spec, r)
 				})
 				_, err := writer.Pipeline(disguise(commands, requests))
 				require.NoError(t, err)
@@ -76,6 +77,19 @@ func TestReplicasEndEqual(t *testing.T) {
 			primary.requireSyncs("1", "0")
 		})
 	}
+}
+
+// outlastsFields reports whether a request may give a field a deadline past the year 4199, which only Valkey keeps as it is.
+func outlastsFields(spec *command.Spec, r compare.Request) bool {
+	const lastMilli = 1<<46 - 1
+	limit := int64(lastMilli)
+	if !strings.HasPrefix(spec.Name, "HP") && !slices.ContainsFunc(r, func(word string) bool { return strings.EqualFold(word, "PXAT") }) {
+		limit = lastMilli / 1100
+	}
+	return spec.Group() == "hash" && slices.ContainsFunc(r, func(word string) bool {
+		n, _ := strconv.ParseInt(word, 10, 64)
+		return n > limit
+	})
 }
 
 // disguise puts some requests in scripts, and others in transactions, which is where those that might block go.

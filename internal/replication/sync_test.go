@@ -301,10 +301,7 @@ func TestTLSTrustsOnlyItsAuthority(t *testing.T) {
 	authority, stranger := identify("authority", nil), identify("stranger", nil)
 	own := identify("own", authority)
 	files := fmt.Sprintf("tls-cert-file %q\ntls-key-file %q\ntls-ca-cert-file ", own.CertFile, own.KeyFile)
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, l.Close())
-	_, port, _ := net.SplitHostPort(l.Addr().String())
+	port := freePort(t)
 
 	primary := start(t, files+strconv.Quote(authority.CertFile), "tls-port "+port)
 	primary.Ask("SET", "long", strings.Repeat("0123456789", 100_000))
