@@ -17,7 +17,7 @@ import (
 
 func run() error {
 	opts := bench.Options{Rows: new(regexp.Regexp)}
-	suites := flag.String("suites", "speed", "the suites to run, out of speed,types,scripts,recipes,memory,stalls,persistence,bgsave,expiry,loading,connections,redis-benchmark")
+	suites := flag.String("suites", "speed", "the suites to run, out of speed,types,scripts,recipes,memory,stalls,persistence,bgsave,expiry,loading,replication,connections,redis-benchmark")
 	servers := flag.String("servers", "sorrel,redis,valkey", "the servers; the first is compared with the best of the rest")
 	flag.TextVar(opts.Rows, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.StringVar(&opts.Sorrel, "sorrel", "", "the `path` of Sorrel's program (default: build it)")

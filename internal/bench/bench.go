@@ -64,6 +64,7 @@ func suites() []namedSuite {
 		{"persistence", (*bench).persistence},
 		{"bgsave", (*bench).bgsave},
 		{"loading", (*bench).loading},
+		{"replication", (*bench).replication},
 		{"connections", (*bench).connections},
 		{"redis-benchmark", (*bench).stock},
 		{"soak", (*bench).soak},

@@ -28,10 +28,11 @@ func TestEverySuiteRunsAgainstRedis(t *testing.T) {
 		"CL.THROTTLE, 32 deep",
 		"INCR, AOF everysec, 16 deep",
 		"expired events among 200 keys", "TLS GET -P 16", "10000 strings",
+		"full sync of 5000 strings",
 	}
 	var out strings.Builder
 	require.NoError(t, Run(t.Context(), Options{
-		Suites:  []string{"speed", "types", "scripts", "recipes", "memory", "stalls", "persistence", "expiry", "loading", "connections", "redis-benchmark"},
+		Suites:  []string{"speed", "types", "scripts", "recipes", "memory", "stalls", "persistence", "expiry", "loading", "replication", "connections", "redis-benchmark"},
 		Rows:    regexp.MustCompile(strings.Join(rows, "|")),
 		Servers: []string{redisName},
 		Rounds:  1, Duration: 10 * time.Millisecond, Keys: minKeys,

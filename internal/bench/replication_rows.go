@@ -28,7 +28,9 @@ func (b *bench) replication(ctx context.Context) error {
 		metric{"1000 commands/s", higher}, metric{"Primary CPU, ns/command", lower}, metric{"Replica CPU, ns/command", lower}, metric{"Behind, ms", lower})
 	for _, depth := range []int{16, 64} {
 		err := b.compareWithReplicas(ctx, following, fmt.Sprintf("SET 64 B with a replica, %d deep", depth), plainStrings(usualSize), b.Keys,
-			func(primary, replica *server) (sample, error) { return b.measureFollowing(ctx, primary, replica, depth) })
+			func(primary, replica *server) (sample, error) {
+				return b.measureFollowing(ctx, primary, replica, depth)
+			})
 		if err != nil {
 			return err
 		}

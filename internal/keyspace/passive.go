@@ -10,15 +10,14 @@ import (
 // A passive keyspace is a replica's. It removes nothing for having expired, since its primary's next
 // command may have run before the deadline. A Tx that Replays sees everything; any other is shown only what is live.
 
-// SetPassive switches that on or off, and reports how it was. It waits for a sweep that is under way.
-func (ks *Keyspace) SetPassive(on bool) (was bool) {
+// SetPassive switches that on or off. It waits for a sweep that is under way.
+func (ks *Keyspace) SetPassive(on bool) {
 	s := &ks.sweeper
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if was = ks.passive.Swap(on); was && !on {
+	if ks.passive.Swap(on) && !on {
 		ks.background.Go(s.sweep)
 	}
-	return was
 }
 
 // onlyHides reports whether what has expired must stay where it is.

@@ -77,9 +77,7 @@ func (r *Replica) holds(offset int64) bool {
 // When asks the replicas to acknowledge, and is [await.Set.When] for a test that is tried after each answer.
 func (n *Node) When(test func() bool, end func()) (cancel func()) {
 	n.mu.Lock()
-	if len(n.replicas) > 0 {
-		n.chatter(getAck)
-	}
+	n.chatter(getAck)
 	for _, r := range n.replicas {
 		r.awaited.Store(true)
 	}

@@ -88,6 +88,8 @@ type Node struct {
 	running   sync.WaitGroup
 	waiters   await.Set
 	isReplica atomic.Bool
+	// steppedDown says that no client is still blocked from when the node was a primary. It belongs to the terms.
+	steppedDown bool
 
 	// applying is held while a replica's data and its offset disagree. It is taken before any shard, and those before mu.
 	applying sync.Mutex

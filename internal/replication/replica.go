@@ -197,13 +197,14 @@ func (r *Replica) Output(parts [][]byte, limit int) [][]byte {
 func (r *Replica) Sent(n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.fromLent {
+	switch {
+	case n == 0:
+		return
+	case !r.fromLent:
 		r.cursor.advance(n)
 		return
 	}
-	if n > 0 {
-		r.movedAt = time.Now()
-	}
+	r.movedAt = time.Now()
 	if r.lent[0] = r.lent[0][n:]; len(r.lent[0]) > 0 {
 		return
 	}

@@ -70,11 +70,12 @@ func (n *Node) follow(primary config.Endpoint) {
 
 // stepDown ends the node's own changes, and puts the last of them in the backlog. It reports false if the term ended first.
 func (n *Node) stepDown(ctx context.Context) bool {
-	wasPassive := n.Keyspace.SetPassive(true)
+	n.Keyspace.SetPassive(true)
 	if n.Host.RoleChanged(); n.Host.Settle(ctx) != nil {
 		return false
 	}
-	if !wasPassive {
+	if !n.steppedDown {
+		n.steppedDown = true
 		for _, c := range n.Clients.All() {
 			c.Unblock(errDemoted)
 		}
@@ -107,6 +108,7 @@ func (n *Node) Promote() (<-chan struct{}, error) {
 func (n *Node) promote() <-chan struct{} {
 	return n.startTerm(config.Endpoint{}, func(ctx context.Context) {
 		if n.takeOver(ctx) {
+			n.steppedDown = false
 			n.Keyspace.SetPassive(false)
 			n.Host.RoleChanged()
 		}

@@ -21,7 +21,9 @@ func (s *Server) setPaused(paused bool) {
 
 // postpone reports whether the request that was just popped must wait for a pause to end, and if so puts it back.
 func (s *session) postpone(call *command.Call) bool {
-	if s.server.Conditions.Has(command.Paused) && s.server.Pause.Holds(&s.client.Postponed, call.MayChange(), s.conn.Wake) {
+	// A replica's acknowledgements are never held back.
+	if s.server.Conditions.Has(command.Paused) && s.client.Feed == nil &&
+		s.server.Pause.Holds(&s.client.Postponed, call.MayChange(), s.conn.Wake) {
 		s.paused = true
 		s.batch.next--
 	}
