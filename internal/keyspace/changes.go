@@ -48,12 +48,12 @@ func (tx *Tx) CountMove() { tx.changes-- }
 
 // news is what a transaction has to tell once it is journalled.
 type news struct {
-	changes int64
-	hasNews bool
-	flushed bool
-	names   []byte
-	keys    []Change
-	actions []action
+	changes      int64
+	hasNews      bool
+	flushed      bool
+	changedNames []byte
+	changedKeys  []Change
+	actions      []action
 }
 
 type action struct {
@@ -62,12 +62,12 @@ type action struct {
 }
 
 // HasUntoldChanges reports whether the listener has yet to hear of a key that the transaction has changed.
-func (tx *Tx) HasUntoldChanges() bool { return len(tx.news.keys) > 0 }
+func (tx *Tx) HasUntoldChanges() bool { return len(tx.changedKeys) > 0 }
 
 // AtCommit calls an action, as it would a [Listener], when the transaction's changes have been journalled.
 // Actions and changed keys come in the order in which they were made.
 func (tx *Tx) AtCommit(run func(needs journal.Offset)) {
-	tx.news.actions, tx.hasNews = append(tx.news.actions, action{len(tx.news.keys), run}), true
+	tx.actions, tx.hasNews = append(tx.actions, action{len(tx.changedKeys), run}), true
 }
 
 // changed must follow each change that a command makes to a key.
@@ -100,8 +100,8 @@ func (tx *Tx) observe(k Key) {
 func (tx *Tx) noteChange(db int, pos position, name []byte, by int64) {
 	tx.ks.breakWatches(db, pos, name)
 	if n := &tx.news; tx.ks.listener.Load() != nil {
-		n.names = append(n.names, name...)
-		n.keys, n.hasNews = append(n.keys, Change{n.names[len(n.names)-len(name):], by}), true
+		n.changedNames = append(n.changedNames, name...)
+		n.changedKeys, n.hasNews = append(n.changedKeys, Change{n.changedNames[len(n.changedNames)-len(name):], by}), true
 	}
 }
 
@@ -119,7 +119,7 @@ func (tx *Tx) tellNews() {
 	l, told := tx.ks.listener.Load(), 0
 	tellUpTo := func(end int) {
 		if l != nil && told < end {
-			(*l).Changed(n.keys[told:end], needs)
+			(*l).Changed(n.changedKeys[told:end], needs)
 		}
 		told = end
 	}
@@ -127,13 +127,13 @@ func (tx *Tx) tellNews() {
 		tellUpTo(action.after)
 		action.run(needs)
 	}
-	if tellUpTo(len(n.keys)); l != nil && n.flushed {
+	if tellUpTo(len(n.changedKeys)); l != nil && n.flushed {
 		(*l).Flushed(needs)
 	}
-	clear(n.keys)
+	clear(n.changedKeys)
 	clear(n.actions)
-	*n = news{changes: n.changes, names: n.names[:0], keys: n.keys[:0], actions: n.actions[:0]}
-	if cap(n.names) > scanStepBytes || cap(n.keys)+cap(n.actions) > maxLockedKeys {
+	*n = news{changes: n.changes, changedNames: n.changedNames[:0], changedKeys: n.changedKeys[:0], actions: n.actions[:0]}
+	if cap(n.changedNames) > scanStepBytes || cap(n.changedKeys)+cap(n.actions) > maxLockedKeys {
 		*n = news{changes: n.changes}
 	}
 }
