@@ -13,6 +13,8 @@ import (
 )
 
 const usage = `Usage: sorrel [redis.conf] [--name value ...]
+       sorrel sentinel.conf --sentinel
+       sorrel demo sentinel
        sorrel check [--fix] FILE-OR-FOLDER
        sorrel --help | --version
 
@@ -21,6 +23,7 @@ if it is "-", and then from the options. Any directive of redis.conf is an optio
 Data is kept in the current folder, or in that of --dir; --save "" keeps none.
 
 "check" verifies snapshots and append-only files, and --fix repairs a copy.
+"demo sentinel" runs a primary, two replicas and three sentinels on loopback.
 
 Examples:
   sorrel
@@ -40,6 +43,8 @@ func run(args []string) error {
 		switch args[0] {
 		case "check":
 			return runCheck(args[1:])
+		case "demo":
+			return runDemo(args[1:])
 		case "-h", "--help":
 			_, err := fmt.Print(usage)
 			return err

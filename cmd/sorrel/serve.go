@@ -16,6 +16,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/httpport"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/sentinel"
 	"github.com/sorrel-db/sorrel/internal/server"
 )
 
@@ -80,7 +81,11 @@ func start(cfg *config.Config, log *slog.Logger, level *slog.LevelVar) (*server.
 	}
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(max(cores, cfg.EventLoops) + spareProcessors)
-	return server.Start(server.Options{
+	startServer := server.Start
+	if cfg.Sentinel.Enabled {
+		startServer = sentinel.Start
+	}
+	return startServer(server.Options{
 		Config: cfg, Listeners: listeners, DefaultLoops: cores, Log: log, LogLevel: level, Disk: disk.System{}, Interrupt: interrupted,
 	})
 }

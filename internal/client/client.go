@@ -99,6 +99,7 @@ type Client struct {
 	Monitor          monitor.Watcher
 
 	disconnect func()
+	killed     atomic.Bool
 	role       atomic.Uint32
 	user       atomic.Pointer[acl.User]
 

@@ -50,11 +50,15 @@ func (r *Registry) Remove(c *Client) bool {
 func (r *Registry) Kill(c *Client) bool {
 	listed := r.Remove(c)
 	if listed {
+		c.killed.Store(true)
 		c.stopListening()
 		c.disconnect()
 	}
 	return listed
 }
+
+// IsKilled reports whether Kill has been called, which is before the connection closes.
+func (c *Client) IsKilled() bool { return c.killed.Load() }
 
 // Len returns the number of clients.
 func (r *Registry) Len() int {

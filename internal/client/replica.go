@@ -21,6 +21,7 @@ type Greeting struct {
 	Host   string // if it is not the one that the connection comes from
 	Port   int
 	BootID string // a Sorrel process's; it changes with each start
+	Ticket string // from its sentinels, if this server has accepted one
 	// It can take a snapshot of unknown length, and a new history ID with a partial resync.
 	TakesMarks, TakesNewID bool
 	SnapshotOnly           bool

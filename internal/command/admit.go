@@ -30,6 +30,7 @@ const (
 	ScriptBusy
 	Monitored // it refuses only what a monitor itself sends, in Admit
 	Paused    // it refuses nothing: the session makes commands wait
+	Fenced    // Admit refuses commands on data, unless the primary has its lease
 	numConditions
 )
 
@@ -42,7 +43,7 @@ func (cond Condition) refuses(flags Flags, memoryFull bool) bool {
 		return flags&Write != 0
 	case PrimaryDown:
 		return flags&Stale == 0
-	case Monitored, Paused:
+	case Monitored, Paused, Fenced:
 		return false
 	case IsLoading:
 		return flags&Loading == 0
@@ -148,6 +149,8 @@ func (c *Call) Admit() error {
 		return nil // once it has started, a transaction runs to its end; a script is screened until it writes
 	case flags&(ReadOnly|Write|MayWrite|SideEffects) != 0 && c.Client.Monitor.IsOn():
 		return errMonitor
+	case c.isFenced(flags):
+		return errFenced
 	case flags&WhileSubscribed == 0 && c.InSubscribedContext():
 		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
 			c.Spec.FullName())

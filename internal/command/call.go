@@ -9,6 +9,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/failover/agent"
 	"github.com/sorrel-db/sorrel/internal/hotkeys"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/latency"
@@ -76,6 +77,7 @@ type Server struct {
 	Scripts     *script.Engine
 	Persistence *persist.Manager
 	Replication *replication.Node
+	Failover    *agent.Agent
 	Heap        *mem.Heap
 	Clock       clock.Clock
 	Log         *slog.Logger

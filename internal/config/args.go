@@ -13,12 +13,13 @@ var errNotOption = errors.New("expected an option of the form --name value; a co
 // FromArgs builds a Config from the arguments of redis-server, without the
 // program's name:
 //
-//	[redis.conf] [--name value ...]
+//	[redis.conf] [--sentinel] [--name value ...]
 //
 // A "-" as the first or last argument reads stdin too. The file is applied
 // first, then stdin, then the options.
 func FromArgs(args []string, stdin io.Reader) (*Config, error) {
 	l := newLoader(Default())
+	args = l.config.takeSentinelFlag(args)
 	first, end := 0, len(args) // the options are args[first:end]
 	if end > 0 && !strings.HasPrefix(args[0], "-") {
 		first++

@@ -64,6 +64,9 @@ type Config struct {
 
 	Replication Replication
 
+	Sentinel Sentinel
+	Failover Failover
+
 	Access Access
 	TLS    TLS
 

@@ -167,6 +167,9 @@ func checkValues(values []string, list bool) error {
 
 // finish returns the Config, unless something unsupported was left switched on.
 func (l *loader) finish() (*Config, error) {
+	if err := l.config.Sentinel.check(); err != nil {
+		return nil, err
+	}
 	if len(l.refusals) == 0 {
 		l.config.followSaveRules()
 		return l.config, nil

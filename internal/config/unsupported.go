@@ -14,7 +14,6 @@ var unsupported = []topic{
 	}},
 	{"Failover", []setting{
 		offOnly("cluster-enabled", yesNo, false).startOnly(),
-		refused("sentinel"),
 	}},
 	{"Access control", []setting{
 		offOnly("hide-user-data-from-log", yesNo, false),

@@ -104,8 +104,9 @@ func (o *office) lag(now Instant, f *follower) time.Duration {
 	return 0
 }
 
+// hasFailed gives up on a follower early enough for it to be dropped before the lease ends.
 func (o *office) hasFailed(now Instant, f *follower) bool {
-	return !f.linked && now-f.unlinkedAt > relinkGrace || o.lag(now, f) > o.leaseLength()
+	return !f.linked && now-f.unlinkedAt > relinkGrace || o.lag(now, f) > o.view.Timeout/2
 }
 
 func (o *office) tick(now Instant) (beat bool) {

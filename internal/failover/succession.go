@@ -83,6 +83,9 @@ func (c *Controller) survivor(now Instant) (best candidate, found bool) {
 		r := c.current(now, m.Addr)
 		next := candidate{r, m.Addr, r.Peer == m.Peer || r.Node == m.Node && r.Logged}
 		wasPrimary := m.Addr == c.view.Primary.Addr
+		if wasPrimary && next.whole && r.Offset == 0 {
+			return next, true // its file does not say how long it is, but had each write before the client did
+		}
 		if r.Priority == 0 && !wasPrimary {
 			barred = append(barred, next)
 		} else if !found || next.isFuller(best) || wasPrimary && !best.isFuller(next) {

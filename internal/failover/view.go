@@ -17,8 +17,19 @@
 package failover
 
 import (
+	"errors"
+	"net"
 	"slices"
+	"strconv"
 	"time"
+)
+
+// The commands of a data node that is under a group, or may be.
+const (
+	// OrderCommand takes an [Order] and answers with a [Report], both in JSON.
+	OrderCommand = "SENTINEL.ORDER"
+	// ReleaseCommand frees a node from its group.
+	ReleaseCommand = "SENTINEL.RELEASE"
 )
 
 // An Instant is a reading of one process's monotonic clock.
@@ -64,6 +75,19 @@ type View struct {
 	Handover bool
 }
 
+// Check returns why a view that came from outside cannot be one, or nil. The empty view is sound.
+func (v *View) Check() error {
+	if v.Group == "" {
+		return nil
+	}
+	_, port, _ := net.SplitHostPort(v.Primary.Addr)
+	_, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || v.Epoch == 0 || v.Timeout <= 0 || !v.IsInSync(v.Primary.Peer) || !slices.Contains(v.Nodes, v.Primary.Addr) {
+		return errors.New("the view is malformed")
+	}
+	return nil
+}
+
 // IsInSync reports whether a peer holds every acknowledged write.
 func (v *View) IsInSync(p Peer) bool { return includes(v.InSync, p) }
 
@@ -89,9 +113,10 @@ type Order struct {
 
 // Facts are what a node's server knows of it.
 type Facts struct {
-	Offset    int64    // how much of the journal it holds
-	Logged    bool     // whether it started from an append-only file
+	Offset    int64    // how much of the journal it holds, or 0 if that is not known
+	Logged    bool     // whether it started with data from an append-only file
 	Priority  int      // the lowest is promoted first, and 0 never
+	Hidden    bool     // whether clients are not to be told of it
 	Following string   // the address of the node that it replicates, if any
 	Linked    bool     // whether that link is up
 	Replicas  []string // the addresses of those that replicate it

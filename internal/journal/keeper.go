@@ -6,7 +6,9 @@ import "slices"
 // The gate is open up to the lowest of the keepers' marks and the consumer's.
 type Keeper struct {
 	journal *Journal
-	mark    Offset // under the journal's lock
+	// The journal's lock guards these.
+	mark    Offset
+	batches []Position // the ends of those that were relayed, beyond the mark
 }
 
 // NewKeeper returns a keeper that is taken to hold all that is safe now.
@@ -18,9 +20,22 @@ func (j *Journal) NewKeeper() *Keeper {
 	return k
 }
 
-// MarkSafe says that the keeper holds the journal up to an offset.
-func (k *Keeper) MarkSafe(offset Offset) {
-	k.journal.moveGate(func() { k.mark = max(k.mark, offset) })
+// MarkRelayed says that the keeper holds so many bytes of what the journal's follower has got.
+func (k *Keeper) MarkRelayed(relayed int64) {
+	k.journal.moveGate(func() {
+		held := 0
+		for ; held < len(k.batches) && k.batches[held].Relayed <= relayed; held++ {
+			k.mark = k.batches[held].Journal
+		}
+		k.batches = slices.Delete(k.batches, 0, held)
+	})
+}
+
+// noteBatch runs before the follower gets the batch that ends at a position.
+func (k *Keeper) noteBatch(end Position) {
+	if n := len(k.batches); end.Journal > k.mark && (n == 0 || end.Journal > k.batches[n-1].Journal) {
+		k.batches = append(k.batches, end)
+	}
 }
 
 // Close stops the gate from waiting for the keeper.

@@ -122,6 +122,10 @@ func (j *Journal) Position(cut bool) Position {
 	if cut {
 		j.db = anyDB
 	}
+	return j.position()
+}
+
+func (j *Journal) position() Position {
 	return Position{j.End(), int64(j.End()) + j.relay.asidesTotal.Load() - j.relay.origin}
 }
 
@@ -165,6 +169,11 @@ func (j *Journal) gather() Offset {
 		r.batchAsides.Splice(&r.asides)
 		r.batchMarks, r.marks = r.marks, r.batchMarks[:0]
 		r.asidesPassed.Store(r.asidesTotal.Load())
+	}
+	if j.IsFollowed() {
+		for _, k := range j.keepers {
+			k.noteBatch(j.position())
+		}
 	}
 	return j.End()
 }

@@ -10,7 +10,11 @@ func (r *Replica) Acknowledge(applied, synced int64) {
 	if r.hasAcked = true; n.restrictions.TooFewReplicas {
 		n.restrict()
 	}
+	online := r.stage == Online
 	n.mu.Unlock()
+	if online && r.Ticket != "" {
+		n.steward.Acknowledged(r.ward, applied)
+	}
 	n.waiters.Check()
 }
 

@@ -42,6 +42,8 @@ func (n *Node) Failover(h Handover) error {
 	defer n.mu.Unlock()
 	target := slices.IndexFunc(n.replicas, func(r *Replica) bool { return r.endpoint().Is(h.To) })
 	switch {
+	case n.isManaged():
+		return errManaged
 	case n.failover != nil:
 		return errInProgress
 	case n.primary.IsSet():
@@ -139,6 +141,8 @@ func (n *Node) Succeed(id string) (<-chan struct{}, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch {
+	case n.isManaged():
+		return nil, errManaged
 	case !n.primary.IsSet():
 		return nil, errAlreadyPrimary
 	case id != n.history.id:

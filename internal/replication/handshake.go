@@ -70,6 +70,9 @@ func (l *link) greet() error {
 		[]string{"REPLCONF", "version", valkeyVersion},
 		[]string{"REPLCONF", BootIDOption, l.node.BootID},
 	)
+	if ticket := l.node.ticket(); ticket != "" {
+		requests = append(requests, []string{"REPLCONF", TicketOption, ticket})
+	}
 	for _, request := range requests {
 		if err := l.send(request...); err != nil {
 			return err
@@ -81,7 +84,7 @@ func (l *link) greet() error {
 		if err != nil {
 			return err
 		}
-		if request[0] == "AUTH" && answer != "+OK" || strings.HasPrefix(answer, "-DENIED") {
+		if (request[0] == "AUTH" || request[1] == TicketOption) && answer != "+OK" || strings.HasPrefix(answer, "-DENIED") {
 			return fmt.Errorf("the primary answered %s with %.200q", request[0], answer)
 		}
 	}

@@ -190,6 +190,9 @@ func (l *link) Read(b []byte) (int, error) {
 	n, err := l.conn.Read(b)
 	if n > 0 {
 		l.heardAt.Store(time.Now().UnixNano())
+		if l.reached > Handshaking && l.node.isManaged() {
+			l.node.steward.Heard()
+		}
 	}
 	return n, err
 }

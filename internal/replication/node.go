@@ -88,6 +88,7 @@ type Node struct {
 	running   sync.WaitGroup
 	waiters   await.Set
 	isReplica atomic.Bool
+	steward   Steward
 	// steppedDown says that no client is still blocked from when the node was a primary. It belongs to the terms.
 	steppedDown bool
 
@@ -159,7 +160,7 @@ func (n *Node) Reconfigure() {
 func (n *Node) restrict() {
 	cfg, isReplica := n.settings(), n.primary.IsSet()
 	next := Restrictions{
-		ReadOnly:       isReplica && cfg.ReadOnly,
+		ReadOnly:       isReplica && (cfg.ReadOnly || n.isManaged()),
 		Stale:          isReplica && !cfg.ServeStale && n.link.State != Connected,
 		TooFewReplicas: !isReplica && cfg.MinReplicas > 0 && cfg.MaxLag > 0 && n.goodReplicas() < cfg.MinReplicas,
 	}

@@ -44,6 +44,7 @@ func (n *Node) Serve(c *client.Client, request *Request) error {
 	if r.Host == "" {
 		r.Host, _, _ = net.SplitHostPort(c.Addr) // the server wrote it
 	}
+	r.ward = Ward{r.Ticket, r.BootID, r.endpoint().String()}
 	r.prompt.Store(n.prompt)
 	c.Feed, c.Replies = r, client.ReplyOff
 	c.SetRole(client.Replica)
@@ -88,6 +89,9 @@ func (n *Node) remove(r *Replica) {
 	n.lastReplica = time.Now()
 	n.restrict()
 	n.mu.Unlock()
+	if r.Ticket != "" {
+		n.steward.Unlinked(r.ward)
+	}
 	n.Log.Info("A replica has gone", "replica", r.client.Addr)
 	n.waiters.Check()
 }

@@ -28,6 +28,7 @@ type Replica struct {
 	node   *Node
 	client *client.Client
 	client.Greeting
+	ward Ward
 	// acks is false for one that asked with SYNC, which knows no offsets.
 	acks bool
 

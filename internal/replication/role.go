@@ -47,6 +47,8 @@ func (n *Node) Follow(primary config.Endpoint) (changed bool, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch {
+	case n.isManaged():
+		return false, errManaged
 	case n.failover != nil:
 		return false, errFailingOver
 	case n.term != nil && n.term.primary.Is(primary) && n.link.State != Stopped:
@@ -99,7 +101,10 @@ func (n *Node) whileUnwritten(change func()) {
 func (n *Node) Promote() (<-chan struct{}, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.failover != nil {
+	switch {
+	case n.isManaged():
+		return nil, errManaged
+	case n.failover != nil:
 		return nil, errFailingOver
 	}
 	return n.promote(), nil

@@ -43,6 +43,9 @@ func (s *Server) flusher() transport.Flusher {
 
 // loadAndServe serves the listeners once the data is loaded, or sooner if that takes long.
 func (s *Server) loadAndServe(opts Options) error {
+	if err := s.readClaim(opts); err != nil {
+		return errors.Join(err, closeAll(opts.Listeners))
+	}
 	if opts.Interrupt != nil {
 		defer context.AfterFunc(opts.Interrupt, s.cancel)()
 	}
@@ -64,6 +67,7 @@ func (s *Server) loadAndServe(opts Options) error {
 		return errors.Join(loadErr, err)
 	}
 	s.shared.Replication.Start(s.shared.Persistence)
+	s.shared.Failover.Start(s.hasLoggedData())
 	s.shared.Conditions.Clear(command.IsLoading)
 	serve()
 	return err

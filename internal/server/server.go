@@ -56,6 +56,8 @@ type Options struct {
 	Interrupt context.Context
 	// Journal is for a server without a Disk. It makes a journal whose consumer is the caller.
 	Journal func(*mem.Heap) *journal.Journal
+	// Service, if there is one, is offered in place of data.
+	Service Service
 	// Transport replaces [transport.New].
 	Transport func(transport.Options) (transport.Transport, error)
 }
@@ -82,6 +84,9 @@ type Server struct {
 	housekeeping  sync.WaitGroup
 	done          chan struct{}
 	closeErr      error
+
+	service    Service
+	serviceErr error
 }
 
 // Start loads the data and starts to serve the listeners.
@@ -110,6 +115,9 @@ func Start(opts Options) (*Server, error) {
 	}
 	s.shared.Poller = s.transport.Name()
 	err = s.startServing(opts)
+	if s.service != nil && err == nil {
+		s.housekeeping.Go(s.runService)
+	}
 	s.housekeeping.Go(s.keepHouse)
 	s.housekeeping.Go(s.tendMemory)
 	s.housekeeping.Go(s.keepClientBudget)
@@ -148,6 +156,9 @@ func assemble(opts Options) *Server {
 		ChangeSettings: s.changeSettings,
 		Reconfigured:   s.reconfigured,
 		Shutdown:       s.Shutdown,
+	}
+	if s.service = opts.Service; s.service != nil {
+		s.shared.Commands = s.service.Attach(&s.shared)
 	}
 	s.shared.Users, s.tls.Clock = acl.NewUsers(s.shared.Commands.Catalog(), userSettings(cfg)), s.shared.Clock
 	s.shared.Started = s.shared.Clock.Now()
@@ -226,7 +237,7 @@ func (s *Server) stop() {
 	s.shared.Replication.Halt()
 	err := errors.Join(s.ports.close(), s.transport.Close())
 	s.housekeeping.Wait()
-	s.closeErr = errors.Join(err, s.release())
+	s.closeErr = errors.Join(err, s.closeService(), s.release())
 	s.shared.Log.Info("Stopped")
 	close(s.done)
 }
@@ -237,6 +248,9 @@ func (s *Server) release() error {
 	s.watchdog.stop()
 	s.shared.Pause.End()
 	s.shared.Replication.Wait()
+	if s.shared.Failover != nil {
+		s.shared.Failover.Wait()
+	}
 	err := errors.Join(s.shared.Persistence.Close(), s.closeIdleWriter(), s.shared.Replication.Close())
 	s.shared.Keyspace.Close()
 	s.shared.Tracking.Close()

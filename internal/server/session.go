@@ -108,6 +108,9 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 	if len(s.gate.holds) > 0 {
 		limit = min(limit, s.passGate())
 	}
+	if s.client.IsKilled() { // asked last: a deposed primary kills its clients, and then opens the gate
+		return parts
+	}
 	return s.out.Front(parts, limit)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/delaycmd"
 	"github.com/sorrel-db/sorrel/internal/command/delmatchcmd"
 	"github.com/sorrel-db/sorrel/internal/command/dumpcmd"
+	"github.com/sorrel-db/sorrel/internal/command/failovercmd"
 	"github.com/sorrel-db/sorrel/internal/command/geocmd"
 	"github.com/sorrel-db/sorrel/internal/command/hashcmd"
 	"github.com/sorrel-db/sorrel/internal/command/hllcmd"
@@ -59,6 +60,7 @@ func Commands() *command.Registry {
 		setcmd.Family(),
 		hashcmd.Family(),
 		listcmd.Family(),
+		failovercmd.Family(),
 		lockcmd.Family(),
 		delaycmd.Family(),
 		limitcmd.Family(),

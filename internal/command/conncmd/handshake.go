@@ -128,7 +128,7 @@ func runHello(c *command.Call) error {
 	out.BulkString("id")
 	out.Int(c.Client.ID)
 	out.BulkString("mode")
-	out.BulkString("standalone")
+	out.BulkString(c.Server.Config.Current().Mode())
 	out.BulkString("role")
 	if c.Server.Replication.IsReplica() {
 		out.BulkString("replica")

@@ -16,6 +16,7 @@ const (
 
 	errSwitch  = resp.Error("ERR value is out of range, value must between 0 and 1")
 	errAddress = resp.Error("ERR REPLCONF ip-address provided by replica instance is not a name or an address")
+	errTicket  = resp.Error("ERR this node is not the primary that the sentinels have appointed")
 	errBootID  = resp.Error("ERR a boot ID is a short word")
 )
 
@@ -84,7 +85,12 @@ func runReplconf(c *command.Call) error {
 		if c.Client.Greeting == nil {
 			c.Client.Greeting = new(client.Greeting)
 		}
-		if err := greet(c.Client.Greeting, pair[0], pair[1]); err != nil {
+		if command.Is(pair[0], strings.ToUpper(replication.TicketOption)) {
+			if !c.Server.Replication.Admits(string(pair[1])) {
+				return errTicket
+			}
+			c.Client.Greeting.Ticket = string(pair[1])
+		} else if err := greet(c.Client.Greeting, pair[0], pair[1]); err != nil {
 			return err
 		}
 	}

@@ -81,8 +81,10 @@ func declaration(c commandtest.Client, name string) string {
 func TestDeclarationsMatchRedis(t *testing.T) {
 	redis := commandtest.Dial(t, peertest.Start(t, peer.Redis).Addr)
 	ours := connect(t, sorrel.Options{})
-	// Bloom filters come from a module, which the reference server lacks, and the recipes are Sorrel's own.
-	specs := slices.DeleteFunc(everySpec(), func(spec command.Spec) bool { return spec.Group() == "bf" || spec.Group() == command.Recipes })
+	// Bloom filters come from a module, which the reference server lacks, and the recipes and the sentinels' orders are Sorrel's own.
+	specs := slices.DeleteFunc(everySpec(), func(spec command.Spec) bool {
+		return spec.Group() == "bf" || spec.Group() == "sentinel" || spec.Group() == command.Recipes
+	})
 	for _, protocol := range []string{"2", "3"} {
 		redis.Ask("HELLO", protocol)
 		ours.Ask("HELLO", protocol)

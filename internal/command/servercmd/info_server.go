@@ -19,7 +19,7 @@ func (r *report) server() {
 	}
 	r.field("redis_version", version.Redis)
 	r.field("sorrel_version", version.Sorrel)
-	r.field("redis_mode", "standalone")
+	r.field("redis_mode", r.Server.Config.Current().Mode())
 	r.field("os", runtime.GOOS+" "+runtime.GOARCH)
 	r.field("arch_bits", strconv.IntSize)
 	r.field("multiplexing_api", r.Server.Poller)

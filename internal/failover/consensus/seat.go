@@ -10,6 +10,7 @@ package consensus
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -87,6 +88,17 @@ func (s *Seat) Nodes() []string {
 	return s.View().Nodes
 }
 
+// IsPeer reports whether an address is that of a voter, or of one who has called.
+func (s *Seat) IsPeer(addr string) bool {
+	at := func(v failover.Voter) bool { return v.Addr == addr }
+	return slices.ContainsFunc(s.View().Voters, at) || slices.ContainsFunc(slices.Collect(maps.Values(s.callers)), at)
+}
+
+// Recharter changes what a group that the seat founds will start with.
+func (s *Seat) Recharter(quorum int, timeout time.Duration) {
+	s.charter.Quorum, s.charter.Timeout = quorum, timeout
+}
+
 // Order returns what to tell a node.
 func (s *Seat) Order() failover.Order {
 	if s.log == nil {
@@ -161,15 +173,12 @@ func (s *Seat) Propose(next failover.View) {
 	}
 }
 
-// IsLeader reports whether the seat takes itself for the one that decides.
-func (s *Seat) IsLeader() bool { return s.log != nil && s.log.isLeader() }
-
 // Flush returns the state to store, if it has changed, and what to send after that. An error is the end of the seat.
 func (s *Seat) Flush(now failover.Instant) (*State, []Envelope, error) {
 	if s.log == nil {
 		return nil, nil, nil
 	}
-	if version := s.View().Version; s.IsLeader() && (version != s.proposed || now-s.proposedAt > proposalPatience) {
+	if version := s.View().Version; s.log.isLeader() && (version != s.proposed || now-s.proposedAt > proposalPatience) {
 		if next, changed := s.Decide(now); changed {
 			s.Propose(next)
 			s.proposed, s.proposedAt = version, now

@@ -23,6 +23,7 @@ func groups() []group {
 		listGroup(),
 		pubSubGroup(),
 		recipesGroup(),
+		sentinelGroup(),
 		scriptingGroup(),
 		serverGroup(),
 		setGroup(),

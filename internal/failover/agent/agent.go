@@ -1,0 +1,257 @@
+// Package agent is the shell of a [failover.Node] in a real server.
+//
+// It takes the sentinels' orders, keeps the claim on disk, and steers replication. On a primary it
+// turns the replicas' acknowledgements into the journal's safe mark and the lease. Those come on event
+// loops, so its lock is never held while it waits: a change of role is left to one goroutine, which a server
+// that no sentinel has claimed does not have.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/failover"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/replication"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	tickInterval = 25 * time.Millisecond
+
+	errEnding = resp.Error("ERR this node is shutting down, or changing roles by FAILOVER")
+)
+
+// Options are what an agent needs of its server.
+type Options struct {
+	Host        Host
+	Replication *replication.Node
+	Journal     *journal.Journal
+	Config      *config.Store
+	Disk        disk.FS // nil if the server has none
+	Log         *slog.Logger
+	Stopping    context.Context
+}
+
+// A Host is the server's part in failover.
+type Host interface {
+	// Fence says whether each command on data must first ask [Agent.MayServe]. It must not block.
+	Fence(on bool)
+	// DropClients waits for the commands that have been admitted, and then closes every client with its replies unsent.
+	DropClients(context.Context) error
+}
+
+// An Agent is safe for concurrent use.
+type Agent struct {
+	Options
+	origin   time.Time
+	settings config.Failover
+	claims   claimFile
+	logged   bool
+
+	ticket   atomic.Pointer[string] // nil unless a group has claimed the node
+	lease    atomic.Pointer[span]
+	heardAt  atomic.Int64
+	changes  chan func()
+	starting sync.Once
+	running  sync.WaitGroup
+
+	mu       sync.Mutex
+	self     failover.Peer
+	node     *failover.Node
+	keeper   *journal.Keeper // nil while no write waits for a replica
+	changing bool            // of role: the gate and the fence stay shut
+	fenced   bool
+	fault    error // why the last view could not be stored
+}
+
+// A span is the time in which commands may start.
+type span struct{ from, until failover.Instant }
+
+// New returns an agent that has read the node's claim. Replication must not have started.
+func New(opts Options) (*Agent, error) {
+	cfg := opts.Config.Current()
+	a := &Agent{Options: opts, origin: time.Now(), settings: cfg.Failover, claims: newClaimFile(opts.Disk, cfg), changes: make(chan func(), 1)}
+	stored, err := a.claims.read()
+	if err != nil {
+		return nil, err
+	}
+	a.reset(stored)
+	a.Replication.SetSteward(a)
+	return a, nil
+}
+
+// reset starts afresh from a claim, which may be empty.
+func (a *Agent) reset(stored claim) {
+	if stored.Node == "" {
+		stored.Node = rand.Text()
+	}
+	a.self = failover.Peer{Node: stored.Node, Boot: a.Replication.BootID}
+	a.node = failover.NewNode(a.now(), a.self, stored.View)
+	a.issueTicket(stored.View)
+	a.enforce()
+}
+
+// Start follows the load, and is told whether that brought data from an append-only file. A node that was
+// claimed becomes a replica, of its own address if it was the primary: it has no office until it is appointed again.
+func (a *Agent) Start(logged bool) {
+	a.logged = logged
+	if view := a.node.View(); view.Group != "" {
+		a.Log.Info("Under a group of sentinels", "group", view.Group, "epoch", view.Epoch)
+		a.follow(view)
+	}
+}
+
+// Wait returns when the agent has stopped, after its server has begun to. No command may be running.
+func (a *Agent) Wait() { a.running.Wait() }
+
+func (a *Agent) now() failover.Instant { return time.Since(a.origin) }
+
+// MayServe reports whether a command on data may start now.
+func (a *Agent) MayServe() bool {
+	lease, now := a.lease.Load(), a.now()
+	return lease.from <= now && now < lease.until
+}
+
+// Obey takes an order without waiting. One that starts an epoch shows only in a later report.
+func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
+	if err := order.View.Check(); err != nil {
+		return failover.Report{}, resp.Errorf("ERR %v", err)
+	}
+	status := a.Replication.Status()
+	if status.FailingOver || a.Replication.IsEnding() {
+		return failover.Report{}, errEnding // or it might be rid of its replicas just before it goes
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case !a.node.Accepts(order) || order.Found && status.Primary.IsSet():
+	case order.View.Epoch == a.node.View().Epoch:
+		a.node.Adopt(a.now(), order.View)
+		a.enforce()
+	default:
+		a.queue(func() { a.startEpoch(order) })
+		if a.fault != nil {
+			return failover.Report{}, resp.Errorf("MISCONF %v", a.fault)
+		}
+	}
+	return a.node.Report(a.now(), order.From, a.facts(&status)), nil
+}
+
+func (a *Agent) facts(status *replication.Status) failover.Facts {
+	cfg := &a.Config.Current().Replication
+	facts := failover.Facts{
+		Offset: status.Offset, Logged: a.logged, Priority: cfg.Priority, Hidden: !cfg.Announced,
+		Linked: status.Link.State == replication.Connected,
+	}
+	if status.Primary.IsSet() {
+		facts.Following = status.Primary.String()
+	}
+	for _, r := range status.Replicas {
+		if r.BootID != "" && r.Port != 0 {
+			facts.Replicas = append(facts.Replicas, r.String())
+		}
+	}
+	return facts
+}
+
+// queue leaves a change to the goroutine, and reports false if another is waiting.
+func (a *Agent) queue(change func()) bool {
+	a.starting.Do(func() { a.running.Go(a.run) })
+	select {
+	case a.changes <- change:
+		return true
+	default:
+		return false
+	}
+}
+
+func (a *Agent) run() {
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-a.Stopping.Done():
+			return
+		case change := <-a.changes:
+			change()
+		case <-ticker.C:
+			a.tick()
+		}
+	}
+}
+
+func (a *Agent) tick() {
+	a.mu.Lock()
+	now := a.now()
+	beats := a.node.Tick(now)
+	if a.enforce(); beats {
+		if offset, written := a.Replication.Beat(); written {
+			a.node.Beat(now, offset)
+		}
+	}
+	a.mu.Unlock()
+	if beats {
+		a.Journal.Relay()
+	}
+}
+
+// enforce makes the gate and the fence say what the node does. The caller holds mu.
+func (a *Agent) enforce() {
+	lease := span{0, failover.Forever}
+	switch claimed := a.node.View().Group != ""; {
+	case a.changing, !claimed && a.settings.Required:
+		lease = span{}
+	case a.node.IsPrimary():
+		a.limitGate()
+		if lease.from, lease.until = a.node.Lease(); a.settings.Async && !a.node.View().Handover {
+			lease = span{0, failover.Forever}
+		}
+	}
+	if old := a.lease.Load(); old == nil || *old != lease {
+		a.lease.Store(new(lease))
+	}
+	if fenced := lease.until != failover.Forever || !a.MayServe(); fenced != a.fenced {
+		a.fenced = fenced
+		a.Host.Fence(fenced)
+	}
+}
+
+func (a *Agent) limitGate() {
+	limit := a.node.Limit()
+	if limit == failover.Unlimited || a.settings.Async {
+		a.openGate()
+		return
+	}
+	if a.keeper == nil {
+		a.Replication.SetPromptAcks(true)
+		a.keeper = a.Journal.NewKeeper()
+	}
+	a.keeper.MarkRelayed(a.Replication.Relayed(limit))
+}
+
+func (a *Agent) openGate() {
+	if a.keeper != nil {
+		a.keeper.Close()
+		a.keeper = nil
+		a.Replication.SetPromptAcks(false)
+	}
+}
+
+// Describe returns the node's group, epoch and part in it, for INFO. It is empty if there is no group.
+func (a *Agent) Describe() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	view := a.node.View()
+	if view.Group == "" {
+		return ""
+	}
+	return fmt.Sprintf("group=%s,epoch=%d,in_sync=%t,in_sync_replicas=%d", view.Group, view.Epoch, view.IsInSync(a.self), len(view.InSync)-1)
+}

@@ -1,0 +1,92 @@
+package agent
+
+import (
+	"net"
+	"strconv"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/failover"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const errBusy = resp.Error("TRYAGAIN this node is changing roles")
+
+// startEpoch stores a view, takes the role that it gives, and only then adopts it.
+func (a *Agent) startEpoch(order failover.Order) {
+	view := order.View
+	a.mu.Lock()
+	isNews, wasPrimary := a.node.Accepts(order) && view.Epoch != a.node.View().Epoch, a.node.IsPrimary()
+	a.mu.Unlock()
+	if !isNews || !a.store(claim{a.self.Node, view}) {
+		return
+	}
+	leads, tookWrites := view.Primary.Peer == a.self, !a.Replication.IsReplica()
+	if !order.Found && (leads || tookWrites) { // a founding changes nothing for clients
+		a.update(func() { a.changing = true })
+	}
+	if a.issueTicket(view); !leads {
+		a.follow(view)
+	}
+	// What clients wait for now may never be safe. And one that took this for the primary must ask again.
+	if wasPrimary || tookWrites && !leads {
+		if a.Host.DropClients(a.Stopping) != nil {
+			return
+		}
+	}
+	if leads {
+		<-a.Replication.Lead()
+	}
+	a.update(func() {
+		a.openGate()
+		a.node.Heard(failover.Instant(a.heardAt.Load()))
+		a.node.Adopt(a.now(), view)
+		a.changing = false
+	})
+	a.Log.Info("Obeying the sentinels", "group", view.Group, "epoch", view.Epoch, "primary", view.Primary.Addr, "is_primary", leads)
+}
+
+func (a *Agent) update(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+	a.enforce()
+}
+
+// store reports whether a claim is on disk. If not, the sentinels are told why.
+func (a *Agent) store(c claim) bool {
+	err := a.claims.write(c)
+	a.update(func() {
+		if err != nil && a.fault == nil {
+			a.Log.Error("Cannot obey the sentinels", "error", err)
+		}
+		a.fault = err
+	})
+	return err == nil
+}
+
+func (a *Agent) follow(view failover.View) {
+	host, digits, _ := net.SplitHostPort(view.Primary.Addr) // the view was checked
+	port, _ := strconv.Atoi(digits)
+	a.Replication.Obey(config.Endpoint{Host: host, Port: port})
+}
+
+// Release frees the node from its group, in the role that it has. It calls done from any goroutine.
+// The node takes a new name, so that a group which claims it again does not take it for a member.
+func (a *Agent) Release(done func(error)) {
+	queued := a.queue(func() {
+		if err := a.claims.remove(); err != nil {
+			done(resp.Errorf("ERR %v", err))
+			return
+		}
+		a.update(func() {
+			a.openGate()
+			a.reset(claim{})
+		})
+		a.Replication.Reconfigure()
+		a.Log.Warn("Released from the sentinels")
+		done(nil)
+	})
+	if !queued {
+		done(errBusy)
+	}
+}

@@ -1,0 +1,79 @@
+package replication
+
+import (
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+// TicketOption is the word of REPLCONF with which a replica under a steward shows its ticket.
+const TicketOption = "sorrel-ticket"
+
+const errManaged = resp.Error("ERR this node's role is decided by its sentinels; use SENTINEL FAILOVER")
+
+// A Steward chooses a node's role while it has a ticket. Only Ticket is called under the node's lock, and nothing may block.
+type Steward interface {
+	// Ticket returns what a primary must accept before the node syncs from it, or "".
+	Ticket() string
+	// Admits reports whether the node is the primary that a ticket is for.
+	Admits(ticket string) bool
+	// Heard says that some of a primary's data has just come.
+	Heard()
+	// Acknowledged and Unlinked are about the replicas that have shown tickets.
+	Acknowledged(r Ward, offset int64)
+	Unlinked(Ward)
+}
+
+// A Ward is a replica that has shown a ticket.
+type Ward struct{ Ticket, BootID, Addr string }
+
+// SetSteward must be called before Start.
+func (n *Node) SetSteward(s Steward) { n.steward = s }
+
+func (n *Node) ticket() string {
+	if n.steward == nil {
+		return ""
+	}
+	return n.steward.Ticket()
+}
+
+func (n *Node) isManaged() bool { return n.ticket() != "" }
+
+// Admits is [Steward.Admits].
+func (n *Node) Admits(ticket string) bool { return n.steward != nil && n.steward.Admits(ticket) }
+
+// Obey is Follow for the steward. It always makes a new link.
+func (n *Node) Obey(primary config.Endpoint) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.follow(primary)
+}
+
+// Lead is Promote for the steward. Once the result is closed, nothing more is acknowledged to any primary.
+func (n *Node) Lead() <-chan struct{} {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.promote()
+}
+
+// Beat asks the replicas to acknowledge, and returns an offset that none has yet. It reports false if the stream stands still.
+func (n *Node) Beat() (offset int64, written bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	before := n.chatterTo
+	n.chatter(getAck)
+	return n.chatterTo, n.chatterTo != before
+}
+
+// Relayed returns how much of what the journal has relayed lies before an offset.
+func (n *Node) Relayed(offset int64) int64 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return offset - n.base
+}
+
+// IsEnding reports whether a shutdown has begun.
+func (n *Node) IsEnding() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.draining != nil || n.ctx.Err() != nil
+}

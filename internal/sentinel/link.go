@@ -1,0 +1,115 @@
+package sentinel
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sorrel-db/sorrel/internal/resp"
+)
+
+const (
+	// linkPatience bounds a connection and its exchange. Past it, a new connection is likelier to get through.
+	linkPatience = 2 * time.Second
+	maxReply     = 1 << 20
+)
+
+// A route is how nodes and sentinels are reached.
+type route struct {
+	source net.IP      // nil for any
+	tls    *tls.Config // nil for none
+}
+
+// A link is a connection to a node or a sentinel, which is made again whenever it is needed.
+type link struct {
+	addr string
+	route
+
+	conn   net.Conn
+	in     *bufio.Reader
+	login  login
+	unhook func() bool
+}
+
+// call sends a command whose reply is a string. The other side's refusal is a [resp.Error].
+func (l *link) call(ctx context.Context, as login, args ...string) (reply []byte, err error) {
+	deadline := time.Now().Add(linkPatience)
+	if l.conn == nil || as != l.login {
+		err = l.connect(ctx, deadline, as)
+	}
+	if err == nil {
+		reply, err = l.exchange(deadline, args)
+	}
+	if err != nil {
+		l.close()
+	}
+	return reply, err
+}
+
+func (l *link) connect(ctx context.Context, deadline time.Time, as login) error {
+	l.close()
+	conn, err := (&net.Dialer{Deadline: deadline, LocalAddr: &net.TCPAddr{IP: l.source}}).DialContext(ctx, "tcp", l.addr)
+	if err != nil {
+		return err
+	}
+	l.conn, l.unhook, l.login = conn, context.AfterFunc(ctx, func() { _ = conn.Close() }), as
+	if l.tls != nil {
+		l.conn = tls.Client(conn, l.tls)
+	}
+	l.in = bufio.NewReader(l.conn)
+	switch {
+	case as.User != "":
+		_, err = l.exchange(deadline, []string{"AUTH", as.User, as.Password})
+	case as.Password != "":
+		_, err = l.exchange(deadline, []string{"AUTH", as.Password})
+	}
+	return err
+}
+
+func (l *link) exchange(deadline time.Time, args []string) ([]byte, error) {
+	request := resp.AppendArray(nil, len(args))
+	for _, arg := range args {
+		request = resp.AppendBulk(request, arg)
+	}
+	if err := l.conn.SetDeadline(deadline); err != nil {
+		return nil, err
+	}
+	if _, err := l.conn.Write(request); err != nil {
+		return nil, err
+	}
+	return readString(l.in)
+}
+
+func readString(in *bufio.Reader) ([]byte, error) {
+	line, err := in.ReadSlice('\n')
+	if err != nil {
+		return nil, err
+	}
+	text := strings.TrimRight(string(line[1:]), "\r\n")
+	switch size, err := strconv.Atoi(text); {
+	case line[0] == '+':
+		return []byte(text), nil
+	case line[0] == '-':
+		return nil, resp.Error(text)
+	case line[0] != '$' || err != nil || size < 0 || size > maxReply:
+		return nil, fmt.Errorf("unexpected reply %.40q", line)
+	default:
+		reply := make([]byte, size+len("\r\n"))
+		_, err = io.ReadFull(in, reply)
+		return reply[:size], err
+	}
+}
+
+func (l *link) close() {
+	if l.conn != nil {
+		l.unhook()
+		_ = l.conn.Close()
+		l.conn = nil
+	}
+}

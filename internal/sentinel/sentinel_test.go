@@ -1,0 +1,256 @@
+package sentinel
+
+import (
+	"bufio"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/resptest"
+	"github.com/sorrel-db/sorrel/internal/server"
+)
+
+const (
+	patience = 20 * time.Second
+	common   = "requirepass secret\nmasterauth secret\nrepl-diskless-sync-delay 0\n"
+)
+
+// A process is a node or a sentinel, which can be started again in its folder and on its port.
+type process struct {
+	*server.Server
+	t          *testing.T
+	file, addr string
+	flags      []string
+}
+
+func newProcess(t *testing.T, conf string, flags ...string) *process {
+	t.Helper()
+	p := &process{t: t, file: filepath.Join(t.TempDir(), "conf"), addr: "127.0.0.1:0", flags: flags}
+	p.start(conf)
+	t.Cleanup(p.stop)
+	return p
+}
+
+func newSentinel(t *testing.T, primary string, quorum int) *process {
+	t.Helper()
+	return newProcess(t, monitoring(primary, quorum), "--sentinel")
+}
+
+func monitoring(primary string, quorum int) string {
+	return fmt.Sprintf("sentinel monitor m %s %d\nsentinel down-after-milliseconds m 600\nsentinel auth-pass m secret\n", spaced(primary), quorum)
+}
+
+func (p *process) start(conf string) {
+	l, err := net.Listen("tcp", p.addr)
+	require.NoError(p.t, err)
+	p.addr = l.Addr().String()
+	_, port := splitAddr(p.addr)
+	require.NoError(p.t, os.WriteFile(p.file, []byte(common+conf), 0o600))
+	cfg, err := config.FromArgs(append([]string{p.file, "--port", port, "--dir", filepath.Dir(p.file), "--save", ""}, p.flags...), nil)
+	require.NoError(p.t, err)
+	start := server.Start
+	if cfg.Sentinel.Enabled {
+		start = Start
+	}
+	p.Server, err = start(server.Options{Config: cfg, Listeners: []net.Listener{l}, Disk: disk.System{}})
+	require.NoError(p.t, err)
+}
+
+func (p *process) stop() { require.NoError(p.t, p.Close()) }
+
+func (p *process) dial() *resptest.Conn {
+	conn, err := resptest.Dial("tcp", p.addr)
+	require.NoError(p.t, err)
+	conn.SetTimeout(patience)
+	_, _ = conn.Do("AUTH", "secret") // a node that changes roles hangs up, which shows in the next reply
+	return conn
+}
+
+func (p *process) ask(request string) string {
+	conn := p.dial()
+	defer conn.Close()
+	reply, err := conn.Do(strings.Fields(request)...)
+	if err != nil {
+		return err.Error()
+	}
+	return reply.String()
+}
+
+func (p *process) expect(request, want string) {
+	p.t.Helper()
+	require.Contains(p.t, p.ask(request), want, request)
+}
+
+func (p *process) await(request, want string) {
+	p.t.Helper()
+	require.EventuallyWithT(p.t, func(t *assert.CollectT) { assert.Contains(t, p.ask(request), want) }, patience, 10*time.Millisecond, request)
+}
+
+func (p *process) awaitField(name string, want any) {
+	p.t.Helper()
+	p.await("SENTINEL MASTER m", fmt.Sprintf(`"%s", "%v"`, name, want))
+}
+
+func TestALoneSentinelHandsOver(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	b := newProcess(t, "replica-priority 1\nreplicaof "+spaced(a.addr))
+	newProcess(t, "replicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	events := s.dial()
+	defer events.Close()
+	_, err := events.Do("SUBSCRIBE", "+switch-master")
+	require.NoError(t, err)
+	s.awaitField("num-in-sync-slaves", 2)
+	a.await("SET k v", "OK")
+	b.expect("GET k", `"v"`)
+	b.expect("REPLICAOF NO ONE", "decided by its sentinels")
+	a.expect("FAILOVER", "decided by its sentinels")
+
+	s.expect("SENTINEL FAILOVER m", "OK")
+	event, err := events.Receive()
+	require.NoError(t, err)
+	require.Equal(t, "m "+spaced(a.addr)+" "+spaced(b.addr), event.Elems[2].Text)
+	b.await("SET k w", "OK")
+	a.await("GET k", `"w"`)
+	a.expect("SET k x", "READONLY")
+	b.expect("INFO stats", "sync_full:0")
+
+	s.stop()
+	s.start(monitoring(a.addr, 1))
+	s.expect("SENTINEL MASTER m", `"config-epoch", "2"`)
+	b.stop()
+	b.start("")
+	b.expect("SET k y", "READONLY")
+}
+
+func TestAStaleReplicaIsPromotedOnlyByForce(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	b := newProcess(t, "replicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("num-in-sync-slaves", 1)
+	b.stop()
+	a.await("SET k v", "OK")
+	a.stop()
+	b.start("")
+	s.await("SENTINEL MASTER m", "no node that is known to hold")
+	s.expect("SENTINEL FAILOVER m", "NOGOODSLAVE")
+	s.expect("SENTINEL FAILOVER m FORCE", "OK")
+	b.await("SET k w", "OK")
+
+	s.expect("SENTINEL REMOVE m", "OK")
+	b.expect("SENTINEL.RELEASE", "OK")
+	b.expect("REPLICAOF NO ONE", "OK")
+}
+
+func TestSentinelsJoinAndLeave(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "failover-required yes")
+	first := newSentinel(t, a.addr, 2)
+	first.expect("SENTINEL CKQUORUM m", "NOQUORUM 1 usable")
+	a.expect("SET k v", "READONLY")
+	second, third := newSentinel(t, a.addr, 2), newSentinel(t, a.addr, 2)
+	third.await("SENTINEL CKQUORUM m", "OK 3 usable")
+	a.await("SET k v", "OK")
+	second.expect("SENTINEL SET m quorum 1", "OK")
+	first.awaitField("quorum", 1)
+
+	third.stop()
+	first.await("SENTINEL SENTINELS m", "s_down")
+	first.expect("SENTINEL RESET *", "1")
+	second.awaitField("num-other-sentinels", 1)
+}
+
+func TestAsyncWritesDoNotWait(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "failover-durability async")
+	b := newProcess(t, "replicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("num-in-sync-slaves", 1)
+	s.stop()
+	b.stop()
+	a.expect("SET k v", "OK")
+}
+
+func TestAWriteThatNoReplicaHasIsNeverAcknowledged(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	b := newProcess(t, "replicaof "+spaced(a.addr))
+	s := newProcess(t, monitoring(a.addr, 1)+"sentinel down-after-milliseconds m 60000\n", "--sentinel")
+	s.awaitField("num-in-sync-slaves", 1)
+	a.await("SET k v", "OK")
+	s.stop()
+	b.stop()
+	conn := a.dial()
+	defer conn.Close()
+	conn.Queue("SET", "k", "w")
+	require.NoError(t, conn.Flush())
+	a.await("INFO commandstats", "cmdstat_set:calls=2")
+	a.expect("PING", "PONG")
+	a.stop()
+	_, err := conn.Receive()
+	require.Error(t, err)
+}
+
+func TestSaysThatANodeIsNotSorrel(t *testing.T) {
+	t.Parallel()
+	other, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer other.Close()
+	go func() {
+		for conn, err := other.Accept(); err == nil; conn, err = other.Accept() {
+			_, _ = bufio.NewReader(conn).ReadString('}')
+			_, _ = fmt.Fprint(conn, "-ERR unknown command 'SENTINEL.ORDER'\r\n")
+			defer conn.Close()
+		}
+	}()
+	s := newProcess(t, "sentinel monitor m "+spaced(other.Addr().String())+" 1", "--sentinel")
+	for _, request := range []string{"GET-MASTER-ADDR-BY-NAME", "MASTER", "CKQUORUM"} {
+		s.await("SENTINEL "+request+" m", "not a Sorrel node")
+	}
+}
+
+func TestCommands(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	s := newProcess(t, "", "--sentinel")
+	monitor := "SENTINEL MONITOR m " + spaced(a.addr) + " 2"
+	for _, c := range [][2]string{
+		{monitor, "OK"},
+		{monitor, "ERR Duplicate master name."},
+		{"SENTINEL MONITOR n 127.0.0.1 1 0", "ERR Quorum must be 1 or greater."},
+		{"SENTINEL MONITOR n 127.0.0.1 99999 1", "ERR Invalid port number."},
+		{"SENTINEL MASTER x", "ERR No such master with that name"},
+		{"SENTINEL SET m quorum 0", "ERR Invalid argument '0' for SENTINEL SET 'quorum'"},
+		{"SENTINEL SET m quorum 1 foo 0", "ERR Unknown option or number of arguments for SENTINEL SET 'foo'"},
+		{"SENTINEL MASTER m", `"quorum", "2"`},
+		{"SENTINEL SET m notification-script x", "not supported by Sorrel"},
+		{"SENTINEL PEER m {", "ERR the envelopes are malformed"},
+		{"SENTINEL HELP", "CKQUORUM"},
+		{"GET k", "ERR unknown command"},
+		{"ROLE", `["sentinel", ["m"]]`},
+		{"HELLO 2", `"mode", "sentinel"`},
+		{"INFO", "redis_mode:sentinel"},
+		{"INFO sentinel", "master0:name=m,"},
+	} {
+		s.expect(c[0], c[1])
+	}
+	s.await("SENTINEL MASTER m", "NOAUTH")
+	a.expect(`SENTINEL.ORDER {"View":{"Group":"g"}}`, "ERR the view is malformed")
+	s.expect("SENTINEL SET m auth-pass secret quorum 1", "OK")
+	id := s.ask("SENTINEL MYID")
+	s.stop()
+	s.start("")
+	s.expect("SENTINEL MYID", id)
+	s.await("SENTINEL CKQUORUM m", "OK 1 usable")
+}

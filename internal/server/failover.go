@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+
+	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/failover/agent"
+)
+
+// readClaim makes the agent, before the data is loaded.
+func (s *Server) readClaim(opts Options) (err error) {
+	shared := &s.shared
+	shared.Failover, err = agent.New(agent.Options{
+		Host: (*failoverHost)(s), Replication: shared.Replication, Journal: s.journal,
+		Config: shared.Config, Disk: opts.Disk, Log: shared.Log, Stopping: s.stopping,
+	})
+	return err
+}
+
+// hasLoggedData reports, just after the load, whether an append-only file has brought any keys.
+func (s *Server) hasLoggedData() bool {
+	for db := range s.shared.Keyspace.Databases() {
+		if s.shared.Keyspace.Summarize(db).Keys > 0 {
+			return s.Config().AppendOnly
+		}
+	}
+	return false
+}
+
+// failoverHost is the server, as an [agent.Host].
+type failoverHost Server
+
+func (h *failoverHost) Fence(on bool) { h.shared.Conditions.Switch(command.Fenced, on) }
+
+func (h *failoverHost) DropClients(ctx context.Context) error {
+	if err := (*replicationHost)(h).Settle(ctx); err != nil {
+		return err
+	}
+	for _, c := range h.shared.Clients.All() {
+		if c.Role() != client.Primary {
+			h.shared.Clients.Kill(c)
+		}
+	}
+	return nil
+}
