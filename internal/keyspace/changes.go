@@ -77,6 +77,9 @@ func (tx *Tx) changed(k Key) {
 	}
 }
 
+// Edited follows [Tx.EditString] if the string is no longer what it was.
+func (tx *Tx) Edited(k Key) { tx.changed(k) }
+
 // Signal tells those who watch or track a key that it has been modified. Every write
 // does that by itself, but for [Tx.EditString] and [Tx.EditQuietly].
 func (tx *Tx) Signal(k Key) {

@@ -33,6 +33,8 @@ const (
 	maxRoundKeys = 4096
 	// Where fewer than one key in so many has a deadline, those are found through the index of deadlines.
 	rareVolatile = 16
+	// The low bits of a rank are random.
+	tieBits = 12
 )
 
 // An evictor looks at runs of neighbouring keys, and evicts those that rank above a
@@ -194,7 +196,6 @@ func (tx *Tx) evictVictims(hasRoom func() bool) {
 
 // rank is higher for a key that should go sooner. Its low bits break ties at random.
 func (tx *Tx) rank(e *entry) uint64 {
-	const tieBits = 12
 	var rank uint64
 	switch u := e.usage(); tx.usage.Ranking {
 	case LeastRecentlyUsed:
@@ -234,6 +235,9 @@ func (ev *evictor) renew(policy *UsagePolicy, now clock.Time) {
 		ev.bar, ev.policy, ev.second = math.MaxUint64, policy, now/1000
 	case ev.ranked >= roundVictims*looks, ev.examined >= maxRoundKeys && ev.ranked > 0:
 		ev.bar = ev.top[min(len(ev.top), max(1, ev.ranked/looks))-1]
+		if ev.bar>>tieBits == ev.top[0]>>tieBits {
+			ev.bar &^= 1<<tieBits - 1 // so many are as bad as the worst that there is nothing to choose
+		}
 	default:
 		return
 	}

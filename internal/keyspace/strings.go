@@ -112,7 +112,7 @@ func (tx *Tx) BuildString(k Key, length int, fill func([]byte)) {
 // EditString returns a key's string to be changed in place, after creating it or
 // padding it with zeros to at least the given length. The key must not hold another
 // kind of value, and the change must depend only on the request and the keys.
-// The handler calls [Tx.Signal] unless the string ends up as it was.
+// The handler calls [Tx.Edited] unless the string ends up as it was.
 func (tx *Tx) EditString(k Key, length int) []byte {
 	e := tx.use(k)
 	var old []byte
@@ -126,7 +126,6 @@ func (tx *Tx) EditString(k Key, length int) []byte {
 	}
 	e.b[0] |= byte(edited)
 	tx.effects.repeatRequest()
-	tx.changes++
 	return e.content(tx.heap)
 }
 

@@ -94,7 +94,7 @@ func runSetBit(c *command.Call) error {
 	}
 	old := bitmap.Set(value, offset, bit)
 	if grew || old != bit {
-		c.Tx.Signal(c.Keys[0])
+		c.Tx.Edited(c.Keys[0])
 		c.Tx.Announce(notify.SetBit, c.Keys[0])
 	}
 	c.Out.Flag(old)

@@ -95,7 +95,7 @@ func runBitField(c *command.Call) error {
 		changed = changed || s.verb != verbGet && (grew || s.field.Get(value, s.offset) != old)
 	}
 	if changed {
-		c.Tx.Signal(c.Keys[0])
+		c.Tx.Edited(c.Keys[0])
 		c.Tx.Announce(notify.SetBit, c.Keys[0])
 	}
 	return nil

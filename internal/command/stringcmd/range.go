@@ -127,7 +127,7 @@ func writeAt(c *command.Call, offset int64, part []byte, event notify.Event) err
 	}
 	value := c.Tx.EditString(c.Keys[0], int(offset)+len(part))
 	copy(value[offset:], part)
-	c.Tx.Signal(c.Keys[0])
+	c.Tx.Edited(c.Keys[0])
 	c.Tx.Announce(event, c.Keys[0])
 	c.Out.Int(int64(len(value)))
 	return nil
