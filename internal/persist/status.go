@@ -100,3 +100,6 @@ func (m *Manager) statusOf(kind jobKind) JobStatus {
 	}
 	return s
 }
+
+// IsLogging reports whether the append-only file is getting every change.
+func (m *Manager) IsLogging() bool { return m.logging.Load() && !m.writer.Broken() }
