@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
@@ -46,7 +47,21 @@ func Load(cfg *config.Config, clk clock.Clock) (*tls.Config, error) {
 	if c.ClientCAs, err = loadAuthorities(cfg); err != nil {
 		return nil, err
 	}
+	preferQuickCurves(c)
 	return c, nil
+}
+
+// preferQuickCurves keeps P-384 and P-521, which are many times slower in Go, for clients
+// that have no other. Left alone, crypto/tls takes whichever the client tried first.
+func preferQuickCurves(c *tls.Config) {
+	quick := c.Clone()
+	quick.CurvePreferences = []tls.CurveID{tls.X25519MLKEM768, tls.SecP256r1MLKEM768, tls.X25519, tls.CurveP256}
+	c.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		if slices.Contains(hello.SupportedCurves, tls.X25519) || slices.Contains(hello.SupportedCurves, tls.CurveP256) {
+			return quick, nil
+		}
+		return c, nil
+	}
 }
 
 // restrict sets the versions and the ciphers.
