@@ -43,27 +43,36 @@ var sections = [...]struct {
 	{"Latencystats", (*report).latencyStats},
 	{"Cluster", (*report).cluster},
 	{"Keyspace", (*report).keyspace},
+	{keySizesTitle, (*report).keySizes},
 }
 
 func runInfo(c *command.Call) error {
+	if asksFor(c, keySizesTitle) {
+		if err := admitKeySizes(c); err != nil {
+			return err
+		}
+	}
 	c.Out.Verbatim(Info(c))
 	return nil
+}
+
+func asksFor(c *command.Call, section string) bool {
+	keyword := strings.ToUpper(section)
+	return slices.ContainsFunc(c.Args[1:], func(name []byte) bool { return command.Is(name, keyword) })
 }
 
 // Info returns the text that answers a call of INFO.
 func Info(c *command.Call) []byte {
 	names := c.Args[1:]
 	c.Tx.Spend(len(names) * lookupCost)
-	asked := func(keyword string) bool {
-		return slices.ContainsFunc(names, func(name []byte) bool { return command.Is(name, keyword) })
-	}
-	usual, all := len(names) == 0 || asked("DEFAULT"), asked("ALL") || asked("EVERYTHING")
+	usual, all := len(names) == 0 || asksFor(c, "default"), asksFor(c, "all") || asksFor(c, "everything")
 
 	c.Publish()
 	r := report{Call: c}
 	for _, section := range sections {
 		long := section.title == "Commandstats" || section.title == "Latencystats"
-		if !all && (long || !usual) && !asked(strings.ToUpper(section.title)) {
+		implied := section.title != keySizesTitle && (all || usual && !long)
+		if !implied && !asksFor(c, section.title) {
 			continue
 		}
 		c.Tx.Spend(sectionCost)
