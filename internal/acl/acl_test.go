@@ -82,10 +82,10 @@ func TestFileReadsAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestFileErrorsNameLinesAndNoPassword(t *testing.T) {
-	err := loadText(newTestUsers(Settings{}), "user a +nosuch\nuser b <hunter2\nuser c (>hunter2\nhunter2\nuser a\nuser d hunter2\nuser e (+no >hunter2)")
+	err := loadText(newTestUsers(Settings{}), "user a +nosuch\nuser b <hunter2\nuser c (>hunter2\nhunter2\nuser a\nuser d on hunter2\nuser e (+no >hunter2)")
 	require.EqualError(t, err, "f:1: Error in applying operation '+nosuch': Unknown command or category name in ACL. "+
 		"f:2: The password you are trying to remove from the user does not exist. f:3: Unmatched parenthesis in selector definition. "+
-		"f:4: should start with user keyword followed by the username. f:5: Duplicate user 'a' found. f:6: Syntax error. "+
+		"f:4: should start with user keyword followed by the username. f:5: Duplicate user 'a' found. f:6: Syntax error in word 2 after the user's name. "+
 		"f:7: Unknown command or category name in ACL.")
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -66,6 +67,10 @@ func (us *Users) define(defined map[string]*Rules, words []string) error {
 	}
 	rules, err := us.dialect().edit(us.dialect().newRules(), words[1:])
 	if defined[name] = rules; err != nil {
+		if errors.Is(err.cause, errSyntax) {
+			first, _, _ := strings.Cut(err.rule, " ")
+			return Error(fmt.Sprintf("%v in word %d after the user's name", errSyntax, 1+slices.Index(words[1:], first)))
+		}
 		return err.discreet()
 	}
 	return nil

@@ -49,7 +49,7 @@ var accessSettings = []setting{
 	repeated("rename-command", "a command and a name", 2, func(c *Config) *[]Directive { return &c.Access.Renames },
 		"Gives a command another name. `\"\"` removes it."),
 	field("enable-protected-configs", permission, Nobody, func(c *Config) *Permission { return &c.Access.ProtectedConfigs },
-		"Which clients may `CONFIG SET` `dir` and `dbfilename`. Snapshots follow those; the append-only file stays where it was at the start.").startOnly(),
+		"Which clients may `CONFIG SET` `dir` and `dbfilename`. `dir` cannot change while `appendonly` is on.").startOnly(),
 	field("enable-debug-command", permission, Nobody, func(c *Config) *Permission { return &c.Access.DebugCommand },
 		"Which clients may run `DEBUG`.").startOnly(),
 	field("enable-module-command", permission, Nobody, func(c *Config) *Permission { return &c.Access.ModuleCommand },

@@ -148,7 +148,7 @@ func TestRenamedCommandsSurviveARestart(t *testing.T) {
 
 func TestSnapshotsFollowProtectedSettings(t *testing.T) {
 	first, second := t.TempDir(), t.TempDir()
-	c := commandtest.Dial(t, commandtest.Start(t, sorrel.Options{Dir: first, Config: "enable-protected-configs local"}).Addr())
+	c := commandtest.Dial(t, commandtest.Start(t, sorrel.Options{Dir: first, Config: "enable-protected-configs local\nappendonly no"}).Addr())
 	require.Equal(t, "OK", c.Ask("CONFIG", "SET", "dir", second, "dbfilename", "moved.rdb").Text)
 	require.Equal(t, "OK", c.Ask("SAVE").Text)
 	require.FileExists(t, filepath.Join(second, "moved.rdb"))
