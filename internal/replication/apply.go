@@ -32,13 +32,13 @@ type stream struct {
 // applyStream returns why it has ended.
 func (l *link) applyStream() error {
 	n := l.node
+	l.client = n.Host.ListPrimary(l.conn)
+	defer n.Clients.Remove(l.client)
 	n.mu.Lock()
-	s := stream{link: l, applier: n.Host.NewApplier(n.streamDB), backlog: n.backlog, window: n.buffers.Get(readSize)}
+	s := stream{link: l, applier: n.Host.NewApplier(l.client.Identity, n.streamDB), backlog: n.backlog, window: n.buffers.Get(readSize)}
 	n.mu.Unlock()
 	defer s.applier.Close()
 	defer n.buffers.Put(&s.window)
-	l.client = n.Host.ListPrimary(l.conn)
-	defer n.Clients.Remove(l.client)
 	l.activity = l.client.Activity()
 	l.reach(Connected)
 

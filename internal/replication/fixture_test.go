@@ -81,7 +81,7 @@ func (n *node) gets(want string) {
 
 func (n *node) info(field string) string {
 	n.t.Helper()
-	_, rest, _ := strings.Cut(n.Ask("INFO", "replication", "stats", "clients", "memory", "persistence").Text, "\n"+field+":")
+	_, rest, _ := strings.Cut(n.Ask("INFO").Text, "\n"+field+":")
 	value, _, _ := strings.Cut(rest, "\r")
 	return value
 }

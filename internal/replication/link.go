@@ -64,7 +64,7 @@ type link struct {
 func (n *Node) replicate(ctx context.Context, primary config.Endpoint) {
 	lastFailure := ""
 	for delay := firstRetry; ; delay *= 2 {
-		l := &link{node: n, ctx: ctx}
+		l, began := &link{node: n, ctx: ctx}, time.Now()
 		err := l.run(primary)
 		_, isFatal := errors.AsType[fatalError](err)
 		if !n.linkFailed(ctx, err, isFatal) {
@@ -85,7 +85,8 @@ func (n *Node) replicate(ctx context.Context, primary config.Endpoint) {
 		default:
 			delay = min(delay, longestRetry)
 		}
-		if !sleep(ctx, delay) {
+		// The backlog may last only for moments, so a link that has been sound is tried again at once.
+		if wasSound := l.reached == Connected && time.Since(began) > firstRetry; !wasSound && !sleep(ctx, delay) {
 			return
 		}
 	}

@@ -48,7 +48,7 @@ type Options struct {
 // A Host is the server's part in replication.
 type Host interface {
 	// NewApplier returns what runs a primary's commands, starting in a database.
-	NewApplier(db int) Applier
+	NewApplier(primary client.Identity, db int) Applier
 	// ListPrimary shows a link among the clients. To kill that client closes the connection.
 	ListPrimary(net.Conn) *client.Client
 	// Restrict says what clients must be refused from now on. It must not block.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sorrel-db/sorrel"
 	"github.com/sorrel-db/sorrel/internal/rdb/rdbtest"
+	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
 )
 
@@ -244,17 +245,34 @@ func TestAFailedSyncLeavesTheOldData(t *testing.T) {
 	}
 }
 
+func encode(lines ...string) string {
+	var stream []byte
+	for _, line := range lines {
+		stream = resp.AppendArray(stream, len(strings.Fields(line)))
+		for word := range strings.FieldsSeq(line) {
+			stream = resp.AppendBulk(stream, word)
+		}
+	}
+	return string(stream)
+}
+
+// Valkey 9.1 sends these, and Redis refuses them from a client.
+func TestValkeysOwnFormsAreApplied(t *testing.T) {
+	t.Parallel()
+	replica := start(t)
+	replica.expect("REPLICAOF " + words(fakePrimary(t, emptySnapshot+encode(
+		"HSETEX h EX 100 PXAT 4102444800005 FIELDS 2 a 1 b 1",
+		"HSETEX h KEEPTTL KEEPTTL FIELDS 2 a 2 c 1",
+		"HPEXPIREAT h 4102444800003 XX LT FIELDS 2 a c",
+		"HPEXPIREAT h 4102444800004 GT XX FIELDS 3 a b c",
+		"SET done 1",
+	))))
+	until(t, "all is applied", func() bool { return replica.do("EXISTS done") == "1" })
+	replica.expect("HPEXPIRETIME h FIELDS 3 a b c => [4102444800004, 4102444800005, -1]", `HGET h a => "2"`)
+}
+
 func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 	t.Parallel()
-	encode := func(lines ...string) (stream string) {
-		for _, line := range lines {
-			stream += fmt.Sprintf("*%d\r\n", len(strings.Fields(line)))
-			for word := range strings.FieldsSeq(line) {
-				stream += fmt.Sprintf("$%d\r\n%s\r\n", len(word), word)
-			}
-		}
-		return stream
-	}
 	for cause, stream := range map[string]string{
 		"unknown command": encode("MULTI", "SET b 1", "JSON.SET k . 1", "EXEC"),
 		"WRONGTYPE":       encode("LPUSH a x"),

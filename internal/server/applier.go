@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
@@ -20,9 +21,9 @@ type applier struct {
 	keys   []keyspace.Key
 }
 
-func newApplier(s *Server, db int) *applier {
+func newApplier(s *Server, primary client.Identity, db int) *applier {
 	a := &applier{replayer: newReplayer(&s.shared), writer: s.writer, stats: s.lanes[0].stats}
-	a.call.Client.DB, a.call.Recorder = db, a.stats.NewRecorder()
+	a.call.Client.Identity, a.call.Client.DB, a.call.Recorder = primary, db, a.stats.NewRecorder()
 	return a
 }
 

@@ -44,7 +44,9 @@ func (s *Server) closeIdleWriter() error {
 // replicationHost is the server, as a [replication.Host].
 type replicationHost Server
 
-func (h *replicationHost) NewApplier(db int) replication.Applier { return newApplier((*Server)(h), db) }
+func (h *replicationHost) NewApplier(primary client.Identity, db int) replication.Applier {
+	return newApplier((*Server)(h), primary, db)
+}
 
 func (h *replicationHost) ListPrimary(conn net.Conn) *client.Client {
 	id := client.Identity{Addr: conn.RemoteAddr().String(), LocalAddr: conn.LocalAddr().String(), FD: -1, Created: h.shared.Keyspace.Tick()}

@@ -34,7 +34,7 @@ func (o *exOptions) parse(c *command.Call, untimed string, perField int) (err er
 			words, err = o.takeFields(c, words, perField)
 		case isTime || command.Is(word, untimed):
 			switch {
-			case o.timed || o.untimed:
+			case (o.timed || o.untimed) && !c.Tx.Replays: // Valkey journals repeats, of which the last counts
 				err = resp.Errorf("ERR Only one of EX, PX, EXAT, PXAT or %s arguments can be specified", untimed)
 			case !isTime:
 				o.untimed = true
@@ -47,7 +47,7 @@ func (o *exOptions) parse(c *command.Call, untimed string, perField int) (err er
 		case perField == 1:
 			err = errUnknown(word)
 		default:
-			err = o.takePresence(word)
+			err = o.takePresence(word, c.Tx.Replays)
 		}
 	}
 	if err == nil && o.list == nil {
@@ -67,12 +67,12 @@ func (o *exOptions) takeFields(c *command.Call, words [][]byte, perField int) (r
 	return rest, err
 }
 
-func (o *exOptions) takePresence(word []byte) error {
+func (o *exOptions) takePresence(word []byte, mayRepeat bool) error {
 	ifMissing, ifPresent := command.Is(word, "FNX"), command.Is(word, "FXX")
 	switch {
 	case !ifMissing && !ifPresent:
 		return errUnknown(word)
-	case o.ifMissing || o.ifPresent:
+	case (o.ifMissing || o.ifPresent) && !mayRepeat:
 		return errPresence
 	}
 	o.ifMissing, o.ifPresent = ifMissing, ifPresent

@@ -153,6 +153,9 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 		return err
 	}
 	when, names, err := parseExpireOptions(c.Args[3:])
+	if err != nil && c.Tx.Replays {
+		when, names, err = parseJournalled(h, c.Args[3:])
+	}
 	if err != nil {
 		return err
 	}
