@@ -85,7 +85,7 @@ func TestFile(t *testing.T) {
 	require.Equal(t, "OK", goes.Ask("AUTH", "goes", "b").Text)
 
 	write("user stays on -@all\nuser new bad\n")
-	require.Contains(t, admin.Ask("ACL", "LOAD").Text, "users.acl:2: Syntax error. WARNING: ACL errors detected")
+	require.Contains(t, admin.Ask("ACL", "LOAD").Text, "users.acl:2: Syntax error in word 1 after the user's name. WARNING: ACL errors detected")
 	require.Equal(t, "PONG", stays.Ask("PING").Text)
 	_, err := sorrel.Start(opts)
 	require.ErrorContains(t, err, "users.acl:2: Syntax error")
