@@ -12,6 +12,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/stats"
 )
 
+// maxDeclaredKeys is where a transaction stops listing its keys, and claims the rest as it goes.
+const maxDeclaredKeys = 256
+
 // An applier is a replayer for a primary's stream. Clients are watching, so it runs each transaction at one instant.
 type applier struct {
 	*replayer
@@ -60,16 +63,18 @@ func firstTransaction(commands []aof.Command) (start, end int) {
 // applyTogether runs nothing unless it knows every command.
 func (a *applier) applyTogether(commands []aof.Command) error {
 	call, tx := &a.call, a.call.Tx
-	var flags command.Flags
+	open := false
 	a.specs, a.keys = a.specs[:0], a.keys[:0]
 	for _, c := range commands {
 		spec := cmp.Or(a.stock.Commands.Resolve(c.Args), call.Server.Commands.Resolve(c.Args))
 		if err := a.check(spec, c.Args); err != nil {
 			return cannotApply(c, err)
 		}
-		a.specs, a.keys, flags = append(a.specs, spec), spec.AppendKeys(a.keys, call.Server.Keyspace, c.Args), flags|spec.Flags
+		if a.specs, open = append(a.specs, spec), open || spec.Flags&command.Roams != 0 || len(a.keys) > maxDeclaredKeys; !open {
+			a.keys = spec.AppendKeys(a.keys, call.Server.Keyspace, c.Args)
+		}
 	}
-	tx.Request = keyspace.Request{DB: call.Client.DB, Keys: a.keys, Writes: true, Open: flags&command.Roams != 0}
+	tx.Request = keyspace.Request{DB: call.Client.DB, Keys: a.keys, Writes: true, Open: open}
 	tx.Begin()
 	outer := call.Enter(command.InMulti)
 	var err error
