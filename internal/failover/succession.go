@@ -81,7 +81,7 @@ func (c *Controller) survivor(now Instant) (best candidate, found bool) {
 	var barred []candidate
 	for _, m := range c.view.InSync {
 		r := c.current(now, m.Addr)
-		next := candidate{r, m.Addr, r.Peer == m.Peer || r.Node == m.Node && r.Logged}
+		next := candidate{r, m.Addr, r.Peer == m.Peer || r.Node == m.Node && r.Logged && !r.Lapsed}
 		wasPrimary := m.Addr == c.view.Primary.Addr
 		if wasPrimary && next.whole && r.Offset == 0 {
 			return next, true // its file does not say how long it is, but had each write before the client did

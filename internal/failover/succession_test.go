@@ -17,6 +17,8 @@ func TestSuccession(t *testing.T) {
 		return Report{Peer: Peer{name, "second"}, Facts: Facts{Priority: 1, Offset: offset, Logged: logged}}
 	}
 	empty := restarted("new", 0, false)
+	lapsed := restarted("a", 0, true)
+	lapsed.Lapsed = true
 	for name, c := range map[string]struct {
 		reports      reports
 		want, forced string
@@ -30,6 +32,7 @@ func TestSuccession(t *testing.T) {
 		"the longest file":                {reports: reports{"a": restarted("a", 7, false), "b": restarted("b", 9, false), "c": empty}, want: "b"},
 		"a log before a snapshot":         {reports: reports{"a": restarted("a", 7, false), "b": empty, "c": restarted("c", 0, true)}, want: "c"},
 		"the primary's log of any length": {reports: reports{"a": restarted("a", 0, true), "b": restarted("b", 5, true), "c": empty}, want: "a"},
+		"but not one that had lapsed":     {reports: reports{"a": lapsed, "b": restarted("b", 0, true), "c": empty}, want: "b"},
 		"a cache resumes empty":           {reports: reports{"a": empty, "b": empty, "c": empty}, want: "a"},
 		"but not over a fuller copy":      {reports: reports{"a": empty, "b": empty, "c": empty, "d": running("d", 1, 3)}, forced: "d"},
 		"nor over one of priority 0":      {reports: reports{"a": empty, "b": running("b", 0, 9), "c": empty}, forced: "a"},

@@ -202,6 +202,36 @@ func TestAWriteThatNoReplicaHasIsNeverAcknowledged(t *testing.T) {
 	require.Error(t, err)
 }
 
+func TestAPrimaryThatStoppedLoggingDoesNotOverwriteItsReplica(t *testing.T) {
+	t.Parallel()
+	const logged = "appendonly yes\n"
+	a := newProcess(t, logged)
+	b := newProcess(t, logged+"replicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("num-in-sync-slaves", 1)
+	a.await("SET k old", "OK")
+	a.expect("CONFIG SET appendonly no", "OK")
+	a.awaitClaim(`"Logging":false`)
+	b.awaitClaim(`"Logging":true`)
+	a.await("SET k new", "OK")
+	for _, p := range []*process{s, a, b} {
+		p.stop()
+	}
+	a.start(logged)
+	b.start(logged)
+	s.start(monitoring(a.addr, 1))
+	b.await("APPEND k er", "5")
+	a.await("GET k", `"newer"`)
+}
+
+func (p *process) awaitClaim(want string) {
+	_, port := splitAddr(p.addr)
+	require.Eventually(p.t, func() bool {
+		claim, err := os.ReadFile(filepath.Join(filepath.Dir(p.file), "failover-"+port+".json"))
+		return err == nil && strings.Contains(string(claim), want)
+	}, patience, 10*time.Millisecond)
+}
+
 func TestSaysThatANodeIsNotSorrel(t *testing.T) {
 	t.Parallel()
 	other, err := net.Listen("tcp", "127.0.0.1:0")

@@ -33,6 +33,8 @@ type failoverHost Server
 
 func (h *failoverHost) Fence(on bool) { h.shared.Conditions.Switch(command.Fenced, on) }
 
+func (h *failoverHost) IsLogging() bool { return h.shared.Persistence.IsLogging() }
+
 func (h *failoverHost) DropClients(ctx context.Context) error {
 	if err := (*replicationHost)(h).Settle(ctx); err != nil {
 		return err

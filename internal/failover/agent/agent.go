@@ -44,6 +44,8 @@ type Options struct {
 type Host interface {
 	// Fence says whether each command on data must first ask [Agent.MayServe]. It must not block.
 	Fence(on bool)
+	// IsLogging reports whether the append-only file is getting every change. It is not, for a while, after a full sync.
+	IsLogging() bool
 	// DropClients waits for the commands that have been admitted, and then closes every client with its replies unsent.
 	DropClients(context.Context) error
 }
@@ -54,7 +56,9 @@ type Agent struct {
 	origin   time.Time
 	settings config.Failover
 	claims   claimFile
-	logged   bool
+	claim    claim // as stored; the goroutine's own
+	// These are as in [failover.Facts].
+	logged, lapsed bool
 
 	ticket   atomic.Pointer[string] // nil unless a group has claimed the node
 	lease    atomic.Pointer[span]
@@ -84,6 +88,7 @@ func New(opts Options) (*Agent, error) {
 		return nil, err
 	}
 	a.reset(stored)
+	a.lapsed = !stored.Logging
 	a.Replication.SetSteward(a)
 	return a, nil
 }
@@ -93,7 +98,7 @@ func (a *Agent) reset(stored claim) {
 	if stored.Node == "" {
 		stored.Node = rand.Text()
 	}
-	a.self = failover.Peer{Node: stored.Node, Boot: a.Replication.BootID}
+	a.claim, a.self = stored, failover.Peer{Node: stored.Node, Boot: a.Replication.BootID}
 	a.node = failover.NewNode(a.now(), a.self, stored.View)
 	a.issueTicket(stored.View)
 	a.enforce()
@@ -106,6 +111,7 @@ func (a *Agent) Start(logged bool) {
 	if view := a.node.View(); view.Group != "" {
 		a.Log.Info("Under a group of sentinels", "group", view.Group, "epoch", view.Epoch)
 		a.follow(view)
+		a.wake()
 	}
 }
 
@@ -113,12 +119,6 @@ func (a *Agent) Start(logged bool) {
 func (a *Agent) Wait() { a.running.Wait() }
 
 func (a *Agent) now() failover.Instant { return time.Since(a.origin) }
-
-// MayServe reports whether a command on data may start now.
-func (a *Agent) MayServe() bool {
-	lease, now := a.lease.Load(), a.now()
-	return lease.from <= now && now < lease.until
-}
 
 // Obey takes an order without waiting. One that starts an epoch shows only in a later report.
 func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
@@ -148,7 +148,7 @@ func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
 func (a *Agent) facts(status *replication.Status) failover.Facts {
 	cfg := &a.Config.Current().Replication
 	facts := failover.Facts{
-		Offset: status.Offset, Logged: a.logged, Priority: cfg.Priority, Hidden: !cfg.Announced,
+		Offset: status.Offset, Logged: a.logged, Lapsed: a.lapsed, Priority: cfg.Priority, Hidden: !cfg.Announced,
 		Linked: status.Link.State == replication.Connected,
 	}
 	if status.Primary.IsSet() {
@@ -164,7 +164,7 @@ func (a *Agent) facts(status *replication.Status) failover.Facts {
 
 // queue leaves a change to the goroutine, and reports false if another is waiting.
 func (a *Agent) queue(change func()) bool {
-	a.starting.Do(func() { a.running.Go(a.run) })
+	a.wake()
 	select {
 	case a.changes <- change:
 		return true
@@ -172,6 +172,8 @@ func (a *Agent) queue(change func()) bool {
 		return false
 	}
 }
+
+func (a *Agent) wake() { a.starting.Do(func() { a.running.Go(a.run) }) }
 
 func (a *Agent) run() {
 	ticker := time.NewTicker(tickInterval)
@@ -184,64 +186,8 @@ func (a *Agent) run() {
 			change()
 		case <-ticker.C:
 			a.tick()
+			a.noteLogging()
 		}
-	}
-}
-
-func (a *Agent) tick() {
-	a.mu.Lock()
-	now := a.now()
-	beats := a.node.Tick(now)
-	if a.enforce(); beats {
-		if offset, written := a.Replication.Beat(); written {
-			a.node.Beat(now, offset)
-		}
-	}
-	a.mu.Unlock()
-	if beats {
-		a.Journal.Relay()
-	}
-}
-
-// enforce makes the gate and the fence say what the node does. The caller holds mu.
-func (a *Agent) enforce() {
-	lease := span{0, failover.Forever}
-	switch claimed := a.node.View().Group != ""; {
-	case a.changing, !claimed && a.settings.Required:
-		lease = span{}
-	case a.node.IsPrimary():
-		a.limitGate()
-		if lease.from, lease.until = a.node.Lease(); a.settings.Async && !a.node.View().Handover {
-			lease = span{0, failover.Forever}
-		}
-	}
-	if old := a.lease.Load(); old == nil || *old != lease {
-		a.lease.Store(new(lease))
-	}
-	if fenced := lease.until != failover.Forever || !a.MayServe(); fenced != a.fenced {
-		a.fenced = fenced
-		a.Host.Fence(fenced)
-	}
-}
-
-func (a *Agent) limitGate() {
-	limit := a.node.Limit()
-	if limit == failover.Unlimited || a.settings.Async {
-		a.openGate()
-		return
-	}
-	if a.keeper == nil {
-		a.Replication.SetPromptAcks(true)
-		a.keeper = a.Journal.NewKeeper()
-	}
-	a.keeper.MarkRelayed(a.Replication.Relayed(limit))
-}
-
-func (a *Agent) openGate() {
-	if a.keeper != nil {
-		a.keeper.Close()
-		a.keeper = nil
-		a.Replication.SetPromptAcks(false)
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 type claim struct {
 	Node string
 	View failover.View // the first that it saw of the epoch
+	// Logging says that the append-only file has had every change since the node was in sync.
+	Logging bool
 }
 
 // A claimFile keeps nothing if it has no disk.

@@ -17,7 +17,7 @@ func (a *Agent) startEpoch(order failover.Order) {
 	a.mu.Lock()
 	isNews, wasPrimary := a.node.Accepts(order) && view.Epoch != a.node.View().Epoch, a.node.IsPrimary()
 	a.mu.Unlock()
-	if !isNews || !a.store(claim{a.self.Node, view}) {
+	if !isNews || !a.store(claim{a.self.Node, view, a.isLogging(view)}) {
 		return
 	}
 	leads, tookWrites := view.Primary.Peer == a.self, !a.Replication.IsReplica()
@@ -61,7 +61,25 @@ func (a *Agent) store(c claim) bool {
 		}
 		a.fault = err
 	})
+	if err == nil {
+		a.claim = c
+	}
 	return err == nil
+}
+
+func (a *Agent) isLogging(view failover.View) bool {
+	return a.Host.IsLogging() && (a.claim.Logging || view.IsInSync(a.self))
+}
+
+// noteLogging keeps the claim true, so that after a restart a stale file is not taken for a whole one.
+func (a *Agent) noteLogging() {
+	a.mu.Lock()
+	view := a.node.View()
+	a.mu.Unlock()
+	if next := a.claim; view.Group != "" && a.isLogging(view) != next.Logging && !a.Replication.IsEnding() {
+		next.Logging = !next.Logging
+		a.store(next)
+	}
 }
 
 func (a *Agent) follow(view failover.View) {

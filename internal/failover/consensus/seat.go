@@ -76,8 +76,13 @@ func NewSeat(now failover.Instant, self failover.Voter, charter Charter, state S
 
 func (s *Seat) join(now failover.Instant, view failover.View, record *pb.Message) (err error) {
 	s.Learn(now, view)
-	s.log, err = openLog(s.self.ID, record)
-	return err
+	if s.log, err = openLog(s.self.ID, record); err != nil {
+		return err
+	}
+	if voters := s.log.view.Voters; len(voters) > 0 && voters[0].ID == s.self.ID {
+		return s.log.node.Campaign() // it spares a new group a timeout, and cannot unseat a leader
+	}
+	return nil
 }
 
 // Nodes returns the addresses that are to be sent the Order.
