@@ -65,6 +65,7 @@ func suites() []namedSuite {
 		{"bgsave", (*bench).bgsave},
 		{"loading", (*bench).loading},
 		{"replication", (*bench).replication},
+		{"failover", (*bench).failover},
 		{"connections", (*bench).connections},
 		{"redis-benchmark", (*bench).stock},
 		{"soak", (*bench).soak},

@@ -32,7 +32,7 @@ func TestEverySuiteRunsAgainstRedis(t *testing.T) {
 	}
 	var out strings.Builder
 	require.NoError(t, Run(t.Context(), Options{
-		Suites:  []string{"speed", "types", "scripts", "recipes", "memory", "stalls", "persistence", "expiry", "loading", "replication", "connections", "redis-benchmark"},
+		Suites:  []string{"speed", "types", "scripts", "recipes", "memory", "stalls", "persistence", "expiry", "loading", "replication", "failover", "connections", "redis-benchmark"},
 		Rows:    regexp.MustCompile(strings.Join(rows, "|")),
 		Servers: []string{redisName},
 		Rounds:  1, Duration: 10 * time.Millisecond, Keys: minKeys,

@@ -50,7 +50,9 @@ func (m *Manager) Load(ctx context.Context, loader Loader) error {
 		m.phase = serving
 	}
 	m.savedChanges = m.Keyspace.Changes()
-	m.Log.Info(m.exposure())
+	if !m.Config.Current().Sentinel.Enabled {
+		m.Log.Info(m.exposure())
+	}
 	return nil
 }
 

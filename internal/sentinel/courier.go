@@ -93,9 +93,9 @@ func (w *watch) deliverOrder(ctx context.Context, l *link, _ []struct{}) {
 // objection returns why a node that answers cannot be managed, or nil.
 func (w *watch) objection(r failover.Report) error {
 	switch group := w.seat.View().Group; {
-	case group != "" && r.View.Group != group:
+	case group != "" && r.View.Group != "" && r.View.Group != group:
 		return fmt.Errorf("it obeys another group of sentinels, until it is sent %s", failover.ReleaseCommand)
-	case r.View.Group == "" && r.Following != "":
+	case group == "" && r.View.Group == "" && r.Following != "":
 		return fmt.Errorf("it is a replica of %s, and a group is founded on a primary", r.Following)
 	}
 	return nil

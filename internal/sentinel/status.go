@@ -50,7 +50,7 @@ func (w *watch) survey(now failover.Instant) *status {
 		seen := w.seat.Sighting(addr)
 		node := instance{
 			Facts: seen.Facts, addr: addr, id: seen.Boot, silence: now - seen.At,
-			down: w.seat.IsDown(now, addr), inSync: view.IsInSync(seen.Peer), trouble: w.troubles[addr],
+			down: w.seat.IsDown(now, addr), inSync: view.IsInSync(seen.Peer) && seen.Following != "", trouble: w.troubles[addr],
 		}
 		if addr == view.Primary.Addr {
 			s.primary = node
