@@ -93,7 +93,7 @@ func (opts Options) settings() (*config.Config, error) {
 	case cfg.LogFile != "" || cfg.PidFile != "":
 		return nil, errors.New("logfile and pidfile are for the sorrel command; use Options.Logger for the log")
 	case cfg.Process != config.Default().Process:
-		return nil, errors.New("daemonize, supervised, http-port and http-bind are for the sorrel command")
+		return nil, errors.New("daemonize, supervised, and the syslog and http settings are for the sorrel command")
 	}
 	return cfg, nil
 }

@@ -166,6 +166,7 @@ func TestOptionsAreChecked(t *testing.T) {
 		"bind":                 {sorrel.Options{Config: "bind 127.0.0.1"}, "Options.Addr"},
 		"logfile":              {sorrel.Options{Config: "logfile log"}, "Options.Logger"},
 		"pidfile":              {sorrel.Options{Config: "pidfile pid"}, "pidfile"},
+		"syslog":               {sorrel.Options{Config: "syslog-enabled yes"}, "syslog"},
 		"socket on a file":     {sorrel.Options{Dir: t.TempDir(), Config: "unixsocket ."}, "unixsocket"},
 	} {
 		t.Run(name, func(t *testing.T) {
