@@ -79,6 +79,9 @@ func (s *Server) startServing(opts Options) error {
 	if err := errors.Join(s.fitToSystem(cfg), s.secure(cfg)); err != nil {
 		return errors.Join(err, closeAll(listeners))
 	}
+	if cfg.RequirePass != "" && s.shared.Users.AreOpen() { // Redis's CONFIG REWRITE leaves such a line
+		s.shared.Log.Warn("No password is needed in spite of requirepass, since the default user is declared with nopass")
+	}
 	if cfg.TLS.Port != 0 {
 		loaded, err := tlsconfig.Load(cfg, s.shared.Clock)
 		if err != nil {
