@@ -30,9 +30,12 @@ func (b *bench) failover(ctx context.Context) error {
 }
 
 func (b *bench) measureGuarded(ctx context.Context, primary, replica *server, depth int) (figures sample, err error) {
+	if err := replica.follow(ctx, primary); err != nil {
+		return nil, err
+	}
 	if primary.name == sorrelName {
 		var release func() error
-		if release, err = b.guard(ctx, primary, replica); err != nil {
+		if release, err = b.guard(ctx, primary); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, release()) }()
@@ -44,9 +47,9 @@ func (b *bench) measureGuarded(ctx context.Context, primary, replica *server, de
 }
 
 // guard starts a sentinel, and waits until the replica is in sync. Release stops it, and fails if the replica was dropped meanwhile.
-func (b *bench) guard(ctx context.Context, primary, replica *server) (release func() error, err error) {
+func (b *bench) guard(ctx context.Context, primary *server) (release func() error, err error) {
 	host, port, err := net.SplitHostPort(primary.Addr)
-	if err = errors.Join(err, replica.follow(ctx, primary)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	path := b.programs[slices.IndexFunc(b.programs, func(p program) bool { return p.name == sorrelName })].path

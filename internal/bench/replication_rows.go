@@ -29,6 +29,9 @@ func (b *bench) replication(ctx context.Context) error {
 	for _, depth := range []int{16, 64} {
 		err := b.compareWithReplicas(ctx, following, fmt.Sprintf("SET 64 B with a replica, %d deep", depth), plainStrings(usualSize), b.Keys,
 			func(primary, replica *server) (sample, error) {
+				if err := replica.follow(ctx, primary); err != nil {
+					return nil, err
+				}
 				return b.measureFollowing(ctx, primary, replica, depth)
 			})
 		if err != nil {
@@ -81,7 +84,7 @@ func (b *bench) measureFollowing(ctx context.Context, primary, replica *server, 
 		return nil, err
 	}
 	defer g.Close()
-	if err := errors.Join(replica.follow(ctx, primary), primary.awaitReplica(ctx)); err != nil {
+	if err := primary.awaitReplica(ctx); err != nil {
 		return nil, err
 	}
 	primaryBefore, errPrimary := primary.cpuTime()
