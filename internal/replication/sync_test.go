@@ -271,6 +271,15 @@ func TestValkeysOwnFormsAreApplied(t *testing.T) {
 	replica.expect("HPEXPIRETIME h FIELDS 3 a b c => [4102444800004, 4102444800005, -1]", `HGET h a => "2"`)
 }
 
+func TestAnOlderRedisSortsMoreAsNumbers(t *testing.T) {
+	t.Parallel()
+	replica := start(t)
+	const push = "*5\r\n$5\r\nRPUSH\r\n$1\r\nl\r\n$2\r\n 2\r\n$0\r\n\r\n$2\r\n-1\r\n"
+	replica.expect("REPLICAOF " + words(fakePrimary(t, emptySnapshot+push+encode("SORT l STORE d"))))
+	until(t, "all is applied", func() bool { return replica.do("EXISTS d") == "1" })
+	replica.expect(`LRANGE d 0 -1 => ["-1", "", " 2"]`)
+}
+
 func TestWhatCannotBeAppliedStopsTheLink(t *testing.T) {
 	t.Parallel()
 	for cause, stream := range map[string]string{
