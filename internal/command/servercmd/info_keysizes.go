@@ -64,8 +64,8 @@ func (r *report) keySizes() {
 func (r *report) measureKeys(db int) (counts [len(distributions)]histogram) {
 	var keys []keyspace.Key
 	note := func(name []byte, _ value.Kind) { keys = append(keys, r.Server.Keyspace.Key(bytes.Clone(name))) }
+	r.Tx.Proceed(keyspace.Request{DB: db})
 	for cursor := keyspace.Cursor(0); ; {
-		r.Tx.Proceed(keyspace.Request{DB: db})
 		keys = keys[:0]
 		cursor = r.Tx.Scan(cursor, keysPerStep, note)
 		r.Tx.Proceed(keyspace.Request{DB: db, Keys: keys})
@@ -77,6 +77,7 @@ func (r *report) measureKeys(db int) (counts [len(distributions)]histogram) {
 				}
 			}
 		}
+		r.Tx.Proceed(keyspace.Request{DB: db}) // neither Scan nor Summarize may find a shard held
 		if cursor == 0 || r.Server.Stopping.Err() != nil {
 			return counts
 		}
