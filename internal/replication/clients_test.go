@@ -182,17 +182,18 @@ func TestAFailoverThatIsCalledOffLetsWritesGoOn(t *testing.T) {
 	require.Equal(t, "waiting-for-sync", primary.info("master_failover_state"))
 	primary.expect("FAILOVER ABORT => OK")
 	writer.gets("3")
+}
 
-	replica.expect("REPLICAOF NO ONE") // so it refuses to take over
-	replica.follow(primary.addr)
-	primary.expect("CLIENT KILL TYPE replica", "WAIT 1 0")
-	impostor := primary.another()
-	impostor.expect("REPLCONF listening-port " + strings.Fields(words(start(t).addr))[1])
-	impostor.send("SYNC")
-	primary.await("connected_slaves", "2")
-	until(t, "it is online", func() bool { return strings.Contains(primary.info("slave1"), "online") })
-	port := strings.TrimPrefix(strings.Split(primary.info("slave1"), ",")[1], "port=")
-	primary.expect("FAILOVER TO 127.0.0.1 "+port+" FORCE TIMEOUT 1 => OK", "INCR a => 4")
+func TestAPrimaryWhoseSuccessorRefusesStaysOne(t *testing.T) {
+	t.Parallel()
+	primary, stranger := start(t), start(t)
+	_, port, _ := strings.Cut(stranger.addr, ":")
+	start(t, "replica-announce-port "+port).follow(primary.addr)
+	primary.expect("WAIT 1 0", "FAILOVER TO "+words(stranger.addr)+" => OK")
+	primary.await("master_failover_state", "no-failover")
+	primary.await("role", "master")
+	primary.expect("INCR a => 1", "WAIT 1 0 => 1")
+	stranger.requireSyncs("0", "0")
 }
 
 func TestShutdownWaitsForReplicas(t *testing.T) {

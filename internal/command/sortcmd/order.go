@@ -64,7 +64,9 @@ func (s *sorter) rankAll(weights [][]byte) ([]entry, error) {
 			f, ok := num.ParseFloat(weight)
 			if !ok && s.tx.Replays { // Redis 7.2 skips leading space, and takes nothing for 0
 				f, ok = num.ParseFloat(bytes.TrimLeft(weight, " \t\n\v\f\r"))
-				ok = ok || len(weight) == 0
+				if len(weight) == 0 {
+					f, ok = 0, true
+				}
 			}
 			if !ok {
 				return nil, errNotNumber
