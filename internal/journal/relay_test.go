@@ -104,14 +104,21 @@ func TestOneTrailerEndsEachBatchOfWrites(t *testing.T) {
 func TestTheGateWaitsForEveryKeeper(t *testing.T) {
 	f := newFollowed(t)
 	quick, slow := f.NewKeeper(), f.NewKeeper()
-	f.encode("write")
-	end, woken := f.Append(&f.record), false
+	write := func() Position {
+		f.encode("write")
+		f.Append(&f.record)
+		f.Aside([]byte("ping"))
+		f.Relay()
+		return f.Position(false)
+	}
+	first, second := write(), write()
+	end, woken := second.Journal, false
 	f.WhenSafe(end, func() { woken = true })
-	quick.MarkSafe(end)
-	slow.MarkSafe(end - 1)
+	quick.MarkRelayed(second.Relayed)
+	slow.MarkRelayed(first.Relayed + 1)
 	require.Zero(t, f.Safe())
 	f.MarkSafe(f.Take(&f.taken))
-	require.Equal(t, end-1, f.Safe())
+	require.Equal(t, first.Journal, f.Safe())
 	require.False(t, woken)
 	slow.Close()
 	require.True(t, woken)

@@ -62,11 +62,8 @@ func (s *sorter) rankAll(weights [][]byte) ([]entry, error) {
 			rank = num.OrderedBits(0)
 		default:
 			f, ok := num.ParseFloat(weight)
-			if !ok && s.tx.Replays { // Redis 7.2 skips leading space, and takes nothing for 0
-				f, ok = num.ParseFloat(bytes.TrimLeft(weight, " \t\n\v\f\r"))
-				if len(weight) == 0 {
-					f, ok = 0, true
-				}
+			if !ok && s.tx.Replays {
+				f, ok = parseOlderWeight(weight)
 			}
 			if !ok {
 				return nil, errNotNumber
@@ -120,4 +117,12 @@ func (s *sorter) compareText(a, b []byte) int {
 		return 1
 	}
 	return bytes.Compare(s.collated(a), s.collated(b))
+}
+
+// parseOlderWeight reads a number as Redis 7.2 does: up to any NUL, after any space, and as 0 if that is nothing.
+func parseOlderWeight(weight []byte) (float64, bool) {
+	if weight, _, _ = bytes.Cut(weight, []byte{0}); len(weight) == 0 {
+		return 0, true
+	}
+	return num.ParseFloat(bytes.TrimLeft(weight, " \t\n\v\f\r"))
 }
