@@ -18,6 +18,7 @@ func (b *bench) loading(ctx context.Context) error {
 	t := b.newTable("Saving and loading a snapshot",
 		"An idle server runs SAVE. Another starts on that file, and is timed until it answers.",
 		metric{"Load, s", lower}, metric{"Load, CPU s", lower}, metric{"Save, s", lower})
+	tens := func(k kind) contents { return holding(k.spread(10*b.Keys, 10)) }
 	for _, row := range []struct {
 		name string
 		data contents
@@ -25,6 +26,11 @@ func (b *bench) loading(ctx context.Context) error {
 	}{
 		{"strings", plainStrings(32), loadingScale * b.Keys},
 		{"members of a sorted set", holding(sortedSets().single(b.Keys)), b.Keys},
+		{"hashes of ten", tens(hashes()), b.Keys},
+		{"lists of ten", tens(lists()), b.Keys},
+		{"sets of ten", tens(sets()), b.Keys},
+		{"integer sets of ten", tens(integerSets()), b.Keys},
+		{"sorted sets of ten", tens(sortedSets()), b.Keys},
 	} {
 		name := fmt.Sprintf("%d %s", row.keys, row.name)
 		if !b.Rows.MatchString(name) {

@@ -80,13 +80,18 @@ func (d *Decoder) Set(t Type, visit func(member []byte)) {
 	}
 }
 
-// intset reads a width(4), a count(4), and ascending numbers of that width.
-func (d *Decoder) intset(visit func(member []byte)) {
-	p := pack{d: d, b: d.String()}
+// openIntset reads a width(4) and a count(4), which ascending numbers of that width follow.
+func (d *Decoder) openIntset(b []byte) (p pack, width int) {
+	p = pack{d: d, b: b}
 	width, count := int(unsigned(p.cut(4))), int(unsigned(p.cut(4)))
 	if width != 2 && width != 4 && width != 8 || width*count != p.rest() {
 		p.fail()
 	}
+	return p, width
+}
+
+func (d *Decoder) intset(visit func(member []byte)) {
+	p, width := d.openIntset(d.String())
 	first, last := true, int64(0)
 	for range p.elements {
 		n := signed(p.cut(width))

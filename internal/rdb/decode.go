@@ -118,7 +118,10 @@ func (d *Decoder) Byte() byte {
 func (d *Decoder) littleEndian(size int) uint64 { return unsigned(d.take(size)) }
 
 func unsigned(b []byte) (n uint64) {
-	if len(b) == 8 {
+	switch len(b) {
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(b))
+	case 8:
 		return binary.LittleEndian.Uint64(b)
 	}
 	for i, digit := range b {

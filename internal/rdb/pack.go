@@ -39,8 +39,10 @@ const (
 )
 
 // pack reads a string, and opens it as a listpack or a ziplist.
-func (d *Decoder) pack(ziplist bool) pack {
-	b, header := d.String(), listpackHeader
+func (d *Decoder) pack(ziplist bool) pack { return d.openPack(d.String(), ziplist) }
+
+func (d *Decoder) openPack(b []byte, ziplist bool) pack {
+	header := listpackHeader
 	if ziplist {
 		header = ziplistHeader
 	}

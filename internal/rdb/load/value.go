@@ -29,6 +29,7 @@ type builder struct {
 
 // fillers take a few kilobytes, which a string does not need.
 type fillers struct {
+	small     rdb.Small
 	list      list.Filler
 	set       set.Filler
 	sortedSet zset.Filler
@@ -46,8 +47,33 @@ func (b *builder) build(d *rdb.Decoder, t rdb.Type, v *keyspace.Whole) {
 	if b.d, b.cell = d, v.Cell; b.fillers == nil {
 		b.fillers = new(fillers)
 	}
-	if v.Kind = b.collection(t); !d.OK() {
+	if d.Peek(t, &b.small) && b.pack(t, v) {
+		d.Skip(&b.small)
+	} else if v.Kind = b.collection(t); !d.OK() {
 		discard(v)
+	}
+}
+
+// pack builds a small collection in one go. If it reports false, the cell is still empty.
+func (b *builder) pack(t rdb.Type, v *keyspace.Whole) bool {
+	s := &b.small
+	b.cell.Spend((len(s.Texts) + len(s.Ints)) * elementCost)
+	switch t {
+	case rdb.TypeSetIntset:
+		v.Kind = value.Set
+		return set.PackInts(b.cell, s.Ints)
+	case rdb.TypeSetListpack:
+		v.Kind = value.Set
+		return set.Pack(b.cell, s.Texts)
+	case rdb.TypeHashListpack:
+		v.Kind = value.Hash
+		return hash.Pack(b.cell, s.Texts)
+	case rdb.TypeZSetListpack:
+		v.Kind = value.SortedSet
+		return zset.Pack(b.cell, s.Texts, s.Scores)
+	default:
+		v.Kind = value.List
+		return list.Pack(b.cell, s.Texts)
 	}
 }
 

@@ -7,6 +7,20 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
 
+// Pack fills an empty cell with names and values, which come by turns. If the hash
+// would not be small, or a name comes twice, it reports false and does nothing.
+func Pack(c *value.Cell, pairs [][]byte) bool {
+	size, longest := packed.Measure(pairs)
+	s, fields := small{c}, len(pairs)/2
+	if !s.holds(fields, longest, headerSize+size) || !c.AreDistinct(pairs, 2) {
+		return false
+	}
+	size = packed.PutAll(c.Splice(0, 0, headerSize+size)[headerSize:], pairs)
+	c.Packed = c.Packed[:headerSize+size]
+	s.setHeader(fields)
+	return true
+}
+
 // A Filler makes a whole hash faster than Set would. Each Start needs its Finish.
 type Filler struct {
 	hash     Hash

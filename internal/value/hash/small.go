@@ -120,8 +120,12 @@ func (s small) admits(f *Field, text []byte) bool {
 		fields++
 	}
 	const maxTags = 2 * 5
-	return fields <= min(s.Limits.HashEntries, maxFields) && int64(max(len(f.name), len(text))) <= s.Limits.HashValue &&
-		len(s.Packed)+len(f.name)+len(text)+maxTags+maxGrowth <= value.MaxPacked
+	return s.holds(fields, max(len(f.name), len(text)), len(s.Packed)+len(f.name)+len(text)+maxTags)
+}
+
+// holds reports whether a hash may be small, given its count, its longest name or value and its size.
+func (s small) holds(fields, longest, size int) bool {
+	return fields <= min(s.Limits.HashEntries, maxFields) && int64(longest) <= s.Limits.HashValue && size+maxGrowth <= value.MaxPacked
 }
 
 func (s small) replaceValue(f *Field, text []byte) {

@@ -1,6 +1,35 @@
 package list
 
-import "github.com/sorrel-db/sorrel/internal/value"
+import (
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
+)
+
+// Pack fills an empty cell with one or more elements. If the list would not be small, it reports false and does nothing.
+func Pack(c *value.Cell, elements [][]byte) bool {
+	size, _ := packed.Measure(elements)
+	if len(elements) > maxPackedElements || size > maxRunBytes {
+		return false
+	}
+	f := leaf{run: run{count: len(elements), width: widthFor(elements[0])}}
+	for _, s := range elements {
+		if !f.accepts(s) {
+			f.width = 0
+		}
+	}
+	room := c.Splice(0, 0, headerSize+size)[headerSize:]
+	if f.width == 0 {
+		size = packed.PutAll(room, elements)
+	} else {
+		size = 0
+		for _, s := range elements {
+			size += copy(room[size:], s)
+		}
+	}
+	c.Packed = c.Packed[:headerSize+size]
+	Of(c).store(&f)
+	return true
+}
 
 // A Filler makes a whole list faster than Push would, by adding a page at a time. Each Start needs its Finish.
 type Filler struct {

@@ -73,6 +73,25 @@ func Put(dst, s []byte) int {
 	return 5 + copy(dst[5:], s)
 }
 
+// Measure returns no less than the size of some strings together, and the length of the longest.
+func Measure(all [][]byte) (size, longest int) {
+	for _, s := range all {
+		size, longest = size+len(s), max(longest, len(s))
+	}
+	if longest < digitsTag {
+		return size + len(all), longest
+	}
+	return size + 5*len(all), longest
+}
+
+// PutAll encodes strings one after another at the start of dst, and returns their size.
+func PutAll(dst []byte, all [][]byte) (size int) {
+	for _, s := range all {
+		size += Put(dst[size:], s)
+	}
+	return size
+}
+
 // Skip returns the size of the element at the start of b.
 func Skip(b []byte) int {
 	switch tag := int(b[0]); {

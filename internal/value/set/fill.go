@@ -3,7 +3,37 @@ package set
 import (
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
+
+// Pack fills an empty cell with members, which keep their order. If the set
+// would not be small, or a member comes twice, it reports false and does nothing.
+func Pack(c *value.Cell, names [][]byte) bool {
+	size, longest := packed.Measure(names)
+	s := Of(c)
+	if !s.holdsStrings(len(names), longest, stringsHeader+size) || !c.AreDistinct(names, 1) {
+		return false
+	}
+	s.startStrings()
+	size = packed.PutAll(c.Splice(stringsHeader, 0, size), names)
+	c.Packed = c.Packed[:stringsHeader+size]
+	s.strings().setLen(len(names))
+	return true
+}
+
+// PackInts is Pack for one or more integers, which are distinct and ascend.
+func PackInts(c *value.Cell, numbers []int64) bool {
+	shift := max(shiftFor(numbers[0]), shiftFor(numbers[len(numbers)-1]))
+	if !Of(c).holdsInts(len(numbers), shift) {
+		return false
+	}
+	c.Splice(0, 0, intsHeader+len(numbers)<<shift)[0] = shift
+	to := Of(c).ints()
+	for i, n := range numbers {
+		to.put(i, n)
+	}
+	return true
+}
 
 // A Filler makes a whole set faster than Add would. Each Start needs its Finish.
 type Filler struct {

@@ -36,13 +36,17 @@ func (s Set) findString(member []byte) (at, size int) {
 // appendString adds a new member to a set of strings, which may then be a table.
 func (s Set) appendString(member []byte) {
 	p, size := s.strings(), packed.Size(member)
-	if p.len() >= s.cell.Limits.SetEntries || len(member) > s.cell.Limits.SetValue || len(p)+size > value.MaxPacked {
+	if !s.holdsStrings(p.len()+1, len(member), len(p)+size) {
 		s.becomeTable()
 		s.addToTable(member)
 		return
 	}
 	p.setLen(p.len() + 1)
 	packed.Put(s.cell.Splice(len(p), 0, size), member)
+}
+
+func (s Set) holdsStrings(count, longest, size int) bool {
+	return count <= s.cell.Limits.SetEntries && longest <= s.cell.Limits.SetValue && size <= value.MaxPacked
 }
 
 func (s Set) removeStringAt(at, size int) {

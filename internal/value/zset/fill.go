@@ -9,7 +9,30 @@ import (
 	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
+
+// Pack fills an empty cell with members and their scores. If the set would not be small,
+// or they are out of order, or a name comes twice, it reports false and does nothing.
+func Pack(c *value.Cell, names [][]byte, scores []float64) bool {
+	size, longest := packed.Measure(names)
+	if !fitsPacked(c.Limits, len(names), longest, countSize+size) || !c.AreDistinct(names, 1) {
+		return false
+	}
+	for i := 1; i < len(names); i++ {
+		if !inOrder(names[i-1], scores[i-1], names[i], scores[i]) {
+			return false
+		}
+	}
+	b := c.Splice(0, 0, countSize+size+len(names)*maxScoreSize)[:countSize]
+	for i, name := range names {
+		b = b[:len(b)+packed.Put(b[len(b):cap(b)], name)]
+		b = appendScore(b, unsignedZero(scores[i]))
+	}
+	c.Packed = b
+	small{c}.setLen(len(names))
+	return true
+}
 
 // A Filler makes a whole set faster than Add would, and fastest from members that
 // come in order, either way up. Unlike a Builder it copies no name aside. Each Start needs its Finish.
@@ -73,7 +96,11 @@ func (f *Filler) addSmall(s small, name []byte, score float64) {
 // precedes reports whether the entry at a byte comes before a member.
 func (s small) precedes(at int, name []byte, score float64) bool {
 	ownName, ownScore := s.member(at)
-	return ownScore < score || ownScore == score && bytes.Compare(ownName, name) < 0
+	return inOrder(ownName, ownScore, name, score)
+}
+
+func inOrder(name []byte, score float64, nextName []byte, nextScore float64) bool {
+	return score < nextScore || score == nextScore && bytes.Compare(name, nextName) < 0
 }
 
 func (f *Filler) addLarge(name []byte, score float64) {
