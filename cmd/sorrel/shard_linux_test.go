@@ -60,7 +60,6 @@ func newShard(t *testing.T, nodeConf string) *shard {
 	for i, m := range s.all {
 		port, release := holdPort(t)
 		_, knownPort, _ := net.SplitHostPort(m.known)
-		// No call takes its port meanwhile, since all that are made to this address come from others.
 		m.direct = net.JoinHostPort(fmt.Sprint("127.0.0.", 20+i), port)
 		conf := fmt.Sprintf("bind 127.0.0.%d\nport %s\nlogfile log\nbind-source-addr %s\n", 20+i, port, m.source)
 		if i < len(s.nodes) {
@@ -159,18 +158,10 @@ func (m *member) ask(args ...string) resptest.Reply {
 	if err != nil {
 		return resptest.Reply{}
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	conn.SetTimeout(askTimeout)
 	reply, _ := conn.Do(args...)
 	return reply
-}
-
-func fieldsOf(reply resptest.Reply) map[string]string {
-	fields := map[string]string{}
-	for pair := range slices.Chunk(reply.Elems, 2) {
-		fields[pair[0].Text] = pair[1].Text
-	}
-	return fields
 }
 
 // primaryBy returns the node that a sentinel names, or nil.

@@ -48,9 +48,9 @@ func (r *Registry) Remove(c *Client) bool {
 // Kill takes a client off the list and closes its connection, dropping unsent
 // replies. It reports whether the client was still there.
 func (r *Registry) Kill(c *Client) bool {
+	c.killed.Store(true)
 	listed := r.Remove(c)
 	if listed {
-		c.killed.Store(true)
 		c.stopListening()
 		c.disconnect()
 	}

@@ -51,7 +51,7 @@ func (c *Controller) appoint(now Instant, next *View, heir Member) {
 		next.Wait = next.Lease
 	}
 	others := slices.DeleteFunc(slices.Clone(next.InSync), func(m Member) bool { return m.Addr == heir.Addr })
-	next.Epoch, next.Primary, next.InSync, next.Handover = next.Epoch+1, heir, append(others, heir), false
+	next.Epoch, next.Primary, next.InSync, next.Handover = next.Epoch+1, heir, slices.Concat(others, []Member{heir}), false
 }
 
 func (c *Controller) haveMembersReported(now Instant) bool {

@@ -117,7 +117,8 @@ func (l *link) reach(state LinkState) {
 	n := l.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if l.reached = state; l.ctx.Err() != nil {
+	l.reached = state
+	if l.tellSteward(); l.ctx.Err() != nil { // the read that ended the handshake may have brought more
 		return
 	}
 	if n.link.State, n.link.current = state, l; state == Connected {
@@ -191,9 +192,7 @@ func (l *link) Read(b []byte) (int, error) {
 	n, err := l.conn.Read(b)
 	if n > 0 {
 		l.heardAt.Store(time.Now().UnixNano())
-		if l.reached > Handshaking && l.node.isManaged() {
-			l.node.steward.Heard()
-		}
+		l.tellSteward()
 	}
 	return n, err
 }

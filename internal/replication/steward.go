@@ -10,7 +10,7 @@ const TicketOption = "sorrel-ticket"
 
 const errManaged = resp.Error("ERR this node's role is decided by its sentinels; use SENTINEL FAILOVER")
 
-// A Steward chooses a node's role while it has a ticket. Only Ticket is called under the node's lock, and nothing may block.
+// A Steward chooses a node's role while it has a ticket. Only Ticket and Heard are called under the node's lock, and nothing may block.
 type Steward interface {
 	// Ticket returns what a primary must accept before the node syncs from it, or "".
 	Ticket() string
@@ -37,6 +37,12 @@ func (n *Node) ticket() string {
 }
 
 func (n *Node) isManaged() bool { return n.ticket() != "" }
+
+func (l *link) tellSteward() {
+	if l.reached > Handshaking && l.node.isManaged() {
+		l.node.steward.Heard()
+	}
+}
 
 // Admits is [Steward.Admits].
 func (n *Node) Admits(ticket string) bool { return n.steward != nil && n.steward.Admits(ticket) }

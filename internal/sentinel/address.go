@@ -16,7 +16,7 @@ func (o *options) locate(cfg *config.Config, addr string) (primary, self string,
 	if err != nil {
 		return "", "", err
 	}
-	defer route.Close()
+	defer func() { _ = route.Close() }()
 	if primary = addr; !o.announceHostnames {
 		primary = route.RemoteAddr().String()
 	}

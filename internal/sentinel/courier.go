@@ -81,12 +81,12 @@ func (w *watch) deliverOrder(ctx context.Context, l *link, _ []struct{}) {
 		err = errNotSorrel
 	}
 	w.send(func(now failover.Instant) error {
-		if err != nil {
-			w.noteTrouble(l.addr, err)
-			return nil
+		if err == nil {
+			w.noteTrouble(l.addr, w.objection(report))
+			return w.seat.Hear(now, l.addr, report)
 		}
-		w.noteTrouble(l.addr, w.objection(report))
-		return w.seat.Hear(now, l.addr, report)
+		w.noteTrouble(l.addr, err)
+		return nil
 	})
 }
 

@@ -2,7 +2,9 @@ package sentinel
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/failover"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/resptest"
 	"github.com/sorrel-db/sorrel/internal/server"
@@ -77,7 +80,7 @@ func (p *process) dial() *resptest.Conn {
 
 func (p *process) ask(request string) string {
 	conn := p.dial()
-	defer conn.Close()
+	defer hangUp(conn)
 	reply, err := conn.Do(strings.Fields(request)...)
 	if err != nil {
 		return err.Error()
@@ -107,7 +110,7 @@ func TestALoneSentinelHandsOver(t *testing.T) {
 	newProcess(t, "replicaof "+spaced(a.addr))
 	s := newSentinel(t, a.addr, 1)
 	events := s.dial()
-	defer events.Close()
+	defer hangUp(events)
 	_, err := events.Do("SUBSCRIBE", "+switch-master")
 	require.NoError(t, err)
 	s.awaitField("num-in-sync-slaves", 2)
@@ -182,7 +185,7 @@ func TestAsyncWritesDoNotWait(t *testing.T) {
 	a.expect("SET k v", "OK")
 }
 
-func TestAWriteThatNoReplicaHasIsNeverAcknowledged(t *testing.T) {
+func TestADeposedPrimaryAcknowledgesNothingAndFreesItsWriters(t *testing.T) {
 	t.Parallel()
 	a := newProcess(t, "")
 	b := newProcess(t, "replicaof "+spaced(a.addr))
@@ -191,16 +194,31 @@ func TestAWriteThatNoReplicaHasIsNeverAcknowledged(t *testing.T) {
 	a.await("SET k v", "OK")
 	s.stop()
 	b.stop()
-	conn := a.dial()
-	defer conn.Close()
-	conn.Queue("SET", "k", "w")
-	require.NoError(t, conn.Flush())
+
+	admin, writer := a.dial(), a.dial()
+	defer hangUp(admin)
+	defer hangUp(writer)
+	writer.Queue("SET", "k", strings.Repeat("x", 33<<20)) // the next write waits for the journal
+	writer.Queue("SET", "k", "w")
+	require.NoError(t, writer.Flush())
 	a.await("INFO commandstats", "cmdstat_set:calls=2")
 	a.expect("PING", "PONG")
-	a.stop()
-	_, err := conn.Receive()
+
+	reply, err := admin.Do(failover.OrderCommand, "{}")
+	require.NoError(t, err)
+	var order failover.Order
+	require.NoError(t, json.Unmarshal([]byte(reply.Text), &order))
+	view := &order.View
+	view.Version, view.Epoch, view.Primary = view.Version+1, view.Epoch+1, view.InSync[1]
+	text, err := json.Marshal(order)
+	require.NoError(t, err)
+	a.ask(failover.OrderCommand + " " + string(text))
+	a.await("INFO replication", "epoch=2")
+	_, err = writer.Receive()
 	require.Error(t, err)
 }
+
+func hangUp(c io.Closer) { _ = c.Close() } // the other end may have done so
 
 func TestAPrimaryThatStoppedLoggingDoesNotOverwriteItsReplica(t *testing.T) {
 	t.Parallel()
@@ -236,12 +254,12 @@ func TestSaysThatANodeIsNotSorrel(t *testing.T) {
 	t.Parallel()
 	other, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer other.Close()
+	defer hangUp(other)
 	go func() {
 		for conn, err := other.Accept(); err == nil; conn, err = other.Accept() {
 			_, _ = bufio.NewReader(conn).ReadString('}')
 			_, _ = fmt.Fprint(conn, "-ERR unknown command 'SENTINEL.ORDER'\r\n")
-			defer conn.Close()
+			defer hangUp(conn)
 		}
 	}()
 	s := newProcess(t, "sentinel monitor m "+spaced(other.Addr().String())+" 1", "--sentinel")

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"context"
-
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/failover/agent"
@@ -35,14 +33,10 @@ func (h *failoverHost) Fence(on bool) { h.shared.Conditions.Switch(command.Fence
 
 func (h *failoverHost) IsLogging() bool { return h.shared.Persistence.IsLogging() }
 
-func (h *failoverHost) DropClients(ctx context.Context) error {
-	if err := (*replicationHost)(h).Settle(ctx); err != nil {
-		return err
-	}
+func (h *failoverHost) DropClients() {
 	for _, c := range h.shared.Clients.All() {
 		if c.Role() != client.Primary {
 			h.shared.Clients.Kill(c)
 		}
 	}
-	return nil
 }

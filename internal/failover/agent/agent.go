@@ -46,8 +46,8 @@ type Host interface {
 	Fence(on bool)
 	// IsLogging reports whether the append-only file is getting every change. It is not, for a while, after a full sync.
 	IsLogging() bool
-	// DropClients waits for the commands that have been admitted, and then closes every client with its replies unsent.
-	DropClients(context.Context) error
+	// DropClients sees that no present client is sent anything more. It must not wait for their commands, which may be waiting for the gate.
+	DropClients()
 }
 
 // An Agent is safe for concurrent use.

@@ -29,9 +29,7 @@ func (a *Agent) startEpoch(order failover.Order) {
 	}
 	// What clients wait for now may never be safe. And one that took this for the primary must ask again.
 	if wasPrimary || tookWrites && !leads {
-		if a.Host.DropClients(a.Stopping) != nil {
-			return
-		}
+		a.Host.DropClients()
 	}
 	if leads {
 		<-a.Replication.Lead()

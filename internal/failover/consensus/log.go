@@ -125,7 +125,7 @@ func extraVoter(view, other failover.View) uint64 {
 func (l *log) advance() (messages []*pb.Message, changed bool, err error) {
 	for l.node.HasReady() {
 		ready := l.node.Ready()
-		changed = changed || ready.HardState.GetTerm() != 0 || len(ready.Entries) > 0 || ready.Snapshot.GetMetadata().GetIndex() != 0
+		changed = changed || ready.GetTerm() != 0 || len(ready.Entries) > 0 || ready.Snapshot.GetMetadata().GetIndex() != 0
 		if err := l.store(ready.Snapshot, ready.HardState, ready.Entries); err != nil {
 			return nil, false, err
 		}

@@ -41,7 +41,7 @@ func Run(ctx context.Context, program string, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, advice, folder, ports[nodes], restartDelay)
+	_, _ = fmt.Fprintf(out, advice, folder, ports[nodes], restartDelay)
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -78,7 +78,7 @@ func (s server) keepRunning(ctx context.Context, out io.Writer) error {
 		if err := cmd.Start(); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%-8s 127.0.0.1:%s pid %d\n", s.kind, s.port, cmd.Process.Pid)
+		_, _ = fmt.Fprintf(out, "%-8s 127.0.0.1:%s pid %d\n", s.kind, s.port, cmd.Process.Pid)
 		_ = cmd.Wait() // it is there to be killed
 		select {
 		case <-ctx.Done():
@@ -94,7 +94,7 @@ func freePorts(count int) (ports []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		defer l.Close()
+		defer func() { _ = l.Close() }() // held until all are chosen
 		ports = append(ports, strconv.Itoa(l.Addr().(*net.TCPAddr).Port))
 	}
 	return ports, nil
