@@ -89,15 +89,14 @@ func TestOnlyTheFollowerGetsAsides(t *testing.T) {
 func TestOneTrailerEndsEachBatchOfWrites(t *testing.T) {
 	f := newFollowed(t)
 	f.SetTrailer([]byte("ack?"))
-	want := selectFirst
-	for range 2 {
-		want += f.encode("write")
-		f.Append(&f.record)
-	}
+	first := f.encode("first")
+	f.Append(&f.record)
+	second := f.encode("second")
+	f.Append(&f.record)
 	f.Take(&f.taken)
 	f.Aside([]byte("ping"))
 	f.Take(&f.taken)
-	require.Equal(t, want+"ack?ping", f.got.String())
+	require.Equal(t, selectFirst+first+second+"ack?ping", f.got.String())
 	require.Zero(t, f.Untaken())
 }
 

@@ -38,9 +38,9 @@ func startWith(t *testing.T, opts sorrel.Options, directives ...string) *node {
 }
 
 // pair returns a primary and its replica.
-func pair(t *testing.T, directives ...string) (primary, replica *node) {
+func pair(t *testing.T) (primary, replica *node) {
 	t.Helper()
-	primary, replica = start(t, directives...), start(t, directives...)
+	primary, replica = start(t), start(t)
 	replica.follow(primary.addr)
 	return primary, replica
 }
@@ -144,8 +144,8 @@ func listen(t *testing.T, serve func(net.Conn)) (addr string) {
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			go func() {
-				defer conn.Close()
 				serve(conn)
+				_ = conn.Close()
 			}()
 		}
 	}()
@@ -167,8 +167,8 @@ func newValve(t *testing.T, to string) *valve {
 			return
 		}
 		go func() {
-			defer primary.Close()
 			_, _ = io.Copy(primary, replica)
+			_ = primary.Close()
 		}()
 		_, _ = io.Copy(valveWriter{v, replica}, primary)
 	})

@@ -48,16 +48,14 @@ func (a *applier) Apply(commands []aof.Command) (err error) {
 
 // firstTransaction returns the bounds of the first with several commands, which are both the length if there is none.
 func firstTransaction(commands []aof.Command) (start, end int) {
-	isJoined := func(i int) bool { return commands[i].Whole == commands[i-1].Whole }
-	for end = 1; end < len(commands) && !isJoined(end); end++ {
+	joinsNext := func(i int) bool { return i+1 < len(commands) && commands[i].Whole == commands[i+1].Whole }
+	for start < len(commands) && !joinsNext(start) {
+		start++
 	}
-	if start = end; end < len(commands) {
-		start--
-	}
-	for end < len(commands) && isJoined(end) {
+	for end = start; joinsNext(end); {
 		end++
 	}
-	return start, end
+	return start, min(end+1, len(commands))
 }
 
 // applyTogether runs nothing unless it knows every command.

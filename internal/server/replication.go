@@ -51,7 +51,8 @@ func (h *replicationHost) NewApplier(primary client.Identity, db int) replicatio
 func (h *replicationHost) ListPrimary(conn net.Conn) *client.Client {
 	id := client.Identity{Addr: conn.RemoteAddr().String(), LocalAddr: conn.LocalAddr().String(), FD: -1, Created: h.shared.Keyspace.Tick()}
 	// The link reports the failure of its next read. A TLS connection's Close may wait.
-	c := h.shared.Clients.Add(id, h.shared.Users.Default(), func() { go conn.Close() }, math.MaxInt)
+	hangUp := func() { _ = conn.Close() }
+	c := h.shared.Clients.Add(id, h.shared.Users.Default(), func() { go hangUp() }, math.MaxInt)
 	c.SetRole(client.Primary)
 	c.Inbox.Close()
 	return c

@@ -80,7 +80,8 @@ func runReplconf(c *command.Call) error {
 	}
 	for pair := range slices.Chunk(c.Args[1:], 2) {
 		if command.Is(pair[0], "ACK") || command.Is(pair[0], "GETACK") {
-			return acknowledge(c)
+			acknowledge(c)
+			return nil
 		}
 		if c.Client.Greeting == nil {
 			c.Client.Greeting = new(client.Greeting)
@@ -99,23 +100,22 @@ func runReplconf(c *command.Call) error {
 }
 
 // acknowledge has no reply, except within EXEC, where each command must have one.
-func acknowledge(c *command.Call) error {
+func acknowledge(c *command.Call) {
 	if c.Origin != command.Direct {
 		c.Out.OK()
 	}
 	replica, isReplica := c.Client.Feed.(*replication.Replica)
 	applied, ok := num.ParseInt(c.Args[2])
 	if !isReplica || !ok || !command.Is(c.Args[1], "ACK") {
-		return nil
+		return
 	}
 	synced := int64(-1)
 	if len(c.Args) > 4 && command.Is(c.Args[3], "FACK") {
 		if synced, ok = num.ParseInt(c.Args[4]); !ok {
-			return nil
+			return
 		}
 	}
 	replica.Acknowledge(applied, synced)
-	return nil
 }
 
 func greet(g *client.Greeting, option, value []byte) (err error) {
