@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,38 +38,53 @@ func benchRows() []benchRow {
 
 // BenchmarkSession times pipelined commands without the kernel. Its profile guides the build of the sorrel command.
 func BenchmarkSession(b *testing.B) {
-	const keys, depth, pipelines = 200_000, 24, 4096
 	for _, row := range benchRows() {
-		b.Run(row.name, func(b *testing.B) {
-			d := start(b, Options{}).openSession(b)
-			d.exchange(encode("SCRIPT", "LOAD", takeScript) + encode("SCRIPT", "LOAD", retryScript))
-			var key string
-			request := func(template string, nextKey func() int) string {
-				args := strings.Fields(template)
-				for i, arg := range args {
-					if strings.HasSuffix(arg, "{key}") {
-						key = fmt.Sprintf("key:%010d", nextKey())
-					}
-					if prefix, placeholder, _ := strings.Cut(arg, "{"); placeholder == "n}" {
-						args[i] = strconv.Itoa(rand.IntN(keys))
-					} else if placeholder != "" {
-						args[i] = prefix + key
-					}
-				}
-				return encode(args...)
-			}
-			for i := range keys {
-				d.exchange(request(row.fill, func() int { return i }))
-			}
-			input := make([]string, pipelines)
-			for i := range pipelines * depth {
-				input[i/depth] += request(row.requests[i%len(row.requests)], func() int { return rand.IntN(keys) })
-			}
-			for i := 0; b.Loop(); i++ {
-				d.output = d.output[:0]
-				d.feed(input[i%pipelines])
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*depth), "ns/command")
+		b.Run(row.name, func(b *testing.B) { row.run(b, start(b, Options{}), nil) })
+		if !slices.Contains([]string{"SET", "SET EX", "INCR", "list", "hash"}, row.name) {
+			continue
+		}
+		b.Run(row.name+" with a journal", func(b *testing.B) {
+			f := start(b, journalled(Options{}, maxUnsafe))
+			taken := f.journal.NewQueue()
+			row.run(b, f, func() {
+				f.journal.MarkSafe(f.journal.Take(&taken))
+				taken.Truncate(0)
+			})
 		})
 	}
+}
+
+func (row benchRow) run(b *testing.B, f *fixture, flush func()) {
+	b.Helper()
+	const keys, depth, pipelines = 200_000, 24, 4096
+	d := f.openSession(b)
+	d.flush = flush
+	d.exchange(encode("SCRIPT", "LOAD", takeScript) + encode("SCRIPT", "LOAD", retryScript))
+	var key string
+	request := func(template string, nextKey func() int) string {
+		args := strings.Fields(template)
+		for i, arg := range args {
+			if strings.HasSuffix(arg, "{key}") {
+				key = fmt.Sprintf("key:%010d", nextKey())
+			}
+			if prefix, placeholder, _ := strings.Cut(arg, "{"); placeholder == "n}" {
+				args[i] = strconv.Itoa(rand.IntN(keys))
+			} else if placeholder != "" {
+				args[i] = prefix + key
+			}
+		}
+		return encode(args...)
+	}
+	for i := range keys {
+		d.exchange(request(row.fill, func() int { return i }))
+	}
+	input := make([]string, pipelines)
+	for i := range pipelines * depth {
+		input[i/depth] += request(row.requests[i%len(row.requests)], func() int { return rand.IntN(keys) })
+	}
+	for i := 0; b.Loop(); i++ {
+		d.output = d.output[:0]
+		d.feed(input[i%pipelines])
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*depth), "ns/command")
 }

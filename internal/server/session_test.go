@@ -17,6 +17,7 @@ import (
 
 // A driver is a transport without a socket, so that a test chooses exactly what each read brings.
 type driver struct {
+	flush   func() // if set, comes between running and sending, as in an event loop
 	session transport.Session
 	parts   [][]byte
 	output  []byte
@@ -49,7 +50,9 @@ func (d *driver) feed(input string) {
 		input = input[n:]
 		for state := transport.Runnable; state == transport.Runnable; {
 			d.session.Prefetch()
-			d.session.Run()
+			if d.session.Run(); d.flush != nil {
+				d.flush()
+			}
 			before := len(d.output)
 			d.parts = d.session.Output(d.parts[:0], math.MaxInt32)
 			for _, part := range d.parts {

@@ -2,6 +2,8 @@ package load_test
 
 import (
 	"bytes"
+	"flag"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -15,6 +17,15 @@ import (
 	"github.com/sorrel-db/sorrel/internal/rdb/rdbtest"
 	"github.com/sorrel-db/sorrel/internal/resptest"
 )
+
+// TestMain changes the default of -fuzzminimizetime. Coverage here varies with goroutines and
+// hash seeds, so the fuzzer would spend the whole minute on each new input, and try no others.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.fuzzminimizetime", "10x"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // memoryCap allows for LZF, and then for a slice or a slot for every two bytes.
 func memoryCap(input []byte) int { return 1<<20 + len(input)*lzf.MaxRatio*64 }
@@ -74,6 +85,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add(key(rdb.TypeValkeyHashTTL, "k", 1, "f", "v", rdb.AppendMillis(nil, 2*start)), true)
 	s := newStore()
 	f.Cleanup(func() { s.close(f) })
+	refusal := regexp.MustCompile("^offset |comes twice in database")
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // waking threads would cost more than the load
 	f.Fuzz(func(t *testing.T, records []byte, ofValkey bool) {
 		file := bytes.Join([][]byte{[]byte("REDIS0014"), records, {byte(rdb.OpEOF)}, make([]byte, 8)}, nil)
 		if ofValkey {
@@ -84,7 +97,7 @@ func FuzzLoad(f *testing.F) {
 		require.Less(t, allocated(func() { _, err = s.load(file, load.Options{}) }), memoryCap(file))
 		require.Less(t, int(s.heap.Used()-before), memoryCap(file))
 		if err != nil {
-			require.Regexp(t, "^offset |comes twice in database", err.Error())
+			require.Regexp(t, refusal, err.Error())
 		}
 	})
 }
