@@ -68,7 +68,8 @@ func TestReplicasEndEqual(t *testing.T) {
 			for range *episodes {
 				requests := slices.DeleteFunc(generator.Episode(300), func(r compare.Request) bool {
 					spec := commands.Find([]byte(r[0]))
-					return spec == nil || spec.Flags&command.Write == 0 && r[0] != "SELECT" || c.primary == peer.Valkey && outlastsFields(spec, r)
+					return spec == nil || spec.Flags&command.Write == 0 && r[0] != "SELECT" ||
+						c.primary == peer.Valkey && outlastsFields(spec, r) || c.primary != sorrelName && mayGrowUnsaid(spec, r)
 				})
 				_, err := writer.Pipeline(disguise(commands, requests))
 				require.NoError(t, err)
@@ -90,6 +91,11 @@ func outlastsFields(spec *command.Spec, r compare.Request) bool {
 		n, _ := strconv.ParseInt(word, 10, 64)
 		return n > limit
 	})
+}
+
+// mayGrowUnsaid reports whether a request may lengthen a string, and yet not be sent by Redis to any replica.
+func mayGrowUnsaid(spec *command.Spec, r compare.Request) bool {
+	return spec.Name == "BITFIELD" && slices.ContainsFunc(r, func(word string) bool { return strings.EqualFold(word, "FAIL") })
 }
 
 // disguise puts some requests in scripts, and others in transactions, which is where those that might block go.
