@@ -24,10 +24,10 @@ type flushGuard struct {
 	timer    *time.Timer
 }
 
-// flush reports whether this goroutine is still the loop.
-func (l *loop) flush() bool {
+// flush does nothing for fewer than so many bytes. It reports whether this goroutine is still the loop.
+func (l *loop) flush(least int64) bool {
 	flusher, g := l.opts.Flusher, &l.guard
-	if flusher == nil || !flusher.Due() || g.resting.Load() {
+	if flusher == nil || !flusher.Due(least) || g.resting.Load() {
 		return true
 	}
 	step := g.step.Add(1)

@@ -15,6 +15,8 @@ const (
 	// It sends nothing until the round is over or this much is waiting. To wake a
 	// client on the same machine costs as much as a write, and a burst wakes it once.
 	burstBytes = 768 << 10
+	// It flushes within a round once this much has gathered, while that is still in the processor's cache.
+	earlyFlushBytes = 128 << 10
 )
 
 // A loop serves its connections one turn at a time. One goroutine at a time is the loop, and owns all but the mailbox.
@@ -78,7 +80,7 @@ func (l *loop) run() {
 		case l.served < l.gathered:
 			c := l.round[l.served]
 			l.served++
-			if !c.run() {
+			if !c.run() || !l.flush(earlyFlushBytes) {
 				return
 			}
 		case l.gathered < len(l.round):
@@ -115,7 +117,7 @@ func (l *loop) gather() {
 
 // burst ends the turns of those that have been run, and reports whether this goroutine is still the loop.
 func (l *loop) burst() bool {
-	if !l.flush() {
+	if !l.flush(1) {
 		return false
 	}
 	for _, c := range l.ran {

@@ -91,11 +91,11 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-// A Flusher does, once for a whole round, what its replies would otherwise wait for.
+// A Flusher does, for many connections at once, what their replies would otherwise wait for.
 // It is a shortcut that a transport need not take.
 type Flusher interface {
-	// Due reports, quickly, whether there is anything to flush.
-	Due() bool
+	// Due reports, quickly, whether there are at least so many bytes to flush.
+	Due(least int64) bool
 	// Flush may block, but rarely does.
 	Flush()
 }

@@ -90,10 +90,10 @@ func (w *Writer) Close() error {
 
 func (w *Writer) policy() config.Fsync { return w.opts.Config.Current().AppendFsync }
 
-// Due reports whether an event loop should call Flush.
-func (w *Writer) Due() bool {
+// Due reports whether an event loop should call Flush, if it takes at least so many bytes to be worth it.
+func (w *Writer) Due(least int64) bool {
 	untaken := w.opts.Journal.Untaken()
-	return untaken > 0 && untaken <= maxQuickFlush && w.policy() != config.FsyncAlways && !w.failing.Load()
+	return untaken >= least && untaken <= maxQuickFlush && w.policy() != config.FsyncAlways && !w.failing.Load()
 }
 
 // Flush writes what the journal has gathered.
