@@ -59,7 +59,7 @@ func (b *bench) soakServer(ctx context.Context, s *server) error {
 	for clients, commands, done := 0, 0, 1; done <= soakParts; done++ {
 		var sizes stats.Float64Data
 		for end := time.Now().Add(part); ctx.Err() == nil && (len(sizes) == 0 || time.Now().Before(end)); clients++ {
-			requests := append(soakRequests(random, clients), episodes.Episode(200)...)
+			requests := append(soakRequests(random, clients), slices.DeleteFunc(episodes.Episode(200), mayBeHuge)...)
 			rss, err := host.RSS(s.PID)
 			if err := errors.Join(err, visit(s.Addr, requests)); err != nil {
 				return err
@@ -77,6 +77,11 @@ func (b *bench) soakServer(ctx context.Context, s *server) error {
 		}
 	}
 	return nil
+}
+
+// mayBeHuge picks out what could make a string larger than the whole cache.
+func mayBeHuge(request []string) bool {
+	return slices.Contains([]string{"SETRANGE", "SETBIT", "BITFIELD"}, strings.ToUpper(request[0]))
 }
 
 // soakRequests leaves a watch and a tracked key behind, and ends in a database of its own for the random commands.
