@@ -11,6 +11,8 @@ type candidate struct {
 	addr string
 	// whole says that it is a member, or has restarted from a member's append-only file.
 	whole bool
+	// proven says that it is whole, and that no loss of power can have cut its file short.
+	proven bool
 }
 
 func (c candidate) member() Member { return Member{c.Peer, c.addr} }
@@ -78,21 +80,28 @@ func (c *Controller) survivor(now Instant) (best candidate, found bool) {
 	if !c.haveMembersReported(now) || c.running(now, c.view.Primary) != nil {
 		return best, false
 	}
-	var barred []candidate
+	var members, barred []candidate
 	for _, m := range c.view.InSync {
 		r := c.current(now, m.Addr)
-		next := candidate{r, m.Addr, r.Peer == m.Peer || r.Node == m.Node && r.Logged && !r.Lapsed}
-		wasPrimary := m.Addr == c.view.Primary.Addr
-		if wasPrimary && next.whole && r.Offset == 0 {
+		running, logged := r.Peer == m.Peer, r.Node == m.Node && r.Logged && !r.Lapsed
+		members = append(members, candidate{r, m.Addr, running || logged, running || logged && !r.Rebooted})
+	}
+	anyProven := slices.ContainsFunc(members, func(m candidate) bool { return m.proven })
+	for _, next := range members {
+		wasPrimary := next.addr == c.view.Primary.Addr
+		if wasPrimary && next.whole && next.proven == anyProven && next.Offset == 0 {
 			return next, true // its file does not say how long it is, but had each write before the client did
 		}
-		if r.Priority == 0 && !wasPrimary {
+		if next.Priority == 0 && !wasPrimary {
 			barred = append(barred, next)
 		} else if !found || next.isFuller(best) || wasPrimary && !best.isFuller(next) {
 			best, found = next, true
 		}
 	}
 	if !best.whole {
+		if slices.ContainsFunc(c.view.Nodes, func(addr string) bool { return c.current(now, addr) == nil && !c.IsDown(now, addr) }) {
+			return best, false // it may be fuller, and about to say so
+		}
 		barred = append(barred, c.reachable(now)...)
 	}
 	return best, !slices.ContainsFunc(barred, func(other candidate) bool { return other.isFuller(best) })
@@ -101,6 +110,9 @@ func (c *Controller) survivor(now Instant) (best candidate, found bool) {
 func (c candidate) isFuller(other candidate) bool {
 	if c.whole != other.whole {
 		return c.whole
+	}
+	if c.proven != other.proven && min(c.Offset, other.Offset) == 0 {
+		return c.proven
 	}
 	return c.Offset > other.Offset || c.Offset == other.Offset && c.Logged && !other.Logged
 }

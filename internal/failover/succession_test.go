@@ -19,6 +19,11 @@ func TestSuccession(t *testing.T) {
 	empty := restarted("new", 0, false)
 	lapsed := restarted("a", 0, true)
 	lapsed.Lapsed = true
+	rebooted := func(name string, offset int64) Report {
+		r := restarted(name, offset, true)
+		r.Rebooted = true
+		return r
+	}
 	for name, c := range map[string]struct {
 		reports      reports
 		want, forced string
@@ -33,6 +38,11 @@ func TestSuccession(t *testing.T) {
 		"a log before a snapshot":         {reports: reports{"a": restarted("a", 7, false), "b": empty, "c": restarted("c", 0, true)}, want: "c"},
 		"the primary's log of any length": {reports: reports{"a": restarted("a", 0, true), "b": restarted("b", 5, true), "c": empty}, want: "a"},
 		"but not one that had lapsed":     {reports: reports{"a": lapsed, "b": restarted("b", 0, true), "c": empty}, want: "b"},
+		"nor one that lost power alone":   {reports: reports{"a": rebooted("a", 0), "b": restarted("b", 0, true), "c": empty}, want: "b"},
+		"even beside priority 0":          {reports: reports{"a": rebooted("a", 0), "b": running("b", 0, 9), "c": empty}, forced: "a"},
+		"unless it kept its power":        {reports: reports{"a": restarted("a", 0, true), "b": running("b", 0, 9), "c": empty}, want: "a"},
+		"or shows that it lost nothing":   {reports: reports{"a": rebooted("a", 9), "b": running("b", 0, 9), "c": empty}, want: "a"},
+		"or all lost power":               {reports: reports{"a": rebooted("a", 0), "b": rebooted("b", 5), "c": empty}, want: "a"},
 		"a cache resumes empty":           {reports: reports{"a": empty, "b": empty, "c": empty}, want: "a"},
 		"but not over a fuller copy":      {reports: reports{"a": empty, "b": empty, "c": empty, "d": running("d", 1, 3)}, forced: "d"},
 		"nor over one of priority 0":      {reports: reports{"a": empty, "b": running("b", 0, 9), "c": empty}, forced: "a"},
@@ -59,5 +69,20 @@ func TestSuccession(t *testing.T) {
 			require.Equal(t, c.want+c.forced, next.Primary.Addr)
 			require.Equal(t, view.Epoch+1, next.Epoch)
 		})
+	}
+}
+
+func TestAnEmptyPrimaryWaitsToHearOfFullerCopies(t *testing.T) {
+	primary := Member{Peer{"a", "first"}, "a"}
+	view := View{
+		Group: "g", Version: 1, Epoch: 1, Primary: primary, InSync: []Member{primary},
+		Nodes: []string{"a", "stale"}, Voters: []Voter{{ID: 1}}, Quorum: 1, Timeout: time.Second,
+	}
+	controller := NewController(0, view.Voters[0])
+	controller.Learn(0, view)
+	for _, now := range []Instant{0, view.Timeout, view.Timeout + 1} {
+		controller.Hear(now, "a", Report{Peer: Peer{"a", "second"}, Facts: Facts{Priority: 1}, View: view})
+		_, changed := controller.Decide(now)
+		require.Equal(t, now > view.Timeout, changed, now)
 	}
 }

@@ -116,6 +116,7 @@ type Facts struct {
 	Offset    int64    // how much of the journal it holds, or 0 if that is not known
 	Logged    bool     // whether it started with data from an append-only file
 	Lapsed    bool     // whether that file may lack changes, since it was not being written
+	Rebooted  bool     // whether it may lack its end, since the system may have gone down
 	Priority  int      // the lowest is promoted first, and 0 never
 	Hidden    bool     // whether clients are not to be told of it
 	Following string   // the address of the node that it replicates, if any

@@ -108,6 +108,7 @@ type Node struct {
 	replicas     []*Replica
 	syncing      bool // a goroutine is seeing to those that wait for a snapshot
 	prompt       bool
+	mostGood     int
 	pinged       time.Time
 	lastReplica  time.Time // when there was one
 	primary      config.Endpoint
@@ -120,7 +121,7 @@ type Node struct {
 
 // New returns a node that has yet to Start. Its keyspace must not have been loaded.
 func New(opts Options) *Node {
-	n := &Node{Options: opts, heap: mem.NewHeap(), history: newHistory()}
+	n := &Node{Options: opts, heap: mem.NewHeap(), history: newHistory(), mostGood: AnyReplicas}
 	n.buffers = buffer.NewPool(n.heap)
 	n.ctx, n.halt = context.WithCancel(context.Background())
 	n.primary = n.settings().ReplicaOf

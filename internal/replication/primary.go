@@ -118,7 +118,7 @@ func (n *Node) goodReplicas() (good int) {
 			good++
 		}
 	}
-	return good
+	return min(good, n.mostGood)
 }
 
 // Tend pings, drops the replicas that have stalled, and gives back memory. It is called a few times a second.

@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"math"
+
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -42,6 +44,17 @@ func (l *link) tellSteward() {
 	if l.reached > Handshaking && l.node.isManaged() {
 		l.node.steward.Heard()
 	}
+}
+
+// AnyReplicas is the cap of a node whose replicas all count.
+const AnyReplicas = math.MaxInt
+
+// CapGoodReplicas sets how many replicas can count towards min-replicas-to-write.
+func (n *Node) CapGoodReplicas(most int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.mostGood = most
+	n.restrict()
 }
 
 // Admits is [Steward.Admits].

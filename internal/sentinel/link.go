@@ -2,8 +2,10 @@ package sentinel
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -43,13 +45,19 @@ func (l *link) call(ctx context.Context, as login, args ...string) (reply []byte
 	if l.conn == nil || as != l.login {
 		err = l.connect(ctx, deadline, as)
 	}
+	// The other side may have yet to be given its password, and need none.
+	var refusal error
+	if _, refused := errors.AsType[resp.Error](err); refused {
+		refusal, err = err, nil
+	}
 	if err == nil {
 		reply, err = l.exchange(deadline, args)
 	}
 	if err != nil {
 		l.close()
+		return nil, cmp.Or(refusal, err)
 	}
-	return reply, err
+	return reply, nil
 }
 
 func (l *link) connect(ctx context.Context, deadline time.Time, as login) error {

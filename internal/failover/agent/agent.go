@@ -58,11 +58,14 @@ type Agent struct {
 	claims   claimFile
 	claim    claim // as stored; the goroutine's own
 	// These are as in [failover.Facts].
-	logged, lapsed bool
+	logged, lapsed, rebooted bool
+	system                   string // names this boot of the operating system, or is ""
 
-	ticket   atomic.Pointer[string] // nil unless a group has claimed the node
-	lease    atomic.Pointer[span]
-	heardAt  atomic.Int64
+	ticket  atomic.Pointer[string] // nil unless a group has claimed the node
+	lease   atomic.Pointer[span]
+	heardAt atomic.Int64
+	// ousted says that it has had no primary since it was one. Its sentinels may still be giving out its address.
+	ousted   atomic.Bool
 	changes  chan func()
 	starting sync.Once
 	running  sync.WaitGroup
@@ -73,6 +76,7 @@ type Agent struct {
 	keeper   *journal.Keeper // nil while no write waits for a replica
 	changing bool            // of role: the gate and the fence stay shut
 	fenced   bool
+	copies   int   // as last told to replication
 	fault    error // why the last view could not be stored
 }
 
@@ -83,12 +87,14 @@ type span struct{ from, until failover.Instant }
 func New(opts Options) (*Agent, error) {
 	cfg := opts.Config.Current()
 	a := &Agent{Options: opts, origin: time.Now(), settings: cfg.Failover, claims: newClaimFile(opts.Disk, cfg), changes: make(chan func(), 1)}
+	a.copies = replication.AnyReplicas
 	stored, err := a.claims.read()
 	if err != nil {
 		return nil, err
 	}
 	a.reset(stored)
-	a.lapsed = !stored.Logging
+	a.system = systemBoot()
+	a.lapsed, a.rebooted = !stored.Logging, a.system == "" || a.system != stored.System
 	a.Replication.SetSteward(a)
 	return a, nil
 }
@@ -100,6 +106,7 @@ func (a *Agent) reset(stored claim) {
 	}
 	a.claim, a.self = stored, failover.Peer{Node: stored.Node, Boot: a.Replication.BootID}
 	a.node = failover.NewNode(a.now(), a.self, stored.View)
+	a.ousted.Store(stored.View.Primary.Node == stored.Node)
 	a.issueTicket(stored.View)
 	a.enforce()
 }
@@ -148,8 +155,8 @@ func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
 func (a *Agent) facts(status *replication.Status) failover.Facts {
 	cfg := &a.Config.Current().Replication
 	facts := failover.Facts{
-		Offset: status.Offset, Logged: a.logged, Lapsed: a.lapsed, Priority: cfg.Priority, Hidden: !cfg.Announced,
-		Linked: status.Link.State == replication.Connected,
+		Offset: status.Offset, Logged: a.logged, Lapsed: a.lapsed, Rebooted: a.rebooted,
+		Priority: cfg.Priority, Hidden: !cfg.Announced, Linked: status.Link.State == replication.Connected,
 	}
 	if status.Primary.IsSet() {
 		facts.Following = status.Primary.String()
@@ -186,7 +193,7 @@ func (a *Agent) run() {
 			change()
 		case <-ticker.C:
 			a.tick()
-			a.noteLogging()
+			a.amendClaim()
 		}
 	}
 }

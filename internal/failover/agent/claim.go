@@ -1,11 +1,13 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -19,6 +21,14 @@ type claim struct {
 	View failover.View // the first that it saw of the epoch
 	// Logging says that the append-only file has had every change since the node was in sync.
 	Logging bool
+	// System names the boot of the operating system in which it was last in sync.
+	System string
+}
+
+// systemBoot returns "" where the system does not name its boots.
+func systemBoot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id))
 }
 
 // A claimFile keeps nothing if it has no disk.

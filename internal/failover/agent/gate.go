@@ -1,6 +1,9 @@
 package agent
 
-import "github.com/sorrel-db/sorrel/internal/failover"
+import (
+	"github.com/sorrel-db/sorrel/internal/failover"
+	"github.com/sorrel-db/sorrel/internal/replication"
+)
 
 // MayServe reports whether a command on data may start now.
 func (a *Agent) MayServe() bool {
@@ -25,6 +28,7 @@ func (a *Agent) tick() {
 
 // enforce makes the gate and the fence say what the node does. The caller holds mu.
 func (a *Agent) enforce() {
+	a.countCopies()
 	lease := span{0, failover.Forever}
 	switch claimed := a.node.View().Group != ""; {
 	case a.changing, !claimed && a.settings.Required:
@@ -34,6 +38,8 @@ func (a *Agent) enforce() {
 		if lease.from, lease.until = a.node.Lease(); a.settings.Async && !a.node.View().Handover {
 			lease = span{0, failover.Forever}
 		}
+	case a.ousted.Load():
+		lease = span{}
 	}
 	if old := a.lease.Load(); old == nil || *old != lease {
 		a.lease.Store(new(lease))
@@ -41,6 +47,18 @@ func (a *Agent) enforce() {
 	if fenced := lease.until != failover.Forever || !a.MayServe(); fenced != a.fenced {
 		a.fenced = fenced
 		a.Host.Fence(fenced)
+	}
+}
+
+// countCopies lets only the in-sync replicas count towards min-replicas-to-write, since no write waits for the others.
+func (a *Agent) countCopies() {
+	copies := replication.AnyReplicas
+	if a.node.IsPrimary() && !a.settings.Async {
+		copies = len(a.node.View().InSync) - 1
+	}
+	if copies != a.copies {
+		a.copies = copies
+		a.Replication.CapGoodReplicas(copies)
 	}
 }
 

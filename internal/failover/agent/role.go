@@ -17,12 +17,16 @@ func (a *Agent) startEpoch(order failover.Order) {
 	a.mu.Lock()
 	isNews, wasPrimary := a.node.Accepts(order) && view.Epoch != a.node.View().Epoch, a.node.IsPrimary()
 	a.mu.Unlock()
-	if !isNews || !a.store(claim{a.self.Node, view, a.isLogging(view)}) {
+	next := a.claimUnder(view)
+	if next.View = view; !isNews || !a.store(next) {
 		return
 	}
 	leads, tookWrites := view.Primary.Peer == a.self, !a.Replication.IsReplica()
 	if !order.Found && (leads || tookWrites) { // a founding changes nothing for clients
 		a.update(func() { a.changing = true })
+	}
+	if tookWrites && !leads {
+		a.ousted.Store(true)
 	}
 	if a.issueTicket(view); !leads {
 		a.follow(view)
@@ -65,17 +69,23 @@ func (a *Agent) store(c claim) bool {
 	return err == nil
 }
 
-func (a *Agent) isLogging(view failover.View) bool {
-	return a.Host.IsLogging() && (a.claim.Logging || view.IsInSync(a.self))
+// claimUnder returns the stored claim, with what is true of the node's files under a view.
+func (a *Agent) claimUnder(view failover.View) claim {
+	next, inSync := a.claim, view.IsInSync(a.self)
+	next.Logging = a.Host.IsLogging() && (next.Logging || inSync)
+	if inSync {
+		next.System = a.system
+	}
+	return next
 }
 
-// noteLogging keeps the claim true, so that after a restart a stale file is not taken for a whole one.
-func (a *Agent) noteLogging() {
+// amendClaim keeps the claim true, so that after a restart a stale file is not taken for a whole one.
+func (a *Agent) amendClaim() {
 	a.mu.Lock()
 	view := a.node.View()
 	a.mu.Unlock()
-	if next := a.claim; view.Group != "" && a.isLogging(view) != next.Logging && !a.Replication.IsEnding() {
-		next.Logging = !next.Logging
+	next := a.claimUnder(view)
+	if view.Group != "" && (next.Logging != a.claim.Logging || next.System != a.claim.System) && !a.Replication.IsEnding() {
 		a.store(next)
 	}
 }

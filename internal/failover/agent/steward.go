@@ -43,7 +43,10 @@ func (a *Agent) Admits(ticket string) bool {
 }
 
 // Heard implements [replication.Steward].
-func (a *Agent) Heard() { a.heardAt.Store(int64(a.now())) }
+func (a *Agent) Heard() {
+	a.heardAt.Store(int64(a.now()))
+	a.ousted.Store(false)
+}
 
 // Acknowledged implements [replication.Steward].
 func (a *Agent) Acknowledged(r replication.Ward, offset int64) {

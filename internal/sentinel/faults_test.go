@@ -1,0 +1,54 @@
+package sentinel
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAPrimaryThatComesBackEmptyServesNoRead(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	b := newProcess(t, "replica-priority 0\nreplicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("num-in-sync-slaves", 1)
+	a.await("SET k v", "OK")
+	a.stop()
+	a.start("")
+	a.expect("GET k", "cannot be sure")
+
+	a.stop()
+	_, port := splitAddr(a.addr)
+	require.NoError(t, os.Remove(filepath.Join(filepath.Dir(a.file), "failover-"+port+".json")))
+	a.start("")
+	a.await("INFO replication", "epoch=1")
+	a.expect("GET k", "cannot be sure")
+
+	b.expect("CONFIG SET replica-priority 1", "OK")
+	a.await("GET k", `"v"`)
+}
+
+func TestOnlyInSyncReplicasAreEnoughToWrite(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "min-replicas-to-write 1")
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("config-epoch", 1)
+	s.stop()
+	newProcess(t, "replicaof "+spaced(a.addr))
+	a.await("INFO replication", "state=online")
+	a.expect("SET k v", "NOREPLICAS")
+	s.start(monitoring(a.addr, 1))
+	a.await("SET k v", "OK")
+}
+
+func TestAPasswordCanBeGivenToTheSentinelsFirst(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, `requirepass ""`)
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("config-epoch", 1)
+	a.expect("CONFIG SET requirepass secret", "OK")
+	s.expect("SENTINEL SET m auth-pass wrong", "OK")
+	s.await("SENTINEL MASTER m", "WRONGPASS")
+}
