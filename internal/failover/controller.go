@@ -212,9 +212,11 @@ func (c *Controller) Forget(now Instant, next *View) bool {
 	next.Nodes = slices.DeleteFunc(slices.Clone(next.Nodes), func(addr string) bool {
 		return c.IsDown(now, addr) && !slices.ContainsFunc(next.InSync, func(m Member) bool { return m.Addr == addr })
 	})
-	absent := slices.IndexFunc(next.Voters, func(v Voter) bool { return c.IsAbsent(now, v.ID) })
-	if absent >= 0 {
-		next.Voters = slices.Delete(slices.Clone(next.Voters), absent, absent+1)
+	absent := slices.DeleteFunc(slices.Clone(next.Voters), func(v Voter) bool { return !c.IsAbsent(now, v.ID) })
+	// One that hears no majority cannot tell who is gone, and might drop a voter that the rest depend on.
+	if len(absent) == 0 || 2*len(absent) >= len(next.Voters) {
+		return len(next.Nodes) < before
 	}
-	return absent >= 0 || len(next.Nodes) < before
+	next.Voters = slices.DeleteFunc(slices.Clone(next.Voters), func(v Voter) bool { return v == absent[0] })
+	return true
 }

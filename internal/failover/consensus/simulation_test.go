@@ -103,6 +103,12 @@ func (s *sentinel) operate() {
 		next.SetTimeout(s.timeout())
 	case 1:
 		s.seat.Forget(s.clock(), &next)
+		// To remove one voter of three while another loses its state is to lose the majority.
+		if removes := len(next.Voters) < len(s.seat.View().Voters); removes && s.lostVote {
+			return
+		} else if removes {
+			s.removedVote = true
+		}
 	default:
 		next.Handover = true
 	}
@@ -152,7 +158,7 @@ func (w *world) maySpareVote() bool {
 	whole := func(s *sentinel) bool {
 		return w.newest.HasVoter(s.id) && s.seat.log != nil && slices.Equal(s.seat.log.view.Voters, w.newest.Voters)
 	}
-	if w.lostVote || len(w.sentinels) < 3 || len(w.newest.Voters) != len(w.sentinels) || slices.ContainsFunc(w.sentinels, func(s *sentinel) bool { return !whole(s) }) {
+	if w.lostVote || w.removedVote || len(w.sentinels) < 3 || len(w.newest.Voters) != len(w.sentinels) || slices.ContainsFunc(w.sentinels, func(s *sentinel) bool { return !whole(s) }) {
 		return false
 	}
 	w.lostVote = true

@@ -48,7 +48,8 @@ type world struct {
 	lastEpoch uint64          // the newest in which a client was answered
 	lastAck   time.Duration
 	wished    uint64 // the newest version under which a primary made a wish
-	lostVote  bool
+
+	lostVote, removedVote bool
 }
 
 type event struct {
