@@ -124,15 +124,25 @@ func New(opts Options) *Node {
 	n := &Node{Options: opts, heap: mem.NewHeap(), history: newHistory(), mostGood: AnyReplicas}
 	n.buffers = buffer.NewPool(n.heap)
 	n.ctx, n.halt = context.WithCancel(context.Background())
-	n.primary = n.settings().ReplicaOf
-	n.isReplica.Store(n.primary.IsSet())
-	n.Keyspace.SetPassive(n.primary.IsSet())
+	if primary := n.settings().ReplicaOf; primary.IsSet() {
+		n.StartAsReplica(primary)
+	}
 	return n
+}
+
+// StartAsReplica comes before the load, so that the data keeps its place in the primary's history.
+func (n *Node) StartAsReplica(primary config.Endpoint) {
+	n.mu.Lock()
+	n.primary = primary
+	n.mu.Unlock()
+	n.isReplica.Store(true)
+	n.Config.SetReplicaOf(primary)
+	n.Keyspace.SetPassive(true)
 }
 
 func (n *Node) settings() *config.Replication { return &n.Config.Current().Replication }
 
-// Start follows the load, and connects to the primary if the settings name one.
+// Start follows the load, and connects to the primary if there is one.
 func (n *Node) Start(files *persist.Manager) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

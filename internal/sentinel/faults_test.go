@@ -52,3 +52,18 @@ func TestAPasswordCanBeGivenToTheSentinelsFirst(t *testing.T) {
 	s.expect("SENTINEL SET m auth-pass wrong", "OK")
 	s.await("SENTINEL MASTER m", "WRONGPASS")
 }
+
+func TestAPrimaryThatWasShutDownResumesFromItsSuccessor(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	b := newProcess(t, "replicaof "+spaced(a.addr))
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("num-in-sync-slaves", 1)
+	a.await("SET k v", "OK")
+	a.ask("SHUTDOWN SAVE")
+	a.stop()
+	a.start("maxmemory 1\nmaxmemory-policy allkeys-lru")
+	b.await("APPEND k w", "2")
+	a.await("GET k", `"vw"`)
+	b.expect("INFO stats", "sync_full:0")
+}

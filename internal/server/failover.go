@@ -13,6 +13,7 @@ func (s *Server) readClaim(opts Options) (err error) {
 		Host: (*failoverHost)(s), Replication: shared.Replication, Journal: s.journal,
 		Config: shared.Config, Disk: opts.Disk, Log: shared.Log, Stopping: s.stopping,
 	})
+	s.reconfigured() // a claim makes it a replica, which must not evict
 	return err
 }
 

@@ -83,7 +83,8 @@ type Agent struct {
 // A span is the time in which commands may start.
 type span struct{ from, until failover.Instant }
 
-// New returns an agent that has read the node's claim. Replication must not have started.
+// New returns an agent that has read the node's claim, before the load. A node that was claimed starts as a
+// replica, of its own address if it was the primary: it has no office until it is appointed again.
 func New(opts Options) (*Agent, error) {
 	cfg := opts.Config.Current()
 	a := &Agent{Options: opts, origin: time.Now(), settings: cfg.Failover, claims: newClaimFile(opts.Disk, cfg), changes: make(chan func(), 1)}
@@ -95,6 +96,9 @@ func New(opts Options) (*Agent, error) {
 	a.reset(stored)
 	a.system = systemBoot()
 	a.lapsed, a.rebooted = !stored.Logging, a.system == "" || a.system != stored.System
+	if stored.View.Group != "" {
+		a.Replication.StartAsReplica(primaryOf(stored.View))
+	}
 	a.Replication.SetSteward(a)
 	return a, nil
 }
@@ -111,13 +115,11 @@ func (a *Agent) reset(stored claim) {
 	a.enforce()
 }
 
-// Start follows the load, and is told whether that brought data from an append-only file. A node that was
-// claimed becomes a replica, of its own address if it was the primary: it has no office until it is appointed again.
+// Start follows the load, and is told whether that brought data from an append-only file.
 func (a *Agent) Start(logged bool) {
 	a.logged = logged
 	if view := a.node.View(); view.Group != "" {
 		a.Log.Info("Under a group of sentinels", "group", view.Group, "epoch", view.Epoch)
-		a.follow(view)
 		a.wake()
 	}
 }

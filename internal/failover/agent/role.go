@@ -29,7 +29,7 @@ func (a *Agent) startEpoch(order failover.Order) {
 		a.ousted.Store(true)
 	}
 	if a.issueTicket(view); !leads {
-		a.follow(view)
+		a.Replication.Obey(primaryOf(view))
 	}
 	// What clients wait for now may never be safe. And one that took this for the primary must ask again.
 	if wasPrimary || tookWrites && !leads {
@@ -90,10 +90,10 @@ func (a *Agent) amendClaim() {
 	}
 }
 
-func (a *Agent) follow(view failover.View) {
+func primaryOf(view failover.View) config.Endpoint {
 	host, digits, _ := net.SplitHostPort(view.Primary.Addr) // the view was checked
 	port, _ := strconv.Atoi(digits)
-	a.Replication.Obey(config.Endpoint{Host: host, Port: port})
+	return config.Endpoint{Host: host, Port: port}
 }
 
 // Release frees the node from its group, in the role that it has. It calls done from any goroutine.
