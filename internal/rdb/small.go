@@ -59,30 +59,35 @@ func (s *Small) readListpack(t Type) {
 	if paired := t == TypeHashListpack || t == TypeZSetListpack; count < 0 || count > maxSmallElements || paired && count%2 != 0 {
 		return
 	}
-	if t == TypeZSetListpack {
-		count /= 2
-	}
 	texts := slices.Grow(s.Texts, count)[:count]
-	for i := range texts {
-		if texts[i] = p.shortText(); texts[i] == nil {
-			texts[i] = p.text()
-		}
-		if t == TypeZSetListpack {
+	if t == TypeZSetListpack {
+		texts = texts[:count/2]
+		for i := range texts {
+			p.texts(texts[i : i+1])
 			s.Scores = append(s.Scores, p.score())
 		}
+	} else {
+		p.texts(texts)
 	}
 	if p.rest() == 0 && !slices.ContainsFunc(s.Scores, math.IsNaN) {
 		s.Texts = texts
 	}
 }
 
-// shortText reads a listpack's next element if that is a string of the usual form, and otherwise returns nil.
-func (p *pack) shortText() []byte {
-	if b := p.b[p.at:]; len(b) > 0 {
-		if size := int(b[0] - tagString6); size < tagInt13-tagString6 && size+2 <= len(b) {
-			p.at, p.left = p.at+size+2, p.left-1
-			return b[1 : 1+size]
+// texts reads so many of a listpack's elements, and short strings without a call.
+func (p *pack) texts(into [][]byte) {
+	b, at := p.b, p.at
+	for i := range into {
+		if at < len(b) {
+			if size := int(b[at] - tagString6); size < tagInt13-tagString6 && at+size+2 <= len(b) {
+				into[i], at = b[at+1:at+1+size], at+size+2
+				p.left--
+				continue
+			}
 		}
+		p.at = at
+		into[i] = p.text()
+		at = p.at
 	}
-	return nil
+	p.at = at
 }

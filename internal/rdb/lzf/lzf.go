@@ -96,20 +96,31 @@ func Expand(dst, src []byte, size int) ([]byte, error) {
 	if size/MaxRatio > len(src) {
 		return dst, ErrCorrupt
 	}
-	// Short runs are copied as blocks of a fixed size, which may overshoot.
-	dst = slices.Grow(dst, size+maxLiteral)
-	out, at := dst[len(dst):len(dst)+size+maxLiteral], 0
-	for i := 0; i < len(src); {
+	dst = slices.Grow(dst, size+overshoot)
+	if expand(dst[len(dst):len(dst)+size+overshoot], src) != size {
+		return dst, ErrCorrupt
+	}
+	return dst[:len(dst)+size], nil
+}
+
+// A short run is copied as one block, which may overshoot its end.
+type block = [overshoot]byte
+
+const overshoot = 16
+
+// expand returns the size of a stream's content, or -1 if it is malformed or reaches the last block of out.
+func expand(out, src []byte) int {
+	out, src = slices.Clip(out), slices.Clip(src) // which frees two registers
+	i, at := 0, 0
+	for i+1 < len(src) {
 		first := int(src[i])
-		i++
-		if first < maxLiteral {
+		if i++; first < maxLiteral {
 			length := first + 1
 			switch {
-			case length > len(src)-i || length > size-at:
-				return dst, ErrCorrupt
-			case len(src)-i >= maxLiteral:
-				*(*[16]byte)(out[at:]) = [16]byte(src[i:])
-				*(*[16]byte)(out[at+16:]) = [16]byte(src[i+16:])
+			case i+length > len(src) || at+length+overshoot > len(out):
+				return -1
+			case length <= overshoot && i+overshoot <= len(src):
+				*(*block)(out[at : at+overshoot]) = block(src[i : i+overshoot])
 			default:
 				copy(out[at:], src[i:i+length])
 			}
@@ -117,30 +128,32 @@ func Expand(dst, src []byte, size int) ([]byte, error) {
 			continue
 		}
 		length := first>>5 + 2
-		if first>>5 == 7 && i < len(src) {
+		if first>>5 == 7 {
 			length += int(src[i])
-			i++
-		}
-		if i == len(src) {
-			return dst, ErrCorrupt
+			if i++; i == len(src) {
+				return -1
+			}
 		}
 		from := at - 1 - (first&31<<8 | int(src[i]))
-		i++
-		if from < 0 || length > size-at {
-			return dst, ErrCorrupt
+		switch {
+		case from < 0 || at+length+overshoot > len(out):
+			return -1
+		case length <= overshoot && from+length <= at:
+			*(*block)(out[at : at+overshoot]) = block(out[from : from+overshoot])
+		default:
+			repeat(out[from:at+length], at-from)
 		}
-		if length <= 16 && length <= at-from {
-			*(*[16]byte)(out[at:]) = [16]byte(out[from:])
-			at += length
-			continue
-		}
-		// A run may overlap itself, and then doubles with each copy.
-		for end := at + length; at < end; {
-			at += copy(out[at:end], out[from:at])
-		}
+		i, at = i+1, at+length
 	}
-	if at != size {
-		return dst, ErrCorrupt
+	if i < len(src) {
+		return -1 // no run is a single byte
 	}
-	return dst[:len(dst)+size], nil
+	return at
+}
+
+// repeat fills b with its first n bytes, which double with each copy.
+func repeat(b []byte, n int) {
+	for n < len(b) {
+		n += copy(b[n:], b[:n])
+	}
 }
