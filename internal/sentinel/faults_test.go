@@ -1,11 +1,14 @@
 package sentinel
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/failover"
 )
 
 func TestAPrimaryThatComesBackEmptyServesNoRead(t *testing.T) {
@@ -66,4 +69,33 @@ func TestAPrimaryThatWasShutDownResumesFromItsSuccessor(t *testing.T) {
 	b.await("APPEND k w", "2")
 	a.await("GET k", `"vw"`)
 	b.expect("INFO stats", "sync_full:0")
+}
+
+func TestANodeIsNotReleasedFromRunningSentinels(t *testing.T) {
+	t.Parallel()
+	a := newProcess(t, "")
+	s := newSentinel(t, a.addr, 1)
+	s.awaitField("config-epoch", 1)
+	order, err := json.Marshal(failover.Order{View: a.view()})
+	require.NoError(t, err)
+	conn := a.dial()
+	defer hangUp(conn)
+	conn.Queue(failover.OrderCommand, string(order)) // however slow the sentinel is
+	conn.Queue(failover.ReleaseCommand)
+	require.NoError(t, conn.Flush())
+	_, err = conn.Receive()
+	require.NoError(t, err)
+	reply, err := conn.Receive()
+	require.NoError(t, err)
+	require.Contains(t, reply.Text, "still running")
+}
+
+func (p *process) view() failover.View {
+	conn := p.dial()
+	defer hangUp(conn)
+	reply, err := conn.Do(failover.OrderCommand, "{}")
+	require.NoError(p.t, err)
+	var report failover.Report
+	require.NoError(p.t, json.Unmarshal([]byte(reply.Text), &report))
+	return report.View
 }

@@ -62,7 +62,7 @@ func TestAStaleReplicaIsPromotedOnlyByForce(t *testing.T) {
 	b.await("SET k w", "OK")
 
 	s.expect("SENTINEL REMOVE m", "OK")
-	b.expect("SENTINEL.RELEASE", "OK")
+	b.await("SENTINEL.RELEASE", "OK")
 	b.expect("REPLICAOF NO ONE", "OK")
 }
 
@@ -105,8 +105,7 @@ func TestADeposedPrimaryAcknowledgesNothingAndFreesItsWriters(t *testing.T) {
 	s.stop()
 	b.stop()
 
-	admin, writer := a.dial(), a.dial()
-	defer hangUp(admin)
+	writer := a.dial()
 	defer hangUp(writer)
 	writer.Queue("SET", "k", strings.Repeat("x", 33<<20)) // the next write waits for the journal
 	writer.Queue("SET", "k", "w")
@@ -114,10 +113,7 @@ func TestADeposedPrimaryAcknowledgesNothingAndFreesItsWriters(t *testing.T) {
 	a.await("INFO commandstats", "cmdstat_set:calls=2")
 	a.expect("PING", "PONG")
 
-	reply, err := admin.Do(failover.OrderCommand, "{}")
-	require.NoError(t, err)
-	var order failover.Order
-	require.NoError(t, json.Unmarshal([]byte(reply.Text), &order))
+	order := failover.Order{View: a.view()}
 	view := &order.View
 	view.Version, view.Epoch, view.Primary = view.Version+1, view.Epoch+1, view.InSync[1]
 	text, err := json.Marshal(order)

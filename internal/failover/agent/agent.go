@@ -25,6 +25,8 @@ import (
 
 const (
 	tickInterval = 25 * time.Millisecond
+	// orderMemory is how long an order shows that its group is running.
+	orderMemory = 5 * failover.PollInterval
 
 	errEnding = resp.Error("ERR this node is shutting down, or changing roles by FAILOVER")
 )
@@ -70,14 +72,15 @@ type Agent struct {
 	starting sync.Once
 	running  sync.WaitGroup
 
-	mu       sync.Mutex
-	self     failover.Peer
-	node     *failover.Node
-	keeper   *journal.Keeper // nil while no write waits for a replica
-	changing bool            // of role: the gate and the fence stay shut
-	fenced   bool
-	copies   int   // as last told to replication
-	fault    error // why the last view could not be stored
+	mu           sync.Mutex
+	self         failover.Peer
+	node         *failover.Node
+	keeper       *journal.Keeper // nil while no write waits for a replica
+	changing     bool            // of role: the gate and the fence stay shut
+	fenced       bool
+	watchedUntil failover.Instant // its group counts as running until then
+	copies       int              // as last told to replication
+	fault        error            // why the last view could not be stored
 }
 
 // A span is the time in which commands may start.
@@ -140,6 +143,9 @@ func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if group := order.View.Group; group != "" && group == a.node.View().Group {
+		a.watchedUntil = a.now() + orderMemory
+	}
 	switch {
 	case !a.node.Accepts(order) || order.Found && status.Primary.IsSet():
 	case order.View.Epoch == a.node.View().Epoch:

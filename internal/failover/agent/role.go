@@ -9,7 +9,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-const errBusy = resp.Error("TRYAGAIN this node is changing roles")
+const (
+	errBusy    = resp.Error("TRYAGAIN this node is changing roles")
+	errWatched = resp.Error("ERR this node's sentinels are still running, and would claim it again; stop them first")
+)
 
 // startEpoch stores a view, takes the role that it gives, and only then adopts it.
 func (a *Agent) startEpoch(order failover.Order) {
@@ -99,6 +102,13 @@ func primaryOf(view failover.View) config.Endpoint {
 // Release frees the node from its group, in the role that it has. It calls done from any goroutine.
 // The node takes a new name, so that a group which claims it again does not take it for a member.
 func (a *Agent) Release(done func(error)) {
+	a.mu.Lock()
+	watched := a.now() < a.watchedUntil
+	a.mu.Unlock()
+	if watched { // they would replace a primary that has meanwhile acknowledged writes alone
+		done(errWatched)
+		return
+	}
 	queued := a.queue(func() {
 		if err := a.claims.remove(); err != nil {
 			done(resp.Errorf("ERR %v", err))
