@@ -2,6 +2,7 @@ package servercmd
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -67,10 +68,7 @@ func clusterSubcommands() (specs []command.Spec) {
 		{command.AtLeast(2), command.Admin | command.NoScript | command.Stale, "", "RESET"},
 	} {
 		for name := range strings.FieldsSeq(alike.names) {
-			doc := command.Doc{Summary: noCluster, Complexity: "O(1)", Since: cmp.Or(later[name], "3.0.0")}
-			if alike.arity != command.Exactly(2) {
-				doc.Syntax = "[arg...]"
-			}
+			doc := command.Doc{Summary: noCluster, Complexity: "O(1)", Syntax: anyArguments(alike.arity), Since: cmp.Or(later[name], "3.0.0")}
 			if by := superseded[name]; by != "" {
 				doc.DeprecatedSince, doc.ReplacedBy = later[by], "CLUSTER "+by
 			}
@@ -78,4 +76,13 @@ func clusterSubcommands() (specs []command.Spec) {
 		}
 	}
 	return specs
+}
+
+// anyArguments returns a subcommand's syntax, as far as its arity tells.
+func anyArguments(arity command.Arity) string {
+	words := slices.Repeat([]string{"arg"}, int(max(arity, -arity))-2)
+	if arity < 0 {
+		words = append(words, "[arg...]")
+	}
+	return strings.Join(words, " ")
 }
