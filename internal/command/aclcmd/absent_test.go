@@ -20,7 +20,7 @@ func TestSettingsMayNameWhatOnlyRedisHas(t *testing.T) {
 	require.Equal(t, "OK", c.Ask("ACL", "DRYRUN", "app", "CLUSTER", "INFO").Text)
 	require.Contains(t, c.Ask("ACL", "DRYRUN", "app", "SET", "k", "v").Text, "no permissions")
 	require.Contains(t, c.Ask("ADD", "k").Text, "unknown command")
-	for _, misspelt := range []string{"-flushal", "-@dangerus", "-config|sett", "-bf.ad", "+json.a b"} {
+	for _, misspelt := range []string{"-flushal", "-@dngerous", "-config|sett", "-bf.ad", "+json.a b"} {
 		require.Contains(t, c.Ask("ACL", "SETUSER", "app", misspelt).Text, "Unknown command", misspelt)
 	}
 }
