@@ -17,7 +17,9 @@ import (
 // Sorrel differs from Redis on purpose in these ways, besides refusing values
 // that switch on what it does not support.
 var (
-	onlyInSorrel = []string{"event-loops", "rdb-dialect", "load-from", "repl-spill-limit", "http-port", "http-bind"}
+	onlyInSorrel = []string{
+		"event-loops", "rdb-dialect", "load-from", "repl-spill-limit", "http-port", "http-bind", "failover-durability", "failover-required",
+	}
 	// The peer is started with values of its own for these.
 	setForPeer = []string{"port", "bind", "dir", "save", "appendonly"}
 	// A probe of these would make Redis listen where it is told.

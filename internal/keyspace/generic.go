@@ -18,11 +18,7 @@ const ErrWrongType = resp.Error("WRONGTYPE Operation against a key holding the w
 func (tx *Tx) Exists(k Key) bool { return tx.use(k).exists() }
 
 // Touch counts as a read of a key, and reports whether it exists.
-func (tx *Tx) Touch(k Key) bool {
-	defer func(was bool) { tx.NoTouch = was }(tx.NoTouch)
-	tx.NoTouch = false
-	return tx.count(tx.use(k)).exists()
-}
+func (tx *Tx) Touch(k Key) bool { return tx.count(tx.use(k)).exists() }
 
 // Delete removes a key, and reports whether it existed.
 func (tx *Tx) Delete(k Key) bool { return tx.Discard(k, notify.Del) }

@@ -33,7 +33,7 @@ type Tx struct {
 	Client int64
 	// Replays is for commands from a journal, which states each expiry itself: no deadline counts as passed.
 	Replays bool
-	// NoTouch leaves the record of when, or how often, keys were used as it is, except in Touch.
+	// NoTouch leaves the record of when, or how often, keys were used as it is.
 	NoTouch bool
 	// Lookups counts the reads of keys, until the caller resets it.
 	Lookups Lookups

@@ -74,7 +74,12 @@ var touch = command.Spec{
 	Run: runTouch,
 }
 
-func runTouch(c *command.Call) error { return countKeys(c, (*keyspace.Tx).Touch) }
+// runTouch is the one command that counts as a use even under CLIENT NO-TOUCH.
+func runTouch(c *command.Call) error {
+	defer func(was bool) { c.Tx.NoTouch = was }(c.Tx.NoTouch)
+	c.Tx.NoTouch = false
+	return countKeys(c, (*keyspace.Tx).Touch)
+}
 
 // countKeys visits each of the call's keys, and replies with how many were found.
 func countKeys(c *command.Call, visit func(*keyspace.Tx, keyspace.Key) (found bool)) error {
