@@ -78,7 +78,7 @@ func TestEachRankingEvictsItsOwnKindFirst(t *testing.T) {
 			f.SetMemoryLimit(limit)
 			f.EnforceLimit()
 			require.LessOrEqual(t, f.heap.Used(), limit)
-			require.InDelta(t, groupSize/2, w.surviving(worse), groupSize/5)
+			require.InDelta(t, groupSize/3, w.surviving(worse), groupSize/5, "the tables take a share of the memory")
 			require.Equal(t, groupSize, w.surviving(better))
 		})
 	}
