@@ -45,7 +45,7 @@ func startDemo(t *testing.T) (sentinel string, pids map[string]int) {
 		}
 	}
 	asker := redis.NewSentinelClient(&redis.Options{Addr: sentinel})
-	defer asker.Close()
+	defer func() { _ = asker.Close() }()
 	require.Eventually(t, func() bool {
 		state := asker.Master(t.Context(), "mymaster").Val()
 		return state["num-in-sync-slaves"] == "2" && state["num-other-sentinels"] == "2"
@@ -59,7 +59,7 @@ func TestSentinelClientsFollowAFailover(t *testing.T) {
 	ctx := t.Context()
 	sentinel, pids := startDemo(t)
 	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "mymaster", SentinelAddrs: []string{sentinel}})
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 
 	writers := map[string]func(){"go-redis": func() {
 		for n := 1; client.Exists(ctx, "stop").Val() == 0 && ctx.Err() == nil; time.Sleep(poll) {
@@ -92,7 +92,7 @@ func TestSentinelClientsFollowAFailover(t *testing.T) {
 	}
 	awaitProgress()
 	asker := redis.NewSentinelClient(&redis.Options{Addr: sentinel})
-	defer asker.Close()
+	defer func() { _ = asker.Close() }()
 	primary := result(t, asker.GetMasterAddrByName(ctx, "mymaster"))
 	require.Contains(t, pids, primary[0]+":"+primary[1])
 	require.NoError(t, syscall.Kill(pids[primary[0]+":"+primary[1]], syscall.SIGKILL))

@@ -26,9 +26,9 @@ var failover = []setting{
 	repeated("sentinel", "an option and its values", 0, func(c *Config) *[]Directive { return &c.Sentinel.Directives },
 		"Configures a [sentinel](high-availability.md), which `--sentinel` starts."),
 	field("failover-durability", either("async", "sync"), false, func(c *Config) *bool { return &c.Failover.Async },
-		"Under Sorrel's sentinels, whether a write waits for the in-sync replicas. With `async`, a failover can lose some.").startOnly(),
+		"Under Sorrel's sentinels, whether a write waits for the in-sync replicas. With `async`, a failover can lose some.").ownStartOnly(),
 	field("failover-required", yesNo, false, func(c *Config) *bool { return &c.Failover.Required },
-		"Serve as a primary only once sentinels have appointed this node. For one whose `dir` may not outlive it.").startOnly(),
+		"Serve as a primary only once sentinels have appointed this node. For one whose `dir` may not outlive it.").ownStartOnly(),
 }
 
 // Mode returns the kind of server, as HELLO and INFO name it.

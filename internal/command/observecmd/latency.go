@@ -1,6 +1,7 @@
 package observecmd
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -82,7 +83,8 @@ var latencyGraph = command.Spec{
 func runLatencyGraph(c *command.Call) error {
 	h := namedHistory(c)
 	if len(h.Samples) == 0 {
-		return resp.Errorf("ERR No samples available for event '%s'", command.Quote(c.Args[2]))
+		name, _, _ := bytes.Cut(c.Args[2], []byte{0}) // Redis repeats all of it, however long
+		return resp.Errorf("ERR No samples available for event '%s'", name)
 	}
 	c.Out.Verbatim(h.Graph(c.Server.Clock.Now()))
 	return nil
