@@ -17,6 +17,8 @@ const (
 	bufferSize = 256 << 10
 	// pieceSize is how much of a long string is handled between pauses.
 	pieceSize = 64 << 10
+	// timeSlice is how long the walker keeps a core that others want. It is shorter than the system's.
+	timeSlice = 200 * time.Microsecond
 )
 
 // A sink is a [keyspace.Sink] that buffers, sums and counts a file's bytes.
@@ -26,6 +28,7 @@ type sink struct {
 	file     summer
 	buffer   *bufio.Writer
 	err      error
+	yielded  time.Time
 
 	lzf   lzf.Compressor
 	piece []byte
@@ -60,9 +63,14 @@ func (s *sink) put(b []byte) {
 	}
 }
 
-// pause reports why the snapshot must stop, if it must. It lets an event loop that waits for a processor go first.
+// pause reports why the snapshot must stop, if it must. It lets an event loop that waits for a processor
+// or a core go first. Otherwise the system would take the core away during a step, while a lock is held.
 func (s *sink) pause() error {
 	runtime.Gosched()
+	if time.Since(s.yielded) > timeSlice {
+		yieldCore()
+		s.yielded = time.Now()
+	}
 	if s.err == nil {
 		s.err = s.ctx.Err()
 	}

@@ -1,0 +1,6 @@
+package snapshot
+
+import "golang.org/x/sys/unix"
+
+// yieldCore lets another thread have the core, if one is waiting for it.
+func yieldCore() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
