@@ -24,6 +24,8 @@ Data is kept in the current folder, or in that of --dir; --save "" keeps none.
 
 "check" verifies snapshots and append-only files, and --fix repairs a copy.
 "demo sentinel" runs a primary, two replicas and three sentinels on loopback.
+Through a link named redis-server, redis-sentinel, redis-check-aof or
+redis-check-rdb, it is that program.
 
 Examples:
   sorrel
@@ -32,7 +34,7 @@ Examples:
 `
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	if err := runNamed(os.Args[0], os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "sorrel:", err)
 		os.Exit(1)
 	}
@@ -53,6 +55,13 @@ func run(args []string) error {
 				version.Sorrel, version.Redis, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		}
+	}
+	return runServer(args)
+}
+
+func runServer(args []string) error {
+	if option := first(args); option == "--test-memory" || option == "--check-system" {
+		return fmt.Errorf("%s is not supported", option)
 	}
 	var input bytes.Buffer // a daemon must read it too
 	cfg, err := config.FromArgs(args, io.TeeReader(os.Stdin, &input))
