@@ -90,6 +90,8 @@ func (opts Options) settings() (*config.Config, error) {
 	switch {
 	case cfg.Port != unset || cfg.Bind != nil:
 		return nil, errors.New("use Options.Addr instead of port and bind")
+	case cfg.Cluster.Enabled:
+		return nil, errors.New("cluster-enabled is for the sorrel command")
 	case cfg.LogFile != "" || cfg.PidFile != "":
 		return nil, errors.New("logfile and pidfile are for the sorrel command; use Options.Logger for the log")
 	case cfg.Process != config.Default().Process:

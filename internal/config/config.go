@@ -66,6 +66,7 @@ type Config struct {
 
 	Sentinel Sentinel
 	Failover Failover
+	Cluster  Cluster
 
 	Access Access
 	TLS    TLS

@@ -33,8 +33,11 @@ var failover = []setting{
 
 // Mode returns the kind of server, as HELLO and INFO name it.
 func (c *Config) Mode() string {
-	if c.Sentinel.Enabled {
+	switch {
+	case c.Sentinel.Enabled:
 		return "sentinel"
+	case c.Cluster.Enabled:
+		return "cluster"
 	}
 	return "standalone"
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = slices.Concat(general, process, memory, accessSettings, tlsSettings, notifications, tracking, persistence, replication, failover, scriptSettings, observation)
+var honoured = slices.Concat(general, process, memory, accessSettings, tlsSettings, notifications, tracking, persistence, replication, failover, cluster, scriptSettings, observation)
 
 var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },

@@ -167,7 +167,7 @@ func checkValues(values []string, list bool) error {
 
 // finish returns the Config, unless something unsupported was left switched on.
 func (l *loader) finish() (*Config, error) {
-	if err := l.config.Sentinel.check(); err != nil {
+	if err := errors.Join(l.config.Sentinel.check(), l.config.settleCluster()); err != nil {
 		return nil, err
 	}
 	if len(l.refusals) == 0 {

@@ -26,8 +26,7 @@ var (
 	listening = []string{"port", "bind", "tls-port"}
 	// Redis checks these inert values further: against the system, the build or each other.
 	checkedLess = []string{
-		"activedefrag", "array-sparse-kmin", "array-sparse-kmax", "cluster-announce-hostname",
-		"cluster-announce-human-nodename", "cluster-announce-ip", "cluster-slot-stats-enabled",
+		"activedefrag", "array-sparse-kmin", "array-sparse-kmax", "cluster-slot-stats-enabled",
 		"key-memory-histograms", "locale-collate", "proc-title-template", "tls-cluster", "tls-replication",
 	}
 	// Redis fits these to the limit on open files and to hz.

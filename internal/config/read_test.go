@@ -172,11 +172,11 @@ func TestReadErrors(t *testing.T) {
 }
 
 func TestOnlyWhatStaysOnIsRefused(t *testing.T) {
-	_, err := read("cluster-enabled yes\ncluster-enabled no\n")
+	_, err := read("hide-user-data-from-log yes\nhide-user-data-from-log no\n")
 	require.NoError(t, err)
 
-	_, err = read("cluster-enabled yes\noom-score-adj no\noom-score-adj yes\n")
-	require.EqualError(t, err, `test.conf:1: cluster-enabled: not supported by Sorrel, which accepts only "no"`+"\n"+
+	_, err = read("hide-user-data-from-log yes\noom-score-adj no\noom-score-adj yes\n")
+	require.EqualError(t, err, `test.conf:1: hide-user-data-from-log: not supported by Sorrel, which accepts only "no"`+"\n"+
 		`test.conf:3: oom-score-adj: not supported by Sorrel, which accepts only "no"`)
 }
 

@@ -44,7 +44,7 @@ func TestRewriteEditsLittle(t *testing.T) {
 		"text":             {"", "", "--requirepass a\"\nport\\é", mark + `requirepass "a\"\nport\\\xc3\xa9"` + "\n"},
 		"from an include":  {include, "timeout 7", "", include},
 		"after an include": {"timeout 1\n" + include, "timeout 7", "--timeout 2", include + mark + "timeout \"2\"\n"},
-		"refused":          {"cluster-enabled yes\n", "", "--cluster-enabled no", "cluster-enabled \"no\"\n"},
+		"refused":          {"hide-user-data-from-log yes\n", "", "--hide-user-data-from-log no", "hide-user-data-from-log \"no\"\n"},
 		"rules that add":   {include, "save 1 1", "--save --save 2 2", include + mark + "save \"\"\nsave \"2\" \"2\"\n"},
 		"rename": {
 			"rename-command get a\n", "", "--rename-command set b",

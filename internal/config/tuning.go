@@ -30,6 +30,14 @@ var tuning = []topic{
 		kept("replica-full-sync-buffer-limit", size, 0),
 		kept("replica-lazy-flush", yesNo, false).alias("slave-lazy-flush"),
 	}},
+	{"Cluster: gossip, elections and the moving of spare replicas", []setting{
+		kept("cluster-allow-replica-migration", yesNo, true),
+		kept("cluster-migration-barrier", count, 1),
+		kept("cluster-replica-validity-factor", count, 10).alias("cluster-slave-validity-factor"),
+		kept("cluster-ping-interval", largeCount, 0).hidden(),
+		kept("cluster-compatibility-sample-ratio", integer(0, 100), 0),
+		kept("cluster-slot-migration-sync-buffer-drain-timeout", largeCount, 60000).hidden(),
+	}},
 	{"Saving and loading", []setting{
 		kept("rdb-save-incremental-fsync", yesNo, true),
 		kept("aof-rewrite-incremental-fsync", yesNo, true),

@@ -12,9 +12,6 @@ var unsupported = []topic{
 		offOnly("aof-use-rdb-preamble", yesNo, true),
 		offOnly("aof-disable-auto-gc", yesNo, false).hidden(),
 	}},
-	{"Failover", []setting{
-		offOnly("cluster-enabled", yesNo, false).startOnly(),
-	}},
 	{"Access control", []setting{
 		offOnly("hide-user-data-from-log", yesNo, false),
 	}},
