@@ -36,7 +36,7 @@ func TestAnswersToTheNamesOfRedisPrograms(t *testing.T) {
 		{[]string{"redis-server", "--help"}, false, "usage: redis-server [redis.conf]"},
 		{[]string{"redis-server", "--test-memory", "1"}, false, "--test-memory is not supported"},
 		{[]string{"sorrel", "--check-system"}, false, "--check-system is not supported"},
-		{[]string{"redis-server", "check"}, false, "check: no such file"},
+		{[]string{"redis-server", "check"}, false, `check": no such file`},
 		{[]string{"redis-benchmark", "-q"}, false, "redis-benchmark is not"},
 		{[]string{"redis-check-rdb", snapshot}, true, "8 keys"},
 		{[]string{"redis-check-rdb", os.DevNull}, false, os.DevNull},
