@@ -21,6 +21,9 @@ const (
 	KindVerbatim
 	KindMap
 	KindSet
+	// Only a [Reply] has the rest.
+	KindBigNumber
+	KindPush
 )
 
 // A Value is a reply, or the start of one that is made of the Values that follow.

@@ -6,11 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"io"
 	"net"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -81,36 +77,19 @@ func (l *link) connect(ctx context.Context, deadline time.Time, as login) error 
 }
 
 func (l *link) exchange(deadline time.Time, args []string) ([]byte, error) {
-	request := resp.AppendArray(nil, len(args))
-	for _, arg := range args {
-		request = resp.AppendBulk(request, arg)
-	}
 	if err := l.conn.SetDeadline(deadline); err != nil {
 		return nil, err
 	}
-	if _, err := l.conn.Write(request); err != nil {
+	if _, err := l.conn.Write(resp.AppendRequest(nil, args...)); err != nil {
 		return nil, err
 	}
-	return readString(l.in)
-}
-
-func readString(in *bufio.Reader) ([]byte, error) {
-	line, err := in.ReadSlice('\n')
-	if err != nil {
+	switch reply, err := resp.ReadReply(l.in, maxReply); {
+	case err != nil:
 		return nil, err
-	}
-	text := strings.TrimRight(string(line[1:]), "\r\n")
-	switch size, err := strconv.Atoi(text); {
-	case line[0] == '+':
-		return []byte(text), nil
-	case line[0] == '-':
-		return nil, resp.Error(text)
-	case line[0] != '$' || err != nil || size < 0 || size > maxReply:
-		return nil, fmt.Errorf("unexpected reply %.40q", line)
+	case reply.Kind == resp.KindStatus, reply.Kind == resp.KindBulk:
+		return []byte(reply.Text), nil
 	default:
-		reply := make([]byte, size+len("\r\n"))
-		_, err = io.ReadFull(in, reply)
-		return reply[:size], err
+		return nil, cmp.Or(reply.Err(), errors.New("the reply is not a string"))
 	}
 }
 

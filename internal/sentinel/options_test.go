@@ -1,7 +1,6 @@
 package sentinel
 
 import (
-	"bufio"
 	"strings"
 	"testing"
 	"time"
@@ -58,17 +57,6 @@ func FuzzOptions(f *testing.F) {
 			for _, set := range o.declared {
 				require.True(t, set.Quorum > 0 && set.Timeout >= minTimeout)
 			}
-		}
-	})
-}
-
-func FuzzReadString(f *testing.F) {
-	for _, seed := range []string{"+OK\r\n", "-ERR no\r\n", "$2\r\nab\r\n", "$-1\r\n", "\n", "$99999999999\r\n"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if reply, err := readString(bufio.NewReader(strings.NewReader(text))); err == nil {
-			require.Contains(t, text, string(reply))
 		}
 	})
 }

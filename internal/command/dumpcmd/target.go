@@ -2,7 +2,6 @@ package dumpcmd
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -78,11 +77,11 @@ func (t *target) receive() error {
 		return t.broken
 	}
 	_ = t.conn.SetReadDeadline(time.Now().Add(t.timeout)) // if it fails, so does the read
-	switch line, err := t.in.ReadSlice('\n'); {
-	case err == nil && string(line) == "+OK\r\n":
+	switch reply, err := resp.ReadReply(t.in, stride); {
+	case err == nil && reply.Kind == resp.KindStatus && reply.Text == "OK":
 		return nil
-	case err == nil && line[0] == '-':
-		return resp.Errorf("ERR Target instance replied with error: %s", bytes.TrimRight(line[1:], "\r\n"))
+	case err == nil && reply.Kind == resp.KindError:
+		return resp.Errorf("ERR Target instance replied with error: %s", reply.Text)
 	}
 	t.broken = errReading
 	return t.broken
