@@ -8,8 +8,9 @@
 // removing or postponing a deadline costs nothing. A timing wheel would take 8
 // to 16 bytes an item, and two more cache misses whenever a deadline moved.
 //
-// The tree is an implicit binary heap with one block to a level. It grows and
-// shrinks a leaf at a time. Below a node that is Never, nothing is read, so
+// The tree is an implicit binary heap. Its top levels share a block, which also lists those
+// of the others, one to a level. It grows and shrinks a leaf at a time.
+// Below a node that is Never, nothing is read, so
 // nothing has to be initialised: no step is proportional to the table.
 package deadline
 
@@ -28,6 +29,8 @@ const Never clock.Time = math.MaxInt64
 const (
 	itemsPerLeaf = 16
 	maxLevel     = table.HashBits - 2
+	// topLevels are all that a table of up to 255 items has.
+	topLevels = 5
 )
 
 // A Range is the hashes from From up to, but not including, To.
@@ -35,8 +38,22 @@ type Range struct{ From, To table.Hash }
 
 // An Index holds no Go pointer. Its zero value is empty, and owns no memory.
 type Index struct {
-	leaves node // the leaves are the nodes from leaves to 2*leaves-1
-	levels [maxLevel + 1]mem.Ref
+	word uint64 // the number of leaves above the Ref of the top block
+}
+
+// leaves returns how many there are. They are the nodes from leaves to 2*leaves-1.
+func (x *Index) leaves() node { return node(x.word >> mem.RefBits) }
+func (x *Index) top() mem.Ref { return mem.Ref(x.word & (1<<mem.RefBits - 1)) }
+
+func (x *Index) set(leaves node, top mem.Ref) { x.word = uint64(leaves)<<mem.RefBits | uint64(top) }
+
+// topWords returns the length of the top block of a tree with some levels.
+func topWords(levels int) int { return 1<<min(levels, topLevels) + max(0, levels-topLevels) }
+
+// block returns where the top block keeps the Ref of a level that is not in it.
+func (x *Index) block(h *mem.Heap, level int) *mem.Ref {
+	at := 1<<topLevels + level - topLevels
+	return &mem.Words[mem.Ref](h, x.top(), at+1)[at]
 }
 
 // A node's number is a one bit followed by the top bits of its hashes. The root is 1.
@@ -51,13 +68,16 @@ func (n node) hashes() Range {
 }
 
 func (x *Index) bound(h *mem.Heap, n node) *clock.Time {
+	if n < 1<<topLevels {
+		return &mem.Words[clock.Time](h, x.top(), int(n)+1)[n]
+	}
 	level := n.level()
-	return &mem.Words[clock.Time](h, x.levels[level], 1<<level)[n-1<<level]
+	return &mem.Words[clock.Time](h, *x.block(h, level), 1<<level)[n-1<<level]
 }
 
 func (x *Index) leafOf(hash table.Hash) node {
-	leaf := node(table.End|hash) >> (table.HashBits - x.leaves.level() - 1)
-	if leaf >= 2*x.leaves {
+	leaf := node(table.End|hash) >> (table.HashBits - x.leaves().level() - 1)
+	if leaf >= 2*x.leaves() {
 		return leaf / 2
 	}
 	return leaf
@@ -65,7 +85,7 @@ func (x *Index) leafOf(hash table.Hash) node {
 
 // Earliest returns a time that is no later than any deadline.
 func (x *Index) Earliest(h *mem.Heap) clock.Time {
-	if x.leaves == 0 {
+	if x.leaves() == 0 {
 		return Never
 	}
 	return *x.bound(h, 1)
@@ -95,7 +115,7 @@ func (x *Index) Add(c *mem.Cache, hash table.Hash, at clock.Time, items int) {
 // EarliestRange returns the range that has the Earliest bound, which must not be Never.
 func (x *Index) EarliestRange(h *mem.Heap) Range {
 	n := node(1)
-	for n < x.leaves {
+	for n < x.leaves() {
 		if n *= 2; *x.bound(h, n+1) < *x.bound(h, n) {
 			n++
 		}
@@ -119,14 +139,14 @@ func (x *Index) propagate(h *mem.Heap, n node) {
 // NeedsFit reports whether the ranges are too wide or too narrow for the given number of items.
 func (x *Index) NeedsFit(items int) bool {
 	want := leavesFor(items)
-	return x.leaves != 0 && (x.leaves < want || x.leaves > 2*want)
+	return x.leaves() != 0 && (x.leaves() < want || x.leaves() > 2*want)
 }
 
 // Fit takes one step towards the right ranges. To split one, it asks earliest for a bound on each half.
 func (x *Index) Fit(c *mem.Cache, items int, earliest func(Range) clock.Time) {
-	h, split := c.Heap(), x.leaves
+	h, split := c.Heap(), x.leaves()
 	if split > leavesFor(items) {
-		x.resize(c, x.leaves-1)
+		x.resize(c, x.leaves()-1)
 		return
 	}
 	x.resize(c, split+1)
@@ -143,8 +163,12 @@ func (x *Index) Fit(c *mem.Cache, items int, earliest func(Range) clock.Time) {
 
 // Bytes returns the memory that the index owns.
 func (x *Index) Bytes() int {
-	size := 0
-	for level := range levelsFor(x.leaves) {
+	levels := levelsFor(x.leaves())
+	if levels == 0 {
+		return 0
+	}
+	size := mem.BlockSize(8 * topWords(levels))
+	for level := topLevels; level < levels; level++ {
 		size += mem.BlockSize(8 << level)
 	}
 	return size
@@ -152,8 +176,14 @@ func (x *Index) Bytes() int {
 
 // Relocate offers the index's blocks to an evacuation.
 func (x *Index) Relocate(c *mem.Cache) {
-	for level := range levelsFor(x.leaves) {
-		x.levels[level] = c.Relocate(x.levels[level], 8<<level)
+	levels := levelsFor(x.leaves())
+	if levels == 0 {
+		return
+	}
+	x.set(x.leaves(), c.Relocate(x.top(), 8*topWords(levels)))
+	for level := topLevels; level < levels; level++ {
+		block := x.block(c.Heap(), level)
+		*block = c.Relocate(*block, 8<<level)
 	}
 }
 
@@ -166,11 +196,26 @@ func levelsFor(leaves node) int { return bits.Len32(uint32(max(1, 2*leaves) - 1)
 
 // resize allocates and frees levels to suit a number of leaves.
 func (x *Index) resize(c *mem.Cache, leaves node) {
-	for level := levelsFor(x.leaves); level < levelsFor(leaves); level++ {
-		x.levels[level] = c.Alloc(8 << level)
+	h, had, levels := c.Heap(), levelsFor(x.leaves()), levelsFor(leaves)
+	if levels == had {
+		x.set(leaves, x.top())
+		return
 	}
-	for level := levelsFor(leaves); level < levelsFor(x.leaves); level++ {
-		c.Free(x.levels[level], 8<<level)
+	var resized Index
+	if levels > 0 {
+		resized.set(leaves, c.Alloc(8*topWords(levels)))
 	}
-	x.leaves = leaves
+	for level := max(had, topLevels); level < levels; level++ {
+		*resized.block(h, level) = c.Alloc(8 << level)
+	}
+	for level := max(levels, topLevels); level < had; level++ {
+		c.Free(*x.block(h, level), 8<<level)
+	}
+	if kept := min(had, levels); kept > 0 {
+		copy(h.Bytes(resized.top(), 8*topWords(kept)), h.Bytes(x.top(), 8*topWords(kept)))
+	}
+	if had > 0 {
+		c.Free(x.top(), 8*topWords(had))
+	}
+	*x = resized
 }

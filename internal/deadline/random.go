@@ -10,7 +10,7 @@ import (
 // Like that of EarliestRange, its bound may then be Set.
 func (x *Index) RandomRange(h *mem.Heap) Range {
 	n := node(1)
-	for turns := rand.Uint32(); n < x.leaves; turns /= 2 {
+	for turns := rand.Uint32(); n < x.leaves(); turns /= 2 {
 		if n = 2*n + node(turns%2); *x.bound(h, n) == Never {
 			n ^= 1
 		}

@@ -102,7 +102,7 @@ func (tx *Tx) observe(k Key) {
 // noteChange is for a caller that holds the shard.
 func (tx *Tx) noteChange(db int, pos position, name []byte, by int64) {
 	tx.ks.breakWatches(db, pos, name)
-	if n := &tx.news; tx.ks.listener.Load() != nil {
+	if n := &tx.news; tx.ks.listener.Load() != nil && !tx.ks.hides(pos) {
 		n.changedNames = append(n.changedNames, name...)
 		n.changedKeys, n.hasNews = append(n.changedKeys, Change{n.changedNames[len(n.changedNames)-len(name):], by}), true
 	}

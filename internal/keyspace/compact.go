@@ -17,11 +17,12 @@ type compactor struct {
 	// stuck is the spare memory that the last pass could not free, and so is no reason for another.
 	stuck atomic.Int64
 
-	mu        sync.Mutex
-	mover     value.Mover
-	cell      value.Cell
-	db, shard int
-	next      table.Hash
+	mu       sync.Mutex
+	mover    value.Mover
+	cell     value.Cell
+	db, part int
+	start    position // of the part
+	next     table.Hash
 	// large are the hashes before next whose large values have yet to be walked, from the last.
 	large []table.Hash
 	// rival says which of the keys with that hash is being walked.
@@ -52,7 +53,7 @@ func (ks *Keyspace) Compact() bool {
 		ks.heap.BeginEvacuation()
 	}
 	for c.step(ks); c.db < len(ks.dbs); c.db++ {
-		if c.shard > 0 || c.next > 0 || ks.dbs[c.db].Load() != nil {
+		if c.part > 0 || c.next > 0 || ks.dbs[c.db].Load() != nil {
 			return true
 		}
 	}
@@ -67,17 +68,23 @@ func (c *compactor) end() {
 	}
 }
 
+// step goes on through the parts of one shard.
 func (c *compactor) step(ks *Keyspace) {
-	s := &ks.shards[c.shard]
+	shard := ks.startOfPart(c.part).shard()
+	s := &ks.shards[shard]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if d := ks.dbs[c.db].Load(); d != nil && !c.advance(ks, &d.parts[c.shard]) {
-		return
+	d := ks.dbs[c.db].Load()
+	c.mover.BeginStep()
+	for end := (shard + 1) * ks.partsPerShard(); c.part < end; c.part++ {
+		if c.start = ks.startOfPart(c.part); d != nil && d.occupied(shard).has(c.start.bay()) && !c.advance(ks, &d.parts[c.part]) {
+			return
+		}
+		c.next, c.large, c.rival = 0, c.large[:0], 0
+		c.mover.Rewind()
 	}
-	c.next, c.large, c.rival = 0, c.large[:0], 0
-	c.mover.Rewind()
-	if c.shard = (c.shard + 1) % numShards; c.shard == 0 {
-		c.db++
+	if c.part == ks.numParts() {
+		c.db, c.part = c.db+1, 0
 	}
 }
 
@@ -85,10 +92,10 @@ func (c *compactor) step(ks *Keyspace) {
 func (c *compactor) advance(ks *Keyspace, p *part) (done bool) {
 	m := &c.mover
 	defer p.version.Add(1)
-	if c.next == 0 && p.deadlines != nil {
+	if c.next == 0 {
 		p.deadlines.Relocate(m.Mem)
 	}
-	for m.BeginStep(); !m.IsSpent(); m.Charge(value.ElementCost) {
+	for ; !m.IsSpent(); m.Charge(value.ElementCost) {
 		switch {
 		case len(c.large) > 0:
 			c.walkLarge(ks, p)
@@ -109,7 +116,7 @@ func (c *compactor) advance(ks *Keyspace, p *part) (done bool) {
 
 func (c *compactor) isPinned(ks *Keyspace, hash table.Hash) bool {
 	c.mover.Charge(value.ElementCost)
-	return ks.shards[c.shard].pinnerOf(positionOf(c.shard, hash)) != nil
+	return ks.shards[c.start.shard()].pinnerOf(c.start.with(hash)) != nil
 }
 
 // offerEntry offers a key's own block and its extent, and returns where the first is now.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -33,6 +34,8 @@ type CutOptions struct {
 	Dialect  rdb.Dialect
 	Compress bool
 	Shelf    Shelf
+	// Slots, unless it is empty, limits the cut to some slots of a keyspace that is by slot.
+	Slots slot.Set
 	// At runs at the instant of the cut, while every shard is held.
 	At func()
 }
@@ -61,9 +64,9 @@ type Cut struct {
 type CutDatabase struct {
 	Index, Keys, Volatile int
 
-	cut      *Cut
-	db       *database
-	progress [numShards]table.Progress // each under its shard
+	cut    *Cut
+	db     *database
+	shards [numShards]cutShard // each under its shard
 	// exotic says that some value may need more than the common version.
 	exotic bool
 	// forsaken is set by the first of the cut and a flush to be done with the database. The second frees it.
@@ -73,6 +76,35 @@ type CutDatabase struct {
 	mu      sync.Mutex
 	gather  record // of small keys, until they fill a parcel
 	backlog []record
+	dropped []*database // hold the parts of slots that were dropped meanwhile
+	ended   bool        // no part is needed any more
+}
+
+// A cutShard is what a cut has of a database in one shard.
+type cutShard struct {
+	needed bays
+	parts  []cutPart // by bay; nil until one is first saved or dropped
+}
+
+type cutPart struct {
+	table.Progress
+	table *table.Table // the database's, unless the slot has been dropped
+}
+
+// part returns one that the cut needs, or nil. The caller holds the shard.
+func (cd *CutDatabase) part(pos position) *cutPart {
+	s := &cd.shards[pos.shard()]
+	if !s.needed.has(pos.bay()) {
+		return nil
+	}
+	if s.parts == nil {
+		s.parts = make([]cutPart, cd.db.partsPerShard())
+		for start := range s.needed.starts(pos.shard()) {
+			t := &cd.db.part(start).table
+			s.parts[start.bay()] = cutPart{table.NewProgress(t, keysPerRange), t}
+		}
+	}
+	return &s.parts[pos.bay()]
 }
 
 // Cut waits until no job is running, and holds nothing meanwhile. The caller must be in no transaction.
@@ -81,6 +113,7 @@ func (ks *Keyspace) Cut(opts CutOptions) (*Cut, error) {
 	c.scribes.New = func() any { return c.newScribe() }
 	c.since.Store(uint32(rdb.Version11))
 
+	wanted := baysOf(opts.Slots)
 	tx := ks.NewTx(buffer.NewPool(ks.heap))
 	defer tx.Drain()
 	tx.Host, tx.Writes = background{}, true // so as to wait for jobs that only read, too
@@ -90,8 +123,8 @@ func (ks *Keyspace) Cut(opts CutOptions) (*Cut, error) {
 		return nil, ErrCutOpen
 	}
 	for i := range ks.dbs {
-		if d := ks.dbs[i].Load(); d.size() > 0 {
-			c.Databases = append(c.Databases, c.freeze(d))
+		if d := ks.dbs[i].Load(); d.stored() > 0 {
+			c.Databases = append(c.Databases, c.freeze(d, &wanted))
 		}
 	}
 	c.LastToken = ks.lastToken()
@@ -99,14 +132,20 @@ func (ks *Keyspace) Cut(opts CutOptions) (*Cut, error) {
 	return c, nil
 }
 
-func (c *Cut) freeze(d *database) *CutDatabase {
+func (c *Cut) freeze(d *database, wanted *[numShards]bays) *CutDatabase {
 	cd := &CutDatabase{Index: d.index, cut: c, db: d, exotic: c.ks.hadStreams.Load()}
-	for i := range d.parts {
-		p := &d.parts[i]
-		cd.Keys += p.table.Len()
-		cd.Volatile += int(p.volatile)
-		cd.exotic = cd.exotic || p.timed > 0
-		cd.progress[i] = table.NewProgress(&p.table, keysPerRange)
+	for shard := range cd.shards {
+		needed := d.occupied(shard)
+		if !c.opts.Slots.Empty() {
+			needed &= wanted[shard]
+		}
+		for start := range needed.starts(shard) {
+			p := d.part(start)
+			cd.Keys += p.table.Len()
+			cd.Volatile += int(p.volatile)
+			cd.exotic = cd.exotic || p.timed > 0
+		}
+		cd.shards[shard].needed = needed
 	}
 	d.cut.Store(cd)
 	return cd
@@ -126,15 +165,20 @@ func (cd *CutDatabase) close() {
 	}
 	ks := cd.cut.ks
 	cd.closed = true
-	for i := range cd.progress {
+	for i := range cd.shards {
 		ks.shards[i].mu.Lock()
-		cd.progress[i] = table.Progress{Walked: table.End}
+		cd.shards[i] = cutShard{}
 		ks.shards[i].mu.Unlock()
 	}
 	for _, r := range cd.backlog {
 		cd.cut.release(&r)
 	}
-	cd.backlog, cd.gather = nil, record{}
+	cd.mu.Lock()
+	cd.backlog, cd.gather, cd.ended = nil, record{}, true
+	cd.mu.Unlock()
+	if len(cd.dropped) > 0 {
+		ks.freeLater(cd.dropped)
+	}
 	if cd.db.cut.Store(nil); cd.forsaken.Swap(true) {
 		ks.background.Go(func() { ks.freeDatabases(cd.db) })
 	}
@@ -158,6 +202,16 @@ func (d *database) outlivesFlush() bool {
 	return cd != nil && !cd.forsaken.Swap(true)
 }
 
+// adopt reports whether the cut takes over dropped parts, which it then frees. The caller holds every shard.
+func (cd *CutDatabase) adopt(dropped *database) bool {
+	cd.mu.Lock()
+	defer cd.mu.Unlock()
+	if !cd.ended {
+		cd.dropped = append(cd.dropped, dropped)
+	}
+	return !cd.ended
+}
+
 // preserve precedes a change to a key while there is a cut.
 func (tx *Tx) preserve(k Key) {
 	if d := tx.ks.dbs[tx.dbOf(k)].Load(); d != nil {
@@ -174,14 +228,18 @@ func (d *database) preserve(pos position) (work int) {
 	if cd == nil {
 		return 0
 	}
-	from, to, unsaved := cd.progress[pos.shard()].Claim(pos.hash())
+	p := cd.part(pos)
+	if p == nil || p.table != &d.part(pos).table {
+		return 0
+	}
+	from, to, unsaved := p.Claim(pos.hash())
 	if !unsaved {
 		return 0
 	}
 	s := cd.cut.scribe()
 	defer cd.cut.dismiss(s)
-	for slot := range d.parts[pos.shard()].table.Walk(s.env.Heap, from, to) {
-		s.write(cd, slot.Ref())
+	for item := range p.table.Walk(s.env.Heap, from, to) {
+		s.write(cd, item.Ref())
 	}
 
 	cd.mu.Lock()

@@ -7,13 +7,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
-// A database is a part for each shard.
+// A database is a part for each shard, or for each slot.
 type database struct {
-	parts [numShards]part
+	parts []part
+	layout
+	racks *[numShards]rack // nil unless it is by slot
 	due   dueTime
 	index int                         // its number, or retired; changes only under all shards
 	cut   atomic.Pointer[CutDatabase] // nil unless a snapshot has yet to write it
@@ -29,45 +32,51 @@ type part struct {
 	table table.Table
 	// version rises after each change to the table, before its shard is released.
 	version   atomic.Uint64
-	deadlines *deadline.Index // nil until a key here has a deadline
+	deadlines deadline.Index
 	due       dueTime
-	volatile  int32 // keys with a deadline
-	timed     int32 // keys whose value has parts with one
+	tally
+}
+
+// A tally counts the deadlines of some keys.
+type tally struct {
+	volatile int32 // keys with a deadline
+	timed    int32 // keys whose value has parts with one
 	// The sum of the keys' deadlines, for their mean.
 	sumHigh, sumLow uint64
 }
 
-// A dueTime is no later than any deadline under it, and can be read without a lock.
-type dueTime struct{ atomic.Int64 }
+// A dueTime is no later than any deadline under it, and can be read without a lock. Its zero value is never.
+type dueTime struct{ beforeNever atomic.Int64 }
 
-func (d *dueTime) get() clock.Time   { return clock.Time(d.Load()) }
-func (d *dueTime) set(at clock.Time) { d.Store(int64(at)) }
+func (d *dueTime) get() clock.Time   { return deadline.Never - clock.Time(d.beforeNever.Load()) }
+func (d *dueTime) set(at clock.Time) { d.beforeNever.Store(int64(deadline.Never - at)) }
 
 // lower reports whether it made the time earlier.
 func (d *dueTime) lower(at clock.Time) bool {
 	for old := d.get(); at < old; old = d.get() {
-		if d.CompareAndSwap(int64(old), int64(at)) {
+		if d.beforeNever.CompareAndSwap(int64(deadline.Never-old), int64(deadline.Never-at)) {
 			return true
 		}
 	}
 	return false
 }
 
-func newDatabase(index int) *database {
-	d := &database{index: index}
-	d.due.set(deadline.Never)
-	for i := range d.parts {
-		d.parts[i].due.set(deadline.Never)
+func (ks *Keyspace) newDatabase(index int) *database {
+	d := &database{index: index, layout: ks.layout, parts: make([]part, ks.numParts())}
+	if ks.BySlot() {
+		d.racks = new([numShards]rack)
 	}
 	return d
 }
+
+func (d *database) part(pos position) *part { return &d.parts[d.indexOf(pos)] }
 
 // writable returns a database, which it creates if need be. The caller holds a shard.
 func (ks *Keyspace) writable(index int) *database {
 	if d := ks.dbs[index].Load(); d != nil {
 		return d
 	}
-	ks.dbs[index].CompareAndSwap(nil, newDatabase(index))
+	ks.dbs[index].CompareAndSwap(nil, ks.newDatabase(index))
 	return ks.dbs[index].Load()
 }
 
@@ -85,25 +94,21 @@ func (p *part) replace(c *mem.Cache, hash table.Hash, old, ref mem.Ref) {
 }
 
 // recount notes that a key's expiry has changed.
-func (p *part) recount(old, expiry Expiry) {
+func (t *tally) recount(old, expiry Expiry) {
 	var carry uint64
-	p.sumLow, carry = bits.Add64(p.sumLow, uint64(expiry), 0)
-	p.sumHigh += carry
-	p.sumLow, carry = bits.Sub64(p.sumLow, uint64(old), 0)
-	p.sumHigh -= carry
-	p.volatile += int32(min(expiry, 1) - min(old, 1))
+	t.sumLow, carry = bits.Add64(t.sumLow, uint64(expiry), 0)
+	t.sumHigh += carry
+	t.sumLow, carry = bits.Sub64(t.sumLow, uint64(old), 0)
+	t.sumHigh -= carry
+	t.volatile += int32(min(expiry, 1) - min(old, 1))
 }
 
-// clear frees all that a part owns.
-func (p *part) clear(ks *Keyspace, env *value.Env) {
-	c := env.Mem
-	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
-		ks.freeEntry(env, slot.Ref())
-	}
-	p.table.Clear(c)
-	if p.deadlines != nil {
-		p.deadlines.Clear(c)
-	}
+func (t *tally) add(other *tally) {
+	var carry uint64
+	t.sumLow, carry = bits.Add64(t.sumLow, other.sumLow, 0)
+	t.sumHigh += other.sumHigh + carry
+	t.volatile += other.volatile
+	t.timed += other.timed
 }
 
 // freeEntry frees an entry that nobody else can reach, and all that it owns.
@@ -119,18 +124,32 @@ func (ks *Keyspace) freeEntry(env *value.Env, ref mem.Ref) {
 	c.Free(e.ref, len(e.b))
 }
 
+// keysPerYield is about 0.1 ms of freeing.
+const keysPerYield = 2048
+
 // freeDatabases frees databases that nobody else can reach. It skips nil ones.
 func (ks *Keyspace) freeDatabases(dbs ...*database) {
 	env := ks.newEnv()
 	defer env.Mem.Drain()
+	var pacer pace.Pacer
+	freed := 0
 	for _, d := range dbs {
 		if d == nil || d.outlivesFlush() {
 			continue
 		}
 		for i := range d.parts {
-			excused := d.excusedPerKey * int64(d.parts[i].table.Len())
-			d.parts[i].clear(ks, env)
-			ks.heap.Excuse(-excused)
+			p := &d.parts[i]
+			for slot := range p.table.Walk(ks.heap, 0, table.End) {
+				ks.freeEntry(env, slot.Ref())
+				if freed++; freed%keysPerYield == 0 {
+					pacer.Yield()
+				}
+			}
+			if excused := d.excusedPerKey * int64(p.table.Len()); excused != 0 {
+				ks.heap.Excuse(-excused)
+			}
+			p.table.Clear(env.Mem)
+			p.deadlines.Clear(env.Mem)
 		}
 	}
 }
@@ -150,21 +169,18 @@ func (ks *Keyspace) Summarize(db int) Summary {
 		return Summary{}
 	}
 	var s Summary
-	var high, low, carry uint64
-	for i := range d.parts {
-		p := &d.parts[i]
+	var sum tally
+	for i := range numShards {
 		ks.shards[i].mu.Lock()
 		if d.index != retired {
-			s.Keys += p.table.Len()
-			s.Volatile += int(p.volatile)
-			s.Timed += int(p.timed)
-			low, carry = bits.Add64(low, p.sumLow, 0)
-			high += p.sumHigh + carry
+			keys, t := d.shownIn(i)
+			s.Keys, s.Volatile, s.Timed = s.Keys+keys, s.Volatile+int(t.volatile), s.Timed+int(t.timed)
+			sum.add(t)
 		}
 		ks.shards[i].mu.Unlock()
 	}
 	if s.Volatile > 0 {
-		mean, _ := bits.Div64(high, low, uint64(s.Volatile))
+		mean, _ := bits.Div64(sum.sumHigh, sum.sumLow, uint64(s.Volatile))
 		s.MeanTTL = max(0, int64(mean)-ks.now.Load())
 	}
 	return s

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 // effects turns a transaction's changes into commands for the journal. A whole
@@ -82,6 +83,20 @@ func (fx *effects) delete(db int, name []byte) {
 	if fx.on.Load() {
 		fx.record.Command(db, "DEL", 1)
 		fx.record.Arg(name)
+	}
+}
+
+func (fx *effects) trim(slots slot.Set) {
+	if !fx.on.Load() {
+		return
+	}
+	ranges := slots.Ranges()
+	fx.record.Command(0, "TRIMSLOTS", 2+2*len(ranges))
+	fx.record.Word("RANGES")
+	fx.record.Int(int64(len(ranges)))
+	for _, r := range ranges {
+		fx.record.Int(int64(r.First))
+		fx.record.Int(int64(r.Last))
 	}
 }
 

@@ -54,13 +54,17 @@ func (tx *Tx) AnnounceExpiry(k Key, before, after Expiry) {
 }
 
 func (tx *Tx) announce(e notify.Event, k Key) {
-	tx.Spend(eventCost + len(k.Name))
-	tx.events.log.Add(tx.openLog(), e, tx.named(k))
+	if !tx.ks.hides(k.position()) {
+		tx.Spend(eventCost + len(k.Name))
+		tx.events.log.Add(tx.openLog(), e, tx.named(k))
+	}
 }
 
 func (tx *Tx) announceField(e notify.Event, k Key, field []byte) {
-	tx.Spend(eventCost + len(k.Name) + len(field))
-	tx.events.log.AddField(tx.openLog(), e, tx.named(k), field)
+	if !tx.ks.hides(k.position()) {
+		tx.Spend(eventCost + len(k.Name) + len(field))
+		tx.events.log.AddField(tx.openLog(), e, tx.named(k), field)
+	}
 }
 
 // announceLoss is for a caller that holds the shard, and so must not step aside.
@@ -100,7 +104,7 @@ func (tx *Tx) announceRename(from, to Key) {
 // announceCell comes before a cell is stored, which is after its handler has named what it did.
 // So it puts the key's coming and going in their places around that.
 func (tx *Tx) announceCell(c *openCell) {
-	if tx.notifies() {
+	if tx.notifies() && !tx.ks.hides(c.key.position()) {
 		tx.announceAround(c)
 	}
 }

@@ -42,6 +42,7 @@ const (
 // keys would have passed it. A pool of candidates would need each looked up again.
 type evictor struct {
 	shard   int
+	census  census // by slot
 	victims []evictee
 	freed   int64 // in all, at least
 
@@ -87,7 +88,10 @@ func (tx *Tx) evictUntil(hasRoom func() bool) (result evictionResult) {
 		if tx.ks.held.Load() {
 			return obstructed
 		}
-		switch eligible, pinned := tx.evictFromNextShard(hasRoom); {
+		if !tx.chooseShard() {
+			return nothingLeft
+		}
+		switch eligible, pinned := tx.evictFromShard(hasRoom); {
 		case pinned:
 			result = obstructed
 		case eligible:
@@ -97,10 +101,9 @@ func (tx *Tx) evictUntil(hasRoom func() bool) (result evictionResult) {
 	return result
 }
 
-// evictFromNextShard reports whether the shard has keys that may be evicted, and whether it met only pinned ones.
-func (tx *Tx) evictFromNextShard(hasRoom func() bool) (eligible, pinned bool) {
+// evictFromShard reports whether the shard has keys that may be evicted, and whether it met only pinned ones.
+func (tx *Tx) evictFromShard(hasRoom func() bool) (eligible, pinned bool) {
 	ev := &tx.evictor
-	ev.shard = (ev.shard + 1) % numShards
 	ev.renew(tx.usage, tx.now)
 	tx.Spend(keyCost + len(ev.victims)*keyCost + sampleKeys*keyCost/8)
 	tx.visit(ev.shard)
@@ -109,19 +112,23 @@ func (tx *Tx) evictFromNextShard(hasRoom func() bool) (eligible, pinned bool) {
 	ev.victims = ev.victims[:0]
 	keys, ranked := tx.eligibleKeys(), ev.ranked
 	if keys == 0 {
+		ev.census.uses = 0
 		return false, false
 	}
 	// Each database gives the same share of its keys.
 	from, span := rand.N(table.End), table.Hash(int(table.End)*min(keys, sampleKeys)/keys+1)
+	start := startOf(ev.shard, 0)
 	for i := range tx.ks.dbs {
 		switch d := tx.ks.dbs[i].Load(); {
 		case tx.eligibleIn(d) == 0:
-		case tx.usage.VolatileOnly && int(d.parts[ev.shard].volatile) < tx.eligibleIn(d)/rareVolatile:
-			tx.sampleByDeadline(d)
+		case d.racks != nil:
+			tx.sampleRack(d, (tx.eligibleIn(d)*min(keys, sampleKeys)+keys-1)/keys)
+		case tx.hasRareVolatile(d.part(start)):
+			tx.sampleByDeadline(d, start)
 		default:
-			tx.sample(d, from, min(from+span, table.End))
+			tx.sample(d, start, from, min(from+span, table.End))
 			if from+span > table.End {
-				tx.sample(d, 0, min(from+span-table.End, from))
+				tx.sample(d, start, 0, min(from+span-table.End, from))
 			}
 		}
 	}
@@ -139,32 +146,39 @@ func (tx *Tx) eligibleKeys() (keys int) {
 }
 
 func (tx *Tx) eligibleIn(d *database) int {
-	if d == nil || tx.usage.VolatileOnly && d.parts[tx.evictor.shard].volatile == 0 {
+	if d == nil {
 		return 0
 	}
-	return d.parts[tx.evictor.shard].table.Len()
+	keys, t := d.shownIn(tx.evictor.shard)
+	if tx.usage.VolatileOnly && (t.volatile == 0 || d.racks != nil) {
+		return int(t.volatile)
+	}
+	return keys
+}
+
+func (tx *Tx) hasRareVolatile(p *part) bool {
+	return tx.usage.VolatileOnly && int(p.volatile) < p.table.Len()/rareVolatile
 }
 
 // sampleByDeadline samples a range that has, or had, a deadline. It corrects the index, so as not to be misled again.
-func (tx *Tx) sampleByDeadline(d *database) {
-	shard := tx.evictor.shard
-	p := &d.parts[shard]
-	if p.deadlines == nil || p.deadlines.Earliest(tx.heap) == deadline.Never {
+func (tx *Tx) sampleByDeadline(d *database, start position) {
+	p := d.part(start)
+	if p.deadlines.Earliest(tx.heap) == deadline.Never {
 		return // a job has yet to schedule its key
 	}
 	r, ranked := p.deadlines.RandomRange(tx.heap), tx.evictor.ranked
-	if tx.sample(d, r.From, r.To); tx.evictor.ranked == ranked && len(tx.visited.jobs) == 0 {
-		earliest, _ := tx.survey(p, shard, r, 0, nil)
+	if tx.sample(d, start, r.From, r.To); tx.evictor.ranked == ranked && len(tx.visited.jobs) == 0 {
+		earliest, _ := tx.survey(p, start, r, 0, nil)
 		p.deadlines.Set(tx.heap, r, earliest)
 	}
 }
 
-func (tx *Tx) sample(d *database, from, to table.Hash) {
+func (tx *Tx) sample(d *database, start position, from, to table.Hash) {
 	ev := &tx.evictor
 	var e entry
-	for slot := range d.parts[ev.shard].table.Walk(tx.heap, from, to) {
+	for slot := range d.part(start).table.Walk(tx.heap, from, to) {
 		ev.examined++
-		pos := positionOf(ev.shard, slot.Hash())
+		pos := start.with(slot.Hash())
 		if tx.visited.pinnerOf(pos) != nil {
 			continue
 		}

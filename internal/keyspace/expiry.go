@@ -110,21 +110,18 @@ func (tx *Tx) scheduleParts(k Key) {
 
 // schedule has the sweeper visit a position once a deadline has passed. The caller holds the shard.
 func (tx *Tx) schedule(d *database, pos position, at clock.Time) {
-	p := &d.parts[pos.shard()]
-	if p.deadlines == nil {
-		p.deadlines = new(deadline.Index)
-	}
+	p := d.part(pos)
 	p.deadlines.Add(tx.cache, pos.hash(), at, p.table.Len())
-	if p.due.lower(at) && d.due.lower(at) {
+	if p.due.lower(at) && (d.racks == nil || d.racks[pos.shard()].due.lower(at)) && d.due.lower(at) {
 		tx.ks.sweeper.wakeAfter(at)
 	}
 }
 
 // fitDeadlines keeps a part's index in step with its table, after a key came or went.
-func (tx *Tx) fitDeadlines(p *part, shard int) {
-	for p.deadlines != nil && p.deadlines.NeedsFit(p.table.Len()) {
+func (tx *Tx) fitDeadlines(p *part, in position) {
+	for p.deadlines.NeedsFit(p.table.Len()) {
 		p.deadlines.Fit(tx.cache, p.table.Len(), func(r deadline.Range) clock.Time {
-			earliest, _ := tx.survey(p, shard, r, 0, nil)
+			earliest, _ := tx.survey(p, in, r, 0, nil)
 			return earliest
 		})
 	}
@@ -132,12 +129,12 @@ func (tx *Tx) fitDeadlines(p *part, shard int) {
 
 // survey appends to expired the keys in a range that have expired by now, in
 // whole or in part, and returns a bound on what will be left.
-func (tx *Tx) survey(p *part, shard int, r deadline.Range, now clock.Time, expired []victim) (clock.Time, []victim) {
+func (tx *Tx) survey(p *part, in position, r deadline.Range, now clock.Time, expired []victim) (clock.Time, []victim) {
 	earliest := deadline.Never
 	var e entry
 	for slot := range p.table.Walk(tx.heap, r.From, r.To) {
-		pos := positionOf(shard, slot.Hash())
-		if tx.ks.shards[shard].pinnerOf(pos) != nil {
+		pos := in.with(slot.Hash())
+		if tx.ks.shards[pos.shard()].pinnerOf(pos) != nil {
 			earliest = now // not ours to read, so look again soon
 			continue
 		}

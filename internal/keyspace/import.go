@@ -2,13 +2,13 @@ package keyspace
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/clock"
-	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -39,8 +39,8 @@ type Feeder struct {
 // A feed is one feeder's share of a database.
 type feed struct {
 	db        int
-	piles     [numShards]table.Pile
-	deadlines [numShards]bool // whether any key in the pile has one, or a part that does
+	piles     []table.Pile // one for each part
+	deadlines []bool       // whether any key in the pile has one, or a part that does
 }
 
 // NewImport returns an empty import, which must be committed or discarded.
@@ -58,7 +58,7 @@ func (im *Import) NewFeeder() *Feeder {
 func (f *Feeder) Add(db int, name []byte, v *Whole) {
 	if f.last == nil || f.last.db != db {
 		if f.dbs[db] == nil {
-			f.dbs[db] = &feed{db: db}
+			f.dbs[db] = &feed{db, make([]table.Pile, f.ks.numParts()), make([]bool, f.ks.numParts())}
 		}
 		f.last = f.dbs[db]
 	}
@@ -84,9 +84,9 @@ func (f *Feeder) Add(db int, name []byte, v *Whole) {
 	copy(e.payload(), payload)
 
 	pos := f.ks.Key(name).position()
-	f.last.piles[pos.shard()].Add(c, pos.hash(), ref)
+	f.last.piles[f.ks.indexOf(pos)].Add(c, pos.hash(), ref)
 	if v.Expiry != NoExpiry || t.isCollection(timed) {
-		f.last.deadlines[pos.shard()] = true
+		f.last.deadlines[f.ks.indexOf(pos)] = true
 	}
 }
 
@@ -116,7 +116,7 @@ func (im *Import) Commit() error {
 	for _, f := range im.feeders {
 		for db := range f.dbs {
 			if dbs[db] == nil {
-				dbs[db] = newDatabase(db)
+				dbs[db] = im.ks.newDatabase(db)
 			}
 		}
 	}
@@ -134,6 +134,7 @@ func (im *Import) Commit() error {
 	for i, d := range dbs {
 		tx.breakWatchesOn(i, d)
 		if im.ks.dbs[i].Store(d); d != nil {
+			im.ks.applyHiding(d)
 			im.ks.sweeper.wakeAfter(d.due.get())
 		}
 	}
@@ -154,7 +155,7 @@ func (im *Import) build(dbs []*database) error {
 					if d == nil {
 						continue
 					}
-					if err := im.buildPart(f.Env, d, int(shard)); err != nil {
+					if err := im.buildShard(f.Env, d, int(shard)); err != nil {
 						repeated.Store(&err)
 					}
 				}
@@ -168,11 +169,22 @@ func (im *Import) build(dbs []*database) error {
 	return nil
 }
 
-func (im *Import) buildPart(env *value.Env, d *database, shard int) error {
+// buildShard goes on after an error, so that every entry is either in a table or freed.
+func (im *Import) buildShard(env *value.Env, d *database, shard int) (err error) {
+	for bay := range d.partsPerShard() {
+		err = cmp.Or(im.buildPart(env, d, d.indexOf(startOf(shard, bay))), err)
+	}
+	if d.racks != nil {
+		d.sumRack(shard, allBays, 0)
+	}
+	return err
+}
+
+func (im *Import) buildPart(env *value.Env, d *database, index int) error {
 	piles, hasDeadlines := make([]*table.Pile, 0, 16), false
 	for _, f := range im.feeders {
 		if feed := f.dbs[d.index]; feed != nil {
-			piles, hasDeadlines = append(piles, &feed.piles[shard]), hasDeadlines || feed.deadlines[shard]
+			piles, hasDeadlines = append(piles, &feed.piles[index]), hasDeadlines || feed.deadlines[index]
 		}
 	}
 	nameOf := func(ref mem.Ref) []byte {
@@ -185,7 +197,7 @@ func (im *Import) buildPart(env *value.Env, d *database, shard int) error {
 		defer im.ks.freePile(env, &sorted)
 		return fmt.Errorf("key %.200q comes twice in database %d", nameOf(ref), d.index)
 	}
-	p := &d.parts[shard]
+	p := &d.parts[index]
 	p.table.Build(env.Mem, sorted.Slots())
 	sorted.Free(env.Mem)
 	if hasDeadlines {
@@ -198,7 +210,6 @@ func (im *Import) buildPart(env *value.Env, d *database, shard int) error {
 // indexDeadlines counts and lists the deadlines of a part that has just been built.
 func (p *part) indexDeadlines(c *mem.Cache) {
 	var e entry
-	p.deadlines = new(deadline.Index)
 	for slot := range p.table.Walk(c.Heap(), 0, table.End) {
 		e.load(c.Heap(), slot.Ref())
 		if expiry := e.expiry(); expiry != NoExpiry {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/radix"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 // A job is a transaction that holds its keys by pins instead of locks. Nobody
@@ -65,6 +66,14 @@ func (j *job) overlaps(other *job) bool {
 		j, other = other, j
 	}
 	return slices.ContainsFunc(j.positions, other.pins)
+}
+
+// mayUse reports whether the job has, or may come to have, a key in some slots.
+func (j *job) mayUse(slots slot.Set) bool {
+	return j.claims != nil || slices.ContainsFunc(slots.Ranges(), func(r slot.Range) bool {
+		i, _ := slices.BinarySearch(j.positions, startOfSlot(r.First))
+		return i < len(j.positions) && j.positions[i].slot() <= r.Last
+	})
 }
 
 // pinnerOf returns the job that has pinned a position, or nil.

@@ -6,6 +6,9 @@
 // journals what changed. Handing commands to the shards' own threads would cost
 // a hop for each, and a scheduler for those with several keys.
 //
+// In a cluster, a position starts with the key's slot instead. A database then has a table for
+// each slot, and 64 slots share a shard. So a slot is counted, listed or dropped without a look at any other.
+//
 // A mutex is only ever held for a short step. A transaction that turns out long
 // becomes a job: it pins its keys, lets go of its shards and leaves its event
 // loop. Only those who need a pinned key wait for it, and they too leave their loop.
@@ -38,6 +41,8 @@ type Options struct {
 	Heap      *mem.Heap
 	Clock     clock.Clock
 	Databases int
+	// BySlot keeps each hash slot's keys apart, as a node of a cluster needs them.
+	BySlot bool
 	// Types are those of all kinds of value but strings.
 	Types []*value.Type
 	// Journal receives every change, until StopRecording. If it is nil, nothing is recorded.
@@ -58,11 +63,12 @@ type Keyspace struct {
 	stopping <-chan struct{}
 	publish  Publisher
 	seed     maphash.Seed
-	dbs      []atomic.Pointer[database] // nil until written to; replaced only under all shards
-	usage    atomic.Pointer[UsagePolicy]
-	limits   atomic.Pointer[value.Limits]
-	types    [value.NumKinds]*value.Type
-	now      atomic.Int64
+	layout
+	dbs    []atomic.Pointer[database] // nil until written to; replaced only under all shards
+	usage  atomic.Pointer[UsagePolicy]
+	limits atomic.Pointer[value.Limits]
+	types  [value.NumKinds]*value.Type
+	now    atomic.Int64
 	// firstToken is the lowest that may be given, by the clock at the start.
 	firstToken Token
 	// recording changes only while no transaction is writing.
@@ -97,12 +103,13 @@ type Keyspace struct {
 	limit        memoryLimit
 	evicted      atomic.Int64
 	changes      atomic.Int64
+	flushes      atomic.Int64
 	expired      atomic.Int64
 	expiredParts atomic.Int64
 	background   sync.WaitGroup
 }
 
-// A shard guards one part of every database.
+// A shard guards one part of every database, or a rack of them.
 type shard struct {
 	mu        sync.Mutex
 	jobs      []*job         // those that have pinned a key here
@@ -110,7 +117,10 @@ type shard struct {
 	waiting   map[position][]*queue
 	watches   map[position]*watchedKey
 	lastToken Token
+	hiding    atomic.Uint64 // see [Tx.HideSlots]
 }
+
+func (s *shard) hidden() bays { return bays(s.hiding.Load()) }
 
 // New returns an empty keyspace.
 func New(opts Options) *Keyspace {
@@ -123,6 +133,9 @@ func New(opts Options) *Keyspace {
 		latency:  opts.Latency,
 		seed:     maphash.MakeSeed(),
 		dbs:      make([]atomic.Pointer[database], opts.Databases),
+	}
+	if opts.BySlot {
+		ks.layout = layout{bayBits}
 	}
 	ks.usage.Store(new(UsagePolicy))
 	ks.limits.Store(new(value.Limits))

@@ -1,6 +1,7 @@
 package keyspace_test
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -15,6 +16,16 @@ import (
 )
 
 const databases = 3
+
+var bySlot = flag.Bool("by-slot", false, "keep keys by slot in every test")
+
+// inBothLayouts runs a test with keys by hash, and by slot.
+func inBothLayouts(t *testing.T, test func(t *testing.T, layout func(*keyspace.Options))) {
+	t.Run("by hash", func(t *testing.T) { test(t, func(*keyspace.Options) {}) })
+	t.Run("by slot", func(t *testing.T) { test(t, slotted) })
+}
+
+func slotted(o *keyspace.Options) { o.BySlot = true }
 
 // A fixture is a keyspace on a manual clock.
 type fixture struct {
@@ -31,7 +42,7 @@ type testingT interface {
 
 func newFixture(t testingT, changes ...func(*keyspace.Options)) *fixture {
 	f := &fixture{heap: mem.NewHeap(), clock: clock.NewManual(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))}
-	opts := keyspace.Options{Heap: f.heap, Clock: f.clock, Databases: databases}
+	opts := keyspace.Options{Heap: f.heap, Clock: f.clock, Databases: databases, BySlot: *bySlot}
 	for _, change := range changes {
 		change(&opts)
 	}

@@ -60,13 +60,13 @@ func (ks *Keyspace) used() int64 {
 // their size is not known, and they count until they are freed. The caller holds every shard.
 func (ks *Keyspace) excuseFlushed(flushed []*database) {
 	for i := range ks.dbs {
-		if ks.dbs[i].Load().size() > 0 {
+		if ks.dbs[i].Load().stored() > 0 {
 			return
 		}
 	}
 	keys := 0
 	for _, d := range flushed {
-		keys += d.size()
+		keys += d.stored()
 	}
 	perKey := max(0, ks.used()) / int64(max(1, keys))
 	for _, d := range flushed {

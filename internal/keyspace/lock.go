@@ -131,10 +131,15 @@ func (tx *Tx) lockEverything() {
 		}
 		return
 	}
+	tx.lockAllAfter(func(j *job) bool { return j.writes || tx.Writes })
+}
+
+// lockAllAfter takes all shards once there is no job that conflicts.
+func (tx *Tx) lockAllAfter(conflicts func(*job) bool) {
 	tx.listAllShards()
 	for {
 		tx.queueForShards()
-		blocker := tx.findJob(func(j *job) bool { return j.writes || tx.Writes })
+		blocker := tx.findJob(conflicts)
 		if blocker == nil {
 			return
 		}

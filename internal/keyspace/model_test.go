@@ -28,7 +28,7 @@ type machine struct {
 }
 
 var (
-	modelNames = []string{"a", "b", "c", "", strings.Repeat("n", 255), strings.Repeat("n", 256)}
+	modelNames = []string{"a", "{a}b", "c", "", strings.Repeat("n", 255), strings.Repeat("n", 256)}
 	anyName    = rapid.SampledFrom(modelNames)
 	anyDB      = rapid.IntRange(0, databases-1)
 	// Lengths lie on both sides of each change of layout.
@@ -41,9 +41,11 @@ func drawValue(t *rapid.T) []byte {
 	return value
 }
 
-func TestAgainstModel(t *testing.T) {
+func TestAgainstModel(t *testing.T) { inBothLayouts(t, testAgainstModel) }
+
+func testAgainstModel(t *testing.T, layout func(*keyspace.Options)) {
 	rapid.Check(t, func(t *rapid.T) {
-		f := newFixture(t)
+		f := newFixture(t, layout)
 		m := &machine{f: f, w: f.newWorker()}
 		for db := range m.model {
 			m.model[db] = map[string]item{}

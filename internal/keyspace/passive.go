@@ -48,7 +48,7 @@ func (tx *Tx) removeHidden(k Key) {
 		return
 	}
 	tx.visit(pos.shard())
-	if tx.search(&d.parts[pos.shard()], k, &tx.found); tx.found.exists() {
+	if tx.search(d.part(pos), k, &tx.found); tx.found.exists() {
 		tx.expire(d, pos, &tx.found)
 	}
 	tx.depart()

@@ -19,6 +19,8 @@ const (
 	valueLead  = 10
 	memberLead = 2
 	stride     = 4
+	// rackLead is how many keys are added between two of the further links that a key has by slot.
+	rackLead = 3
 
 	cacheLine = 64
 )
@@ -30,6 +32,8 @@ type Prefetcher struct {
 	ks                       *Keyspace
 	chains                   []chain
 	entries, values, members int // how many chains have got that far
+	// By slot, there are too many parts and directories to stay in the cache, so a chain starts with those.
+	links, slots int
 }
 
 // A chain is the look-ahead for one key. If its part has the same version once
@@ -66,7 +70,25 @@ func (p *Prefetcher) Add(db int, keys []Key, member []byte) {
 		}
 		p.chains = p.chains[:len(p.chains)+1]
 		c, pos := &p.chains[len(p.chains)-1], keys[i].position()
-		c.part, c.hash, c.member = &d.parts[pos.shard()], pos.hash(), memberHash
+		c.part, c.hash, c.member = d.part(pos), pos.hash(), memberHash
+		if d.racks == nil {
+			c.version = c.part.version.Load()
+			c.probe = c.part.table.PrefetchSlot(p.ks.heap, c.hash)
+		} else {
+			mem.PrefetchValue(c.part)
+			p.reachSlots(len(p.chains)-rackLead, len(p.chains)-2*rackLead)
+		}
+	}
+}
+
+// reachSlots takes some chains as far as their directories, and some to their slots.
+func (p *Prefetcher) reachSlots(links, slots int) {
+	for ; p.links < links; p.links++ {
+		c := &p.chains[p.links]
+		c.part.table.PrefetchLink(p.ks.heap, c.hash)
+	}
+	for ; p.slots < slots; p.slots++ {
+		c := &p.chains[p.slots]
 		c.version = c.part.version.Load()
 		c.probe = c.part.table.PrefetchSlot(p.ks.heap, c.hash)
 	}
@@ -81,6 +103,9 @@ func (p *Prefetcher) Advance(n int) {
 
 func (p *Prefetcher) advance(n int) {
 	h := p.ks.heap
+	if p.ks.BySlot() && p.slots < len(p.chains) {
+		p.reachSlots(len(p.chains), len(p.chains))
+	}
 	due := func(done *int, lead int) []chain {
 		from := *done
 		*done = min(len(p.chains), n+lead)
@@ -177,7 +202,7 @@ func (tx *Tx) prefetchNext() {
 	probe := &tx.probes[tx.next%len(tx.probes)]
 	probe.PrefetchItem(tx.heap)
 	if d, pos := tx.ks.dbs[tx.DB].Load(), tx.ahead[tx.next].position(); d != nil {
-		*probe = d.parts[pos.shard()].table.PrefetchSlot(tx.heap, pos.hash())
+		*probe = d.part(pos).table.PrefetchSlot(tx.heap, pos.hash())
 	}
 	tx.next++
 }

@@ -94,7 +94,7 @@ func (ks *Keyspace) reclaimPending() {
 func (ks *Keyspace) freeLater(flushed []*database) {
 	var keys int64
 	for _, d := range flushed {
-		keys += int64(d.size())
+		keys += int64(d.stored())
 	}
 	ks.reclaimer.objects.pending.Add(keys)
 	ks.background.Go(func() {

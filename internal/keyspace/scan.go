@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -17,8 +18,14 @@ const (
 	randomSample = 16
 )
 
-// A Cursor is how far a scan has got. Scans start and end at 0, and cursors stay below 2^34.
+// A Cursor is how far a scan has got: the index of a part, above a hash. Scans start
+// and end at 0, and cursors stay below 2^34, or 2^40 by slot.
 type Cursor uint64
+
+func cursorAt(part int, hash table.Hash) Cursor { return Cursor(part)<<table.HashBits + Cursor(hash) }
+
+func (c Cursor) part() int        { return int(c >> table.HashBits) }
+func (c Cursor) hash() table.Hash { return table.Hash(c) % table.End }
 
 // A nameBatch holds copies of names, so that the caller can work on them without a lock.
 type nameBatch struct {
@@ -35,11 +42,22 @@ type batchedKey struct {
 // none or is open-ended, and returns where to go on. A scan from start to end visits every key that
 // exists throughout, and none twice. It goes shard by shard, and holds no lock during visit.
 func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
-	return Cursor(tx.scan(position(cursor)%endPosition, endPosition, count, visit) % endPosition)
+	end := cursorAt(tx.ks.numParts(), 0)
+	return tx.scan(cursor%end, end, count, visit) % end
 }
 
-// scan returns the position of the first key that it did not look at, or end.
-func (tx *Tx) scan(pos, end position, count int, visit func(name []byte, kind value.Kind)) position {
+// ScanSlot is Scan for the keys of one slot, in a keyspace that is by slot.
+func (tx *Tx) ScanSlot(s slot.Slot, cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
+	part := tx.ks.indexOf(startOfSlot(s))
+	end := cursorAt(part+1, 0)
+	if next := tx.scan(max(cursor, cursorAt(part, 0)), end, count, visit); next < end {
+		return next
+	}
+	return 0
+}
+
+// scan returns the cursor of the first key that it did not look at, or end.
+func (tx *Tx) scan(pos, end Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	if tx.Open {
 		tx.claimEverything()
 	}
@@ -65,39 +83,41 @@ func (tx *Tx) scan(pos, end position, count int, visit func(name []byte, kind va
 }
 
 // scanStep copies the live ones of about limit keys from one shard, and returns where it stopped.
-func (tx *Tx) scanStep(pos, end position, limit int) (next position, seen int) {
-	shard := pos.shard()
-	tx.visitSettled(shard)
+func (tx *Tx) scanStep(from, end Cursor, limit int) (next Cursor, seen int) {
+	shard := tx.ks.startOfPart(from.part()).shard()
+	tx.visitSettled(shard, func(*job) bool { return true })
 	defer tx.depart()
-	next = min(end, positionOf(shard+1, 0))
 	d := tx.ks.dbs[tx.DB].Load()
-	if d == nil || d.parts[shard].table.Len() == 0 {
-		return next, 0
-	}
-
 	var e entry
-	batch, last := &tx.batch, table.End
-	for slot := range d.parts[shard].table.Walk(tx.heap, pos.hash(), table.Hash(next-positionOf(shard, 0))) {
-		// A cursor cannot point between keys with the same hash.
-		if slot.Hash() != last && (seen >= limit || len(batch.bytes) >= scanStepBytes) {
-			return positionOf(shard, slot.Hash()), seen
+	batch := &tx.batch
+	for start := range tx.shownParts(d, shard) {
+		part, last := d.indexOf(start), table.End
+		first, past := max(from, cursorAt(part, 0)), min(end, cursorAt(part+1, 0))
+		if first >= past {
+			continue
 		}
-		last = slot.Hash()
-		seen++
-		if e.load(tx.heap, slot.Ref()); !e.expiredAt(tx.now) {
-			batch.bytes = append(batch.bytes, e.name()...)
-			batch.keys = append(batch.keys, batchedKey{len(batch.bytes), e.kind()})
+		for item := range d.parts[part].table.Walk(tx.heap, first.hash(), table.Hash(past-cursorAt(part, 0))) {
+			// A cursor cannot point between keys with the same hash.
+			if item.Hash() != last && (seen >= limit || len(batch.bytes) >= scanStepBytes) {
+				return cursorAt(part, item.Hash()), seen
+			}
+			last = item.Hash()
+			seen++
+			if e.load(tx.heap, item.Ref()); !e.expiredAt(tx.now) {
+				batch.bytes = append(batch.bytes, e.name()...)
+				batch.keys = append(batch.keys, batchedKey{len(batch.bytes), e.kind()})
+			}
 		}
 	}
-	return next, seen
+	return min(end, cursorAt((shard+1)*tx.ks.partsPerShard(), 0)), seen
 }
 
-// visitSettled is visit for reading a whole shard, in which no job may be halfway through a write.
-func (tx *Tx) visitSettled(shard int) {
+// visitSettled is visit for reading whole parts, in which no job that matters may be halfway through a write.
+func (tx *Tx) visitSettled(shard int, matters func(*job) bool) {
 	for {
 		tx.visit(shard)
 		jobs := tx.ks.shards[shard].jobs
-		i := slices.IndexFunc(jobs, func(j *job) bool { return j.writes && j != tx.job })
+		i := slices.IndexFunc(jobs, func(j *job) bool { return j.writes && j != tx.job && matters(j) })
 		if i < 0 {
 			return
 		}
@@ -115,12 +135,21 @@ func (tx *Tx) RandomKey() (name []byte, found bool) {
 			name = append(name[:0], candidate...)
 		}
 	}
-	for {
-		start := rand.N(endPosition)
-		for _, leg := range [][2]position{{start, endPosition}, {0, start}} {
+	sample := func(first, past Cursor) {
+		start := first + rand.N(past-first)
+		for _, leg := range [][2]Cursor{{start, past}, {first, start}} {
 			for pos, end := leg[0], leg[1]; pos < end && offered < randomSample; {
 				pos = tx.scan(pos, end, randomSample-offered, offer)
 			}
+		}
+	}
+	for {
+		if tx.ks.BySlot() {
+			part := tx.drawPart()
+			sample(cursorAt(part, 0), cursorAt(part+1, 0))
+		}
+		if offered == 0 {
+			sample(0, cursorAt(tx.ks.numParts(), 0))
 		}
 		if offered > 0 || tx.Open || tx.isEmpty() {
 			return name, offered > 0
@@ -134,9 +163,9 @@ func (tx *Tx) isEmpty() bool {
 	if tx.Size() == 0 {
 		return true
 	}
-	parts := &tx.ks.dbs[tx.DB].Load().parts
-	for i := range parts {
-		if parts[i].due.get() < tx.now {
+	d := tx.ks.dbs[tx.DB].Load()
+	for i := range numShards {
+		if d.dueIn(i).get() < tx.now {
 			return true
 		}
 	}

@@ -26,7 +26,7 @@ func (tx *Tx) find(k Key) *entry {
 		tx.preserve(k)
 	}
 	pos := k.position()
-	p := &d.parts[pos.shard()]
+	p := d.part(pos)
 	tx.visit(pos.shard())
 	ref, known := tx.hinted(p, pos.hash())
 	if known && ref != 0 {
@@ -160,23 +160,22 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, wasTimed bool, e *en
 	pos := k.position()
 	tx.visit(pos.shard())
 	d := tx.ks.writable(tx.dbOf(k))
-	p := &d.parts[pos.shard()]
+	p := d.part(pos)
 	if oldRef != e.ref {
 		p.replace(tx.cache, pos.hash(), oldRef, e.ref)
 	}
-	if wasTimed {
-		p.timed--
+	timed, expiry := oneIf(e.isTimed())-oneIf(wasTimed), e.expiry()
+	p.timed += timed
+	if d.racks != nil {
+		tx.noteInRack(d, pos, int(oneIf(oldRef == 0)), timed, oldExpiry, expiry)
 	}
-	if e.isTimed() {
-		p.timed++
-	}
-	if expiry := e.expiry(); expiry != oldExpiry {
+	if expiry != oldExpiry {
 		p.recount(oldExpiry, expiry)
 		if expiry != NoExpiry && (oldExpiry == NoExpiry || expiry < oldExpiry) {
 			tx.schedule(d, pos, expiry.Time())
 		}
 	}
-	tx.fitDeadlines(p, pos.shard())
+	tx.fitDeadlines(p, pos)
 	tx.depart()
 }
 
@@ -191,13 +190,22 @@ func (tx *Tx) remove(k Key) {
 
 // unlink is remove for a caller that holds the shard.
 func (tx *Tx) unlink(d *database, pos position, e *entry) {
-	p, ref := &d.parts[pos.shard()], e.ref
-	p.recount(e.expiry(), NoExpiry)
-	if e.isTimed() {
-		p.timed--
-	}
+	p, ref := d.part(pos), e.ref
+	expiry, timed := e.expiry(), oneIf(e.isTimed())
+	p.recount(expiry, NoExpiry)
+	p.timed -= timed
 	tx.cache.Free(ref, len(e.b))
 	e.ref = 0
 	p.replace(tx.cache, pos.hash(), ref, 0)
-	tx.fitDeadlines(p, pos.shard())
+	if d.racks != nil {
+		tx.noteInRack(d, pos, -1, -timed, expiry, NoExpiry)
+	}
+	tx.fitDeadlines(p, pos)
+}
+
+func oneIf(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -20,7 +20,7 @@ const (
 
 // The sweeper removes keys when they expire, whether or not anybody reads them.
 //
-// Each part, each database and the sweeper itself has a due time. A writer
+// Each part, rack and database and the sweeper itself has a due time. A writer
 // lowers them in that order. The sweeper resets them in the opposite order, then
 // lowers each to what it finds beneath, so no deadline slips between the two.
 type sweeper struct {
@@ -116,24 +116,24 @@ func (s *sweeper) sweepUntilDone() {
 	}
 }
 
-// sweepDatabase visits each part that is due once, and returns when the database is next due.
+// sweepDatabase visits each shard that is due once, and returns when the database is next due.
 func (s *sweeper) sweepDatabase(d *database, now clock.Time) clock.Time {
 	if d.due.get() < now {
 		d.due.set(deadline.Never)
-		for shard := range d.parts {
-			p := &d.parts[shard]
-			if p.due.get() < now {
-				s.sweepPart(d, shard, now)
+		for shard := range numShards {
+			due := d.dueIn(shard)
+			if due.get() < now {
+				s.sweepShard(d, shard, now)
 				s.sweepPartial()
 			}
-			d.due.lower(p.due.get())
+			d.due.lower(due.get())
 		}
 	}
 	return d.due.get()
 }
 
-func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
-	tx, e, p := s.tx, &s.tx.found, &d.parts[shard]
+func (s *sweeper) sweepShard(d *database, shard int, now clock.Time) {
+	tx := s.tx
 	// Whoever queues for all the shards would otherwise trail the sweeper, and wait at each.
 	tx.ks.openEnded.Lock()
 	tx.visit(shard)
@@ -141,13 +141,28 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 	tx.ks.openEnded.Unlock()
 	defer tx.depart()
 	if d.index == retired {
-		p.due.set(deadline.Never)
+		d.dueIn(shard).set(deadline.Never)
 		return
 	}
-	for i := 0; i < rangesPerVisit && p.deadlines.Earliest(tx.heap) < now; i++ {
+	next, ranges := deadline.Never, rangesPerVisit
+	for start := range tx.shownParts(d, shard) {
+		due := &d.part(start).due
+		if due.get() < now && ranges > 0 {
+			ranges = s.sweepPart(d, start, now, ranges)
+		}
+		next = min(next, due.get())
+	}
+	d.dueIn(shard).set(next)
+	tx.tellNewsOfVisit()
+}
+
+// sweepPart looks through some ranges at most, and returns how many of them it did not need.
+func (s *sweeper) sweepPart(d *database, start position, now clock.Time, ranges int) int {
+	tx, e, p := s.tx, &s.tx.found, d.part(start)
+	for ; ranges > 0 && p.deadlines.Earliest(tx.heap) < now; ranges-- {
 		r := p.deadlines.EarliestRange(tx.heap)
 		var earliest clock.Time
-		earliest, s.victims = tx.survey(p, shard, r, now, s.victims[:0])
+		earliest, s.victims = tx.survey(p, start, r, now, s.victims[:0])
 		p.deadlines.Set(tx.heap, r, earliest)
 		for _, v := range s.victims {
 			if e.load(tx.heap, v.ref); e.expiredAt(now) {
@@ -158,7 +173,7 @@ func (s *sweeper) sweepPart(d *database, shard int, now clock.Time) {
 		}
 	}
 	p.due.set(p.deadlines.Earliest(tx.heap))
-	tx.tellNewsOfVisit()
+	return ranges
 }
 
 // sweepPartial lets a look at each key remove some of its expired parts. If more are left,

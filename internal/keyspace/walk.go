@@ -22,9 +22,12 @@ func (c *Cut) Version(pause func() error) (rdb.Version, error) {
 	s := c.scribe()
 	defer c.dismiss(s)
 	for _, cd := range c.Databases {
-		for shard := 0; cd.exotic && shard < numShards; shard++ {
+		if !cd.exotic {
+			continue
+		}
+		for start := range cd.starts {
 			for from := table.Hash(0); from < table.End; {
-				from = cd.survey(s, shard, from)
+				from = cd.survey(s, start, from)
 				if err := pause(); err != nil {
 					return 0, err
 				}
@@ -37,13 +40,25 @@ func (c *Cut) Version(pause func() error) (rdb.Version, error) {
 	return rdb.Version(c.since.Load()), nil
 }
 
+// starts yields the first position of each part that the cut has. Only the cut's own goroutine changes those.
+func (cd *CutDatabase) starts(yield func(position) bool) {
+	for shard := range cd.shards {
+		for start := range cd.shards[shard].needed.starts(shard) {
+			if !yield(start) {
+				return
+			}
+		}
+	}
+}
+
 // survey takes one step. The ranges that it skips were noted by whoever put them aside.
-func (cd *CutDatabase) survey(s *scribe, shard int, from table.Hash) table.Hash {
-	mu := &cd.cut.ks.shards[shard].mu
+func (cd *CutDatabase) survey(s *scribe, start position, from table.Hash) table.Hash {
+	mu := &cd.cut.ks.shards[start.shard()].mu
 	mu.Lock()
 	defer mu.Unlock()
 	var e entry
-	return cd.progress[shard].Step(s.env.Heap, &cd.db.parts[shard].table, from, func(slot table.Slot) bool {
+	p := cd.part(start)
+	return p.Step(s.env.Heap, p.table, from, func(slot table.Slot) bool {
 		if e.load(s.env.Heap, slot.Ref()); e.kind() == value.Stream || e.isTimed() {
 			s.open(cd.cut, &e)
 		}
@@ -56,8 +71,8 @@ func (cd *CutDatabase) WriteTo(sink Sink) error {
 	defer cd.close()
 	w := walker{CutDatabase: cd, scribe: cd.cut.newScribe(), sink: sink}
 	for shard := range numShards {
-		for more := true; more && w.err == nil; {
-			more = w.step(shard)
+		for left := cd.shards[shard].needed; left != 0 && w.err == nil; {
+			left = w.step(shard, left)
 			w.flush(value.Parcel{})
 			w.writeBacklog()
 		}
@@ -82,15 +97,25 @@ type walker struct {
 	err     error
 }
 
-func (w *walker) step(shard int) (more bool) {
-	mu, p := &w.cut.ks.shards[shard].mu, &w.progress[shard]
+// step goes on with some of a shard's parts, and returns those that are still left. It ends within a large one.
+func (w *walker) step(shard int, left bays) bays {
+	mu := &w.cut.ks.shards[shard].mu
 	mu.Lock()
 	defer mu.Unlock()
-	p.Walked = p.Step(w.env.Heap, &w.db.parts[shard].table, p.Walked, func(slot table.Slot) bool {
-		w.write(w.CutDatabase, slot.Ref())
-		return w.IsFull()
-	})
-	return p.Walked < table.End
+	for start := range left.starts(shard) {
+		p := w.part(start)
+		p.Walked = p.Step(w.env.Heap, p.table, p.Walked, func(slot table.Slot) bool {
+			w.write(w.CutDatabase, slot.Ref())
+			return w.IsFull()
+		})
+		if p.Walked < table.End {
+			break
+		}
+		if left &^= 1 << start.bay(); w.IsFull() || w.keys >= scanStepKeys {
+			break
+		}
+	}
+	return left
 }
 
 func (w *walker) flush(then value.Parcel) {

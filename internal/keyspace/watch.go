@@ -176,7 +176,7 @@ func (tx *Tx) breakWatchesOn(db int, next *database) {
 	has := func(d *database, k Key) bool {
 		var e entry
 		if d != nil {
-			tx.search(&d.parts[k.position().shard()], k, &e)
+			tx.search(d.part(k.position()), k, &e)
 		}
 		return e.exists()
 	}

@@ -9,12 +9,22 @@ func (tx *Tx) Size() int {
 	return tx.ks.dbs[tx.DB].Load().size()
 }
 
-func (d *database) size() int {
-	keys := 0
+// size leaves out the keys of hidden slots.
+func (d *database) size() (total int) {
 	for i := 0; d != nil && i < numShards; i++ {
-		keys += d.parts[i].table.Len()
+		keys, _ := d.shownIn(i)
+		total += keys
 	}
-	return keys
+	return total
+}
+
+// stored counts all keys.
+func (d *database) stored() int {
+	total := d.size()
+	for i := 0; d != nil && d.racks != nil && i < numShards; i++ {
+		total += d.racks[i].hiddenKeys
+	}
+	return total
 }
 
 // A FlushMode says when the memory of flushed keys is freed. Nobody else waits for that in either mode.
@@ -40,6 +50,7 @@ func (tx *Tx) Flush(first, end int, mode FlushMode) {
 			flushed = append(flushed, d)
 		}
 	}
+	tx.ks.flushes.Add(1)
 	tx.ks.excuseFlushed(flushed)
 	if mode == FlushSync {
 		tx.retired = append(tx.retired, flushed...)
@@ -51,11 +62,14 @@ func (tx *Tx) Flush(first, end int, mode FlushMode) {
 	tx.stirAll()
 }
 
+// Flushes returns how often any database has been emptied or replaced.
+func (ks *Keyspace) Flushes() int64 { return ks.flushes.Load() }
+
 func (tx *Tx) freeRetired() {
 	flushed := tx.retired
 	tx.retired = nil
 	for _, d := range flushed {
-		tx.Spend(d.size() * keyCost)
+		tx.Spend(d.stored() * keyCost)
 	}
 	tx.Spend(int(tx.heap.Used() / 4)) // a few keys may hold large values
 	tx.ks.freeDatabases(flushed...)

@@ -45,3 +45,6 @@ func (h *Heap) Prefetch(ref Ref, offset int) {
 	chunk := h.chunks[ref/refsPerChunk%maxChunks].Load()
 	prefetch(uintptr(unsafe.Pointer(chunk)) + uintptr(ref%refsPerChunk*granule) + uintptr(offset))
 }
+
+// PrefetchValue starts loading the first 64 bytes of a value on the Go heap.
+func PrefetchValue[T any](v *T) { prefetch(uintptr(unsafe.Pointer(v))) }

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"runtime"
 	"slices"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/rdb/lzf"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -17,8 +17,6 @@ const (
 	bufferSize = 256 << 10
 	// pieceSize is how much of a long string is handled between pauses.
 	pieceSize = 64 << 10
-	// timeSlice is how long the walker keeps a core that others want. It is shorter than the system's.
-	timeSlice = 200 * time.Microsecond
 )
 
 // A sink is a [keyspace.Sink] that buffers, sums and counts a file's bytes.
@@ -28,7 +26,7 @@ type sink struct {
 	file     summer
 	buffer   *bufio.Writer
 	err      error
-	yielded  time.Time
+	pacer    pace.Pacer
 
 	lzf   lzf.Compressor
 	piece []byte
@@ -66,11 +64,7 @@ func (s *sink) put(b []byte) {
 // pause reports why the snapshot must stop, if it must. It lets an event loop that waits for a processor
 // or a core go first. Otherwise the system would take the core away during a step, while a lock is held.
 func (s *sink) pause() error {
-	runtime.Gosched()
-	if time.Since(s.yielded) > timeSlice {
-		yieldCore()
-		s.yielded = time.Now()
-	}
+	s.pacer.Yield()
 	if s.err == nil {
 		s.err = s.ctx.Err()
 	}

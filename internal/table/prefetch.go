@@ -14,6 +14,12 @@ func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
 	return t.directory().prefetchSlot(h, hash)
 }
 
+// PrefetchLink starts loading what PrefetchSlot will read, for a table so seldom used that it may not be in the cache.
+func (t *Table) PrefetchLink(h *mem.Heap, hash Hash) {
+	d := t.directory()
+	h.Prefetch(d.ref(), d.index(hash)*linkWords*8)
+}
+
 // PrefetchSlotAt is PrefetchSlot for the table that starts a block. Any Ref is harmless.
 func PrefetchSlotAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
 	if root := h.Spot(block, 0); root != 0 {

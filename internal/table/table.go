@@ -122,6 +122,12 @@ func (t *Table) Clear(c *mem.Cache) {
 	dir.free(c)
 }
 
+// MoveTo hands all the items to an empty table, in one step.
+func (t *Table) MoveTo(dst *Table) {
+	dst.root.Store(t.root.Swap(0))
+	dst.len, t.len = t.len, 0
+}
+
 // CopyTo gives an empty table the same layout, with what duplicate makes of each item.
 func (t *Table) CopyTo(c *mem.Cache, dst *Table, duplicate func(mem.Ref) mem.Ref) {
 	h, dir := c.Heap(), t.directory()

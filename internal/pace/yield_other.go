@@ -1,5 +1,5 @@
 //go:build !linux
 
-package snapshot
+package pace
 
 func yieldCore() {}

@@ -1,4 +1,4 @@
-package snapshot
+package pace
 
 import "golang.org/x/sys/unix"
 

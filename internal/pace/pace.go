@@ -1,0 +1,25 @@
+// Package pace lets long background work share a processor and a core with the event loops.
+//
+// Left alone, Go lets a goroutine run for 10 ms, and the system a thread for several. Either may
+// then stop it while it holds a lock. Work that yields between its steps delays others by one step.
+package pace
+
+import (
+	"runtime"
+	"time"
+)
+
+// timeSlice is how long the work keeps a core that others want. It is shorter than the system's.
+const timeSlice = 200 * time.Microsecond
+
+// A Pacer is for one goroutine. Its zero value is ready.
+type Pacer struct{ yielded time.Time }
+
+// Yield lets whoever waits for the processor or the core go first. The caller holds no lock.
+func (p *Pacer) Yield() {
+	runtime.Gosched()
+	if time.Since(p.yielded) > timeSlice {
+		yieldCore()
+		p.yielded = time.Now()
+	}
+}
