@@ -8,12 +8,14 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/sorrel-db/sorrel/internal/cli"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
 const usage = `Usage: sorrel [redis.conf] [--name value ...]
        sorrel sentinel.conf --sentinel
+       sorrel cli [option ...] [command [argument ...]]
        sorrel demo sentinel
        sorrel check [--fix] FILE-OR-FOLDER
        sorrel --help | --version
@@ -22,6 +24,7 @@ Serves the Redis protocol. Settings come from the file, or from standard input
 if it is "-", and then from the options. Any directive of redis.conf is an option.
 Data is kept in the current folder, or in that of --dir; --save "" keeps none.
 
+"cli" is a client like redis-cli; "sorrel cli --help" lists its options.
 "check" verifies snapshots and append-only files, and --fix repairs a copy.
 "demo sentinel" runs a primary, two replicas and three sentinels on loopback.
 Through a link named redis-server, redis-sentinel, redis-check-aof or
@@ -43,6 +46,8 @@ func main() {
 func run(args []string) error {
 	if len(args) > 0 {
 		switch args[0] {
+		case "cli":
+			os.Exit(cli.Main(args[1:]))
 		case "check":
 			return runCheck(args[1:])
 		case "demo":

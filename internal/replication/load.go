@@ -22,7 +22,7 @@ func (l *link) loadSnapshot(at place) error {
 	if err != nil {
 		return err
 	}
-	body, ok := openSnapshot(header, l.in)
+	body, ok := OpenSnapshot(header, l.in)
 	if !ok {
 		return fmt.Errorf("the primary sent %.200q in place of a snapshot", header)
 	}
@@ -76,8 +76,8 @@ func (n *Node) replace(commit func() error, functions *script.Catalog, at place,
 	return nil
 }
 
-// openSnapshot returns the bytes that a header announces: so many, or all up to a mark.
-func openSnapshot(header string, in io.Reader) (io.Reader, bool) {
+// OpenSnapshot returns the bytes that a header announces: so many, or all up to and including a mark.
+func OpenSnapshot(header string, in io.Reader) (io.Reader, bool) {
 	if mark, marked := strings.CutPrefix(header, "$EOF:"); marked {
 		return &markedReader{in: in, mark: []byte(mark)}, len(mark) == idLength
 	}

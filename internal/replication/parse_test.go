@@ -33,7 +33,7 @@ func FuzzSnapshotBounds(f *testing.F) {
 	f.Add("$4", "bodystream")
 	f.Add("$EOF:"+someID, "cut short")
 	f.Fuzz(func(t *testing.T, header, sent string) {
-		body, ok := openSnapshot(header, iotest.OneByteReader(strings.NewReader(sent)))
+		body, ok := OpenSnapshot(header, iotest.OneByteReader(strings.NewReader(sent)))
 		if !ok {
 			return
 		}
