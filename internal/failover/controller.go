@@ -152,7 +152,7 @@ func (c *Controller) running(now Instant, m Member) *Report {
 // Decide returns what should follow the view, if anything. It changes the voters by one at most.
 func (c *Controller) Decide(now Instant) (next View, changed bool) {
 	next = c.view
-	changed = c.replacePrimary(now, &next) || c.heedPrimary(now, &next) || c.seatVoter(now, &next)
+	changed = c.replacePrimary(now, &next) || c.heedPrimary(now, &next) || !next.Managed && c.seatVoter(now, &next)
 	return next, changed
 }
 
@@ -173,7 +173,7 @@ func (c *Controller) heedPrimary(now Instant, next *View) (changed bool) {
 		found = append(found, m.Addr)
 	}
 	for _, addr := range found {
-		if !slices.Contains(next.Nodes, addr) {
+		if !next.Managed && !slices.Contains(next.Nodes, addr) {
 			next.Nodes, changed = append(slices.Clip(next.Nodes), addr), true
 		}
 	}

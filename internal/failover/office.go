@@ -114,7 +114,7 @@ func (o *office) tick(now Instant) (beat bool) {
 	for _, f := range o.followers {
 		switch {
 		case o.mayBeMember(f):
-		case !f.linked || o.hasFailed(now, f):
+		case !f.linked || o.hasFailed(now, f) || !o.view.admits(f.Addr):
 			f.counted = false
 		case !f.counted && o.lag(now, f) <= interval:
 			f.counted, f.proof = true, Unlimited
@@ -165,7 +165,7 @@ func (o *office) makeWish(now Instant) []Member {
 	}
 	wish, differs := []Member{o.view.Primary}, false
 	for _, f := range o.followers {
-		belongs := f.counted && f.acked >= f.proof && !o.hasFailed(now, f)
+		belongs := f.counted && f.acked >= f.proof && !o.hasFailed(now, f) && o.view.admits(f.Addr)
 		if belongs {
 			wish = append(wish, f.Member)
 		}

@@ -32,6 +32,7 @@ func (c *Controller) replacePrimary(now Instant, next *View) bool {
 	if !next.Handover {
 		return false
 	}
+	found = found && (next.Successor == "" || next.Successor == heir.addr)
 	old, overdue := c.running(now, next.Primary), now-c.since > handoverPatience
 	switch level := found && old != nil && heir.Offset >= old.Offset && c.haveMembersReported(now); {
 	case level, found && overdue:
@@ -44,26 +45,28 @@ func (c *Controller) replacePrimary(now Instant, next *View) bool {
 	return true
 }
 
-// appoint starts an epoch. The set stays as it is, so that only a primary that has taken office can shrink it.
+// appoint starts an epoch.
 func (c *Controller) appoint(now Instant, next *View, heir Member) {
 	// A lease need not be waited out if its holder has stood down or restarted, and inherited none.
 	old := c.current(now, next.Primary.Addr)
 	ended := old != nil && old.Node == next.Primary.Node && (next.Handover || old.Boot != next.Primary.Boot)
-	if !ended || next.Wait != 0 {
-		next.Wait = next.Lease
+	inherited := next.Wait != 0
+	if next.Appoint(heir); ended && !inherited {
+		next.Wait = 0
 	}
-	others := slices.DeleteFunc(slices.Clone(next.InSync), func(m Member) bool { return m.Addr == heir.Addr })
-	next.Epoch, next.Primary, next.InSync, next.Handover = next.Epoch+1, heir, slices.Concat(others, []Member{heir}), false
 }
 
 func (c *Controller) haveMembersReported(now Instant) bool {
 	return !slices.ContainsFunc(c.view.InSync, func(m Member) bool { return c.current(now, m.Addr) == nil })
 }
 
-// heir returns the best replica of the set that has not restarted.
+// heir returns the best replica of the set that has not restarted. One that was asked for is the best.
 func (c *Controller) heir(now Instant) (best candidate, found bool) {
 	for _, m := range c.view.InSync {
 		r := c.running(now, m)
+		if r != nil && m.Addr == c.view.Successor {
+			return candidate{Report: r, addr: m.Addr}, true
+		}
 		if r == nil || m.Peer == c.view.Primary.Peer || r.Priority == 0 {
 			continue
 		}

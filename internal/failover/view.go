@@ -73,6 +73,10 @@ type View struct {
 	Wait time.Duration
 	// Handover tells the primary to stop serving, so that a replica can draw level and succeed it.
 	Handover bool
+	// Successor is the address of the replica that the handover is for, or "" for the best.
+	Successor string `json:",omitzero"`
+	// Managed says that a cluster chooses the nodes and the voters, and that a node's name stands for its address.
+	Managed bool `json:",omitzero"`
 }
 
 // Check returns why a view that came from outside cannot be one, or nil. The empty view is sound.
@@ -82,7 +86,7 @@ func (v *View) Check() error {
 	}
 	_, port, _ := net.SplitHostPort(v.Primary.Addr)
 	_, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || v.Epoch == 0 || v.Timeout <= 0 || !v.IsInSync(v.Primary.Peer) || !slices.Contains(v.Nodes, v.Primary.Addr) {
+	if err != nil && !v.Managed || v.Epoch == 0 || v.Timeout <= 0 || !v.IsInSync(v.Primary.Peer) || !slices.Contains(v.Nodes, v.Primary.Addr) {
 		return errors.New("the view is malformed")
 	}
 	return nil
@@ -98,6 +102,17 @@ func (v *View) HasVoter(id uint64) bool {
 
 // SetTimeout changes the timeout. A shorter one shortens the lease only once the primary has seen it.
 func (v *View) SetTimeout(timeout time.Duration) { v.Timeout, v.Lease = timeout, max(v.Lease, timeout) }
+
+// Appoint starts an epoch, whose primary must wait out the last one's lease.
+// The set stays as it is, so that only a primary that has taken office can shrink it.
+func (v *View) Appoint(heir Member) {
+	others := slices.DeleteFunc(slices.Clone(v.InSync), func(m Member) bool { return m.Addr == heir.Addr })
+	v.Epoch, v.Primary, v.InSync = v.Epoch+1, heir, slices.Concat(others, []Member{heir})
+	v.Wait, v.Handover, v.Successor = v.Lease, false, ""
+}
+
+// admits reports whether the node at an address may enter the in-sync set.
+func (v *View) admits(addr string) bool { return !v.Managed || slices.Contains(v.Nodes, addr) }
 
 func includes(members []Member, p Peer) bool {
 	return slices.ContainsFunc(members, func(m Member) bool { return m.Peer == p })
