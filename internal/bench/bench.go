@@ -28,6 +28,7 @@ type Options struct {
 	Duration   time.Duration // of one server's turn
 	Keys       int
 	Seed       uint64
+	AllRows    bool // sweeps list every row, not only those that fall short
 	ServerCPUs []int // by default the last CPU
 	LoadCPUs   []int // by default the first that the servers do not use
 }
@@ -55,6 +56,7 @@ func suites() []namedSuite {
 	return []namedSuite{
 		{"speed", (*bench).speed},
 		{"types", (*bench).types},
+		{"commands", (*bench).commands},
 		{"scripts", (*bench).scripts},
 		{"recipes", (*bench).recipes},
 		{"memory", (*bench).memory},
