@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 const (
@@ -82,6 +83,7 @@ func ParseScanOptions(args [][]byte, own func(rest [][]byte) int) (ScanOptions, 
 // A Filter picks names by a glob pattern. The zero Filter admits all.
 type Filter struct {
 	pattern *glob.Pattern
+	source  []byte
 }
 
 // NewFilter compiles a pattern.
@@ -89,7 +91,16 @@ func NewFilter(pattern []byte) Filter {
 	if string(pattern) == "*" {
 		return Filter{}
 	}
-	return Filter{glob.Compile(pattern)}
+	return Filter{glob.Compile(pattern), pattern}
+}
+
+// Slot returns the one that all names which match are in, if the pattern starts with literal text that has a hash tag.
+func (f Filter) Slot() (slot.Slot, bool) {
+	literal := f.source
+	if end := bytes.IndexAny(literal, `*?[\`); end >= 0 {
+		literal = literal[:end]
+	}
+	return slot.Of(literal), len(slot.Tag(literal)) < len(literal)
 }
 
 // Admits reports whether a name matches, and charges the work to a transaction.

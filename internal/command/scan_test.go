@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 // FuzzParseCursor checks that every plain number is taken, and that whatever is taken can be given again.
@@ -26,4 +27,14 @@ func FuzzParseCursor(f *testing.F) {
 			require.Equal(t, cursor, again)
 		}
 	})
+}
+
+func TestAPatternNamesASlotOnlyByALiteralTag(t *testing.T) {
+	for pattern, tag := range map[string]string{
+		"{a}*": "a", "x{ab}?{c}": "ab", "{a}": "a", "*{a}": "", "{a*}": "", "{}{a}*": "", "{a": "", `\{a}*`: "", "[{]{a}": "", "*": "", "": "",
+	} {
+		got, tagged := command.NewFilter([]byte(pattern)).Slot()
+		require.Equal(t, tag != "", tagged, pattern)
+		require.True(t, !tagged || got == slot.Of([]byte(tag)), pattern)
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
+const minReclaimable = 2 << 20
+
 // The compactor offers every key's blocks to an evacuation of the heap, a step
 // at a time. It has no goroutine: whoever wants the memory back takes the steps.
 type compactor struct {
@@ -31,6 +33,16 @@ type compactor struct {
 
 // Reclaimable returns about how much memory a pass of [Keyspace.Compact] would free.
 func (ks *Keyspace) Reclaimable() int64 { return ks.heap.Slack().Spare - ks.compactor.stuck.Load() }
+
+// IsWorthCompacting reports whether a pass would free a fair share of what is in use. By slot, a smaller
+// share will do: as the keys grow in number, 16,384 tables move on from one size of block to the next.
+func (ks *Keyspace) IsWorthCompacting() bool {
+	share := int64(8)
+	if ks.BySlot() {
+		share = 32
+	}
+	return ks.Reclaimable() >= max(minReclaimable, ks.heap.Used()/share)
+}
 
 // ForgetStuck makes a little of what could not be freed worth another try.
 func (ks *Keyspace) ForgetStuck() {

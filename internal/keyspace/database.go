@@ -81,11 +81,11 @@ func (ks *Keyspace) writable(index int) *database {
 }
 
 // replace changes the table. A zero Ref on either side makes that an insertion or a removal.
-func (p *part) replace(c *mem.Cache, hash table.Hash, old, ref mem.Ref) {
+func (p *part) replace(c *mem.Cache, hash table.Hash, old, ref mem.Ref, growth table.Growth) {
 	defer p.version.Add(1)
 	switch {
 	case old == 0:
-		p.table.Insert(c, hash, ref)
+		p.table.InsertGrowing(c, hash, ref, growth)
 	case ref == 0:
 		p.table.Remove(c, hash, old)
 	default:

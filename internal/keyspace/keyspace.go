@@ -28,6 +28,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -134,8 +135,8 @@ func New(opts Options) *Keyspace {
 		seed:     maphash.MakeSeed(),
 		dbs:      make([]atomic.Pointer[database], opts.Databases),
 	}
-	if opts.BySlot {
-		ks.layout = layout{bayBits}
+	if ks.growth = table.Briskly; opts.BySlot {
+		ks.layout = layout{bayBits, table.Snugly}
 	}
 	ks.usage.Store(new(UsagePolicy))
 	ks.limits.Store(new(value.Limits))

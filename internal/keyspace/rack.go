@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/slot"
+	"github.com/sorrel-db/sorrel/internal/table"
 )
 
 // By slot, each shard guards a rack of parts. The low bits of a slot choose the shard, so that
@@ -16,7 +17,10 @@ const (
 )
 
 // A layout says how many parts a shard has. A rack's are next to each other.
-type layout struct{ rackBits uint8 }
+type layout struct {
+	rackBits uint8
+	growth   table.Growth
+}
 
 // BySlot reports whether each slot's keys are kept apart.
 func (l layout) BySlot() bool { return l.rackBits != 0 }

@@ -162,7 +162,7 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, wasTimed bool, e *en
 	d := tx.ks.writable(tx.dbOf(k))
 	p := d.part(pos)
 	if oldRef != e.ref {
-		p.replace(tx.cache, pos.hash(), oldRef, e.ref)
+		p.replace(tx.cache, pos.hash(), oldRef, e.ref, d.growth)
 	}
 	timed, expiry := oneIf(e.isTimed())-oneIf(wasTimed), e.expiry()
 	p.timed += timed
@@ -196,7 +196,7 @@ func (tx *Tx) unlink(d *database, pos position, e *entry) {
 	p.timed -= timed
 	tx.cache.Free(ref, len(e.b))
 	e.ref = 0
-	p.replace(tx.cache, pos.hash(), ref, 0)
+	p.replace(tx.cache, pos.hash(), ref, 0, d.growth)
 	if d.racks != nil {
 		tx.noteInRack(d, pos, -1, -timed, expiry, NoExpiry)
 	}

@@ -9,9 +9,7 @@ import (
 )
 
 const (
-	// Compaction starts when it would free this much, and an eighth of what is in use.
-	minReclaimable = 2 << 20
-	// It first waits so many periods, since the room is often about to be filled again.
+	// Compaction first waits so many periods, since the room is often about to be filled again.
 	compactionPatience = 8
 	// It works for a slice of time and then rests for as long, so that it never takes a whole core.
 	compactionSlice = 500 * time.Microsecond
@@ -74,7 +72,7 @@ func (s *Server) tendMemory() {
 		}
 		s.enforceMemoryLimit()
 		ks.ForgetStuck()
-		if wasteful++; ks.Reclaimable() < max(minReclaimable, heap.Used()/8) {
+		if wasteful++; !ks.IsWorthCompacting() {
 			wasteful = 0
 		}
 		if wasteful > compactionPatience || ks.Compacting() {

@@ -12,10 +12,10 @@ func (t *Table) create(c *mem.Cache) {
 }
 
 // grow makes room in the segment of a hash.
-func (t *Table) grow(c *mem.Cache, hash Hash) {
+func (t *Table) grow(c *mem.Cache, hash Hash, growth Growth) {
 	h := c.Heap()
 	seg, count := t.directory().locate(h, hash)
-	size := nextSize(seg.size())
+	size := nextSize(seg.size(), growth)
 	if size > splitSlots && seg.depth() < maxDepth {
 		t.split(c, hash, seg, *count)
 		return
@@ -99,7 +99,7 @@ func (t *Table) setDepth(c *mem.Cache, depth uint) {
 
 // build returns a segment of at least the given size with the items of a source.
 func build(c *mem.Cache, size int, depth uint, source []Slot) segment {
-	for ; ; size = nextSize(size) {
+	for ; ; size = nextSize(size, Briskly) {
 		if seg := tryBuild(c, size, depth, source); seg != 0 {
 			return seg
 		}

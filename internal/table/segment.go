@@ -88,8 +88,12 @@ func roundSize(size int) int {
 }
 
 // nextSize returns a size that is surely larger.
-func nextSize(size int) int {
-	return roundSize(size + max(size/16, min(size/2, mem.PageSize/slotSize)))
+func nextSize(size int, growth Growth) int {
+	const slotsPerPage = mem.PageSize / slotSize
+	if size >= pagedSlots {
+		return roundSize(size + max(size/16, slotsPerPage))
+	}
+	return roundSize(size + max(size>>growth, window))
 }
 
 // seek returns the index of the first slot from home on that is a gap or has at least the given hash.

@@ -80,11 +80,24 @@ func (t *Table) Replace(h *mem.Heap, hash Hash, old, ref mem.Ref) {
 }
 
 // Insert adds an item.
-func (t *Table) Insert(c *mem.Cache, hash Hash, ref mem.Ref) {
+func (t *Table) Insert(c *mem.Cache, hash Hash, ref mem.Ref) { t.InsertGrowing(c, hash, ref, Briskly) }
+
+// A Growth says how far a small table grows at a time: by its size, shifted right so far.
+type Growth uint8
+
+const (
+	// Briskly copies least.
+	Briskly Growth = 1
+	// Snugly is for an owner whose items are all in small tables, where room to spare adds up.
+	Snugly Growth = 3
+)
+
+// InsertGrowing is Insert with a choice of growth.
+func (t *Table) InsertGrowing(c *mem.Cache, hash Hash, ref mem.Ref, growth Growth) {
 	if t.len == 0 {
 		t.create(c)
 	}
-	for h := c.Heap(); ; t.grow(c, hash) {
+	for h := c.Heap(); ; t.grow(c, hash, growth) {
 		seg, count := t.directory().locate(h, hash)
 		if *count < seg.capacity() && seg.insert(h, makeSlot(hash, ref)) {
 			*count++

@@ -86,12 +86,18 @@ func (s *selection) admitsKind(kind value.Kind) bool {
 // writeNames scans from a cursor, writes an array of the wanted names, and returns where to go on.
 func writeNames(c *command.Call, cursor keyspace.Cursor, wanted selection) keyspace.Cursor {
 	mark, count := c.Out.Mark(), 0
-	next := c.Tx.Scan(cursor, wanted.Count, func(name []byte, kind value.Kind) {
+	visit := func(name []byte, kind value.Kind) {
 		if wanted.admitsKind(kind) && wanted.Match.Admits(c.Tx, name) {
 			c.Out.Bulk(name)
 			count++
 		}
-	})
+	}
+	var next keyspace.Cursor
+	if only, tagged := wanted.Match.Slot(); tagged && c.Server.Keyspace.BySlot() {
+		next = c.Tx.ScanSlot(only, cursor, wanted.Count, visit)
+	} else {
+		next = c.Tx.Scan(cursor, wanted.Count, visit)
+	}
 	c.Out.ArrayAt(mark, count)
 	return next
 }
