@@ -24,7 +24,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sorrel-db/sorrel/internal/version"
-	"github.com/sorrel-db/sorrel/internal/words"
 )
 
 // Main runs the client on the process's own streams, and returns its exit status.
@@ -183,12 +182,12 @@ func (c *client) runOnce(args []string) error {
 func (c *client) completeArgs(args []string) ([]string, error) {
 	if c.opts.quotedInput {
 		for i, arg := range args {
-			unquoted, err := words.Split([]byte(arg))
+			unquoted, err := splitLine(arg)
 			if err != nil || len(unquoted) != 1 {
 				c.out.print("Invalid quoted string\n")
 				return nil, failure("")
 			}
-			args[i] = string(unquoted[0])
+			args[i] = unquoted[0]
 		}
 	}
 	at := len(args)

@@ -99,6 +99,8 @@ func (c *client) settle() error {
 		case request[0] == "SELECT":
 			c.hangUp()
 			return setupError{refusal}
+		case request[0] == "HELLO":
+			c.protocol = resp.RESP2
 		}
 		c.report(refusal)
 	}

@@ -122,7 +122,9 @@ func parseRedirect(reply resp.Reply, from address) (r redirect, ok bool) {
 // monitor prints the commands that the server runs, until the connection ends.
 func (c *client) monitor(reply resp.Reply) (err error) {
 	lines := c.opts.style
-	lines.format = raw
+	if lines.format == formatted {
+		lines.format = raw
+	}
 	for ; err == nil && c.out.err == nil; reply, err = c.receive() {
 		c.out.print(lines.render(reply))
 	}

@@ -93,17 +93,21 @@ func (c *client) showArrival(got arrival) error {
 	return cmp.Or(err, c.out.err)
 }
 
-// parseLine splits a line into a command, and the count that may come before it.
-func parseLine(line string) (args []string, times int, err error) {
+func splitLine(line string) (args []string, err error) {
 	split, err := words.Split([]byte(line))
 	if err != nil || strings.ContainsRune(line, 0) { // Split would drop what follows a NUL
-		return nil, 0, failure("Invalid argument(s)")
+		return nil, failure("Invalid argument(s)")
 	}
 	for _, word := range split {
 		args = append(args, string(word))
 	}
-	if len(args) < 2 {
-		return args, 1, nil
+	return args, nil
+}
+
+// parseLine splits a line into a command, and the count that may come before it.
+func parseLine(line string) (args []string, times int, err error) {
+	if args, err = splitLine(line); len(args) < 2 {
+		return args, 1, err
 	}
 	switch times, err := strconv.Atoi(args[0]); {
 	case errors.Is(err, strconv.ErrSyntax):

@@ -22,6 +22,12 @@ func (c *client) interact() error {
 	commands := all.Commands()
 	editor := liner.NewLiner()
 	defer func() { _ = editor.Close() }() // it reports nothing
+	if liner.TerminalSupported() {
+		// Between a command and the prompt, Ctrl-C would end the process and leave the terminal without its echo.
+		stray := make(chan os.Signal, 1)
+		signal.Notify(stray, os.Interrupt)
+		defer signal.Stop(stray)
+	}
 	editor.SetCtrlCAborts(true)
 	editor.SetMultiLineMode(true)
 	editor.SetTabCompletionStyle(liner.TabPrints)
@@ -89,6 +95,9 @@ func (c *client) runTyped(line string) error {
 	matters := c.inTransaction() || len(c.subscriptions) > 0
 	if err := c.catchUp(); err != nil && matters {
 		return failf("%s. Its transaction or subscriptions ended with it, and this command was not sent.", err)
+	}
+	if args, _, _ := parseLine(line); c.conn == nil && is(args, "select") {
+		c.db = 0 // the old one may be what the server refuses
 	}
 	if err := c.runLine(line); err != nil {
 		return err
