@@ -123,8 +123,8 @@ func (c *client) runLine(line string) error {
 	args, times, err := parseLine(line)
 	switch {
 	case err != nil:
-		c.out.print(err.Error() + "\n")
-		return nil
+		c.out.printf("%s\n", err)
+		return c.out.err
 	case len(args) == 0:
 		return nil
 	case is(args, "quit", "exit"):

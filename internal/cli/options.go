@@ -169,7 +169,7 @@ func (o *options) valued() map[string]func(string) error {
 	toolOnFile := func(tool string) func(string) error {
 		return func(s string) error { o.file = s; return o.choose(tool) }
 	}
-	password := func(s string) error { o.password, o.hasPassword = s, true; return nil }
+	password := func(s string) error { o.hasPassword = true; return text(&o.password)(s) }
 	return map[string]func(string) error{
 		"-h": text(&o.server.host), "-p": o.server.setPort, "-s": text(&o.server.socket), "-u": o.setURI,
 		"-t": seconds(&o.timeout, "connection timeout for -t"), "-n": integer(&o.db, "database for -n"),

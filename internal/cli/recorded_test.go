@@ -48,6 +48,7 @@ func TestRecorded(t *testing.T) {
 type subject struct{ path, addr string }
 
 func (s subject) play(t *testing.T, d *datadriven.TestData) string {
+	t.Helper()
 	if d.Cmd == "type" {
 		return s.typeLines(t, d)
 	}
@@ -79,6 +80,7 @@ func (s subject) play(t *testing.T, d *datadriven.TestData) string {
 }
 
 func (s subject) run(t *testing.T, args []string, input string, onTerminal bool) outcome {
+	t.Helper()
 	switch {
 	case onTerminal:
 		return onScreen(t, program(t, s.path, args)).end()
@@ -95,6 +97,7 @@ func (s subject) run(t *testing.T, args []string, input string, onTerminal bool)
 
 // typeLines uses a terminal without line editing, which each client draws in its own way.
 func (s subject) typeLines(t *testing.T, d *datadriven.TestData) string {
+	t.Helper()
 	var args []string
 	d.MaybeScanArgs(t, "args", &args)
 	user := onScreen(t, program(t, s.path, at(s.addr, args...), "TERM=dumb"))
