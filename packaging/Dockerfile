@@ -7,7 +7,7 @@ COPY cmd cmd
 COPY internal internal
 ARG TARGETOS TARGETARCH
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w" -o /image/usr/bin/ ./cmd/sorrel \
- && for role in server sentinel check-aof check-rdb; do ln -s sorrel /image/usr/bin/redis-$role; done \
+ && for role in server sentinel cli check-aof check-rdb; do ln -s sorrel /image/usr/bin/redis-$role; done \
  && mkdir -p /state/data
 
 FROM scratch

@@ -8,7 +8,6 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/sorrel-db/sorrel/internal/cli"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
@@ -27,8 +26,8 @@ Data is kept in the current folder, or in that of --dir; --save "" keeps none.
 "cli" is a client like redis-cli; "sorrel cli --help" lists its options.
 "check" verifies snapshots and append-only files, and --fix repairs a copy.
 "demo sentinel" runs a primary, two replicas and three sentinels on loopback.
-Through a link named redis-server, redis-sentinel, redis-check-aof or
-redis-check-rdb, it is that program.
+Through a link named redis-server, redis-sentinel, redis-cli, redis-check-aof
+or redis-check-rdb, it is that program.
 
 Examples:
   sorrel
@@ -47,7 +46,7 @@ func run(args []string) error {
 	if len(args) > 0 {
 		switch args[0] {
 		case "cli":
-			os.Exit(cli.Main(args[1:]))
+			return runCLI(args[1:])
 		case "check":
 			return runCheck(args[1:])
 		case "demo":

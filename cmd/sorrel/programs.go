@@ -10,67 +10,76 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/cli"
 	"github.com/sorrel-db/sorrel/internal/persist/check"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
-// A standIn is one of Redis's programs, which this one is when it is called by that name.
-type standIn struct {
-	title string // opens the answer to --version
-	usage string // follows the name
-	run   func(args []string) error
-}
+// A mainFunc is a program, given the arguments that follow its name.
+type mainFunc func(args []string) error
 
-// standInFor knows the names of Redis's programs and of Valkey's.
-func standInFor(name string) (standIn, bool) {
-	const settings = " [--name value ...] [-]\n\nAny directive of the file is an option, and \"-\" reads more from standard input."
-	family, role, _ := strings.Cut(name, "-")
-	program, found := map[string]standIn{
-		"server":    {"Redis server", "[redis.conf]" + settings, runServer},
-		"sentinel":  {"Redis server", "sentinel.conf" + settings, runSentinel},
-		"check-aof": {name, "FILE.manifest | FILE.aof", runCheckAOF},
-		"check-rdb": {name, "FILE.rdb", runCheckRDB},
-	}[role]
-	return program, found && (family == "redis" || family == "valkey")
-}
-
-// programName ignores letter case, as the file systems of Windows and macOS do.
-func programName(path string) string {
-	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
-}
-
-// runNamed runs the program that path names. One that is unknown is Sorrel itself.
+// runNamed runs the program of Redis's that path names, or else Sorrel's own.
 func runNamed(path string, args []string) error {
-	name := programName(path)
-	if name == "redis-benchmark" || name == "valkey-benchmark" { // a link made by mistake must not start a server
-		return fmt.Errorf("%s is not part of Sorrel", name)
+	// The file systems of Windows and macOS ignore letter case.
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
+	if program := standInFor(name); program != nil {
+		return program(args)
 	}
-	if program, found := standInFor(name); found {
-		return program.start(name, args)
-	}
-	// A container's command is often "redis-server ...", after the image's own program.
-	if program, found := standInFor(first(args)); found {
-		return program.start(args[0], args[1:])
+	// A container's command is often "redis-server ...", which follows the image's own program.
+	if program := standInFor(first(args)); program != nil {
+		return program(args[1:])
 	}
 	return run(args)
 }
 
+// standInFor returns nil unless name is that of a program of Redis or Valkey.
+func standInFor(name string) mainFunc {
+	const settings = " [--name value ...] [-]\n\nAny directive of the file is an option, and \"-\" reads more from standard input."
+	family, role, _ := strings.Cut(name, "-")
+	if family != "redis" && family != "valkey" {
+		return nil
+	}
+	switch role {
+	case "server":
+		return withHelp(runServer, "Redis server", name+" [redis.conf]"+settings)
+	case "sentinel":
+		return withHelp(runSentinel, "Redis server", name+" sentinel.conf"+settings)
+	case "check-aof":
+		return withHelp(runCheckAOF, name, name+" FILE.manifest | FILE.aof")
+	case "check-rdb":
+		return withHelp(runCheckRDB, name, name+" FILE.rdb")
+	case "cli":
+		return runCLI
+	case "benchmark": // a link made by mistake must not start a server
+		return func([]string) error { return fmt.Errorf("%s is not part of Sorrel", name) }
+	}
+	return nil
+}
+
 var errUsage = errors.New("wrong arguments")
 
-// start answers --version and --help where and how Redis does, since scripts read them.
-func (p standIn) start(name string, args []string) (err error) {
-	switch first(args) {
-	case "-v", "--version":
-		_, err = fmt.Printf("%s v=%s sha=00000000:0 malloc=sorrel bits=%d build=0 sorrel=%s\n",
-			p.title, version.Redis, strconv.IntSize, version.Sorrel)
-		return err
-	case "-h", "--help":
-	default:
-		if err = p.run(args); !errors.Is(err, errUsage) {
+// withHelp answers --version in Redis's form, since scripts read it. As in Redis, --help is a failure.
+func withHelp(program mainFunc, title, usage string) mainFunc {
+	return func(args []string) error {
+		switch first(args) {
+		case "-v", "--version":
+			_, err := fmt.Printf("%s v=%s sha=00000000:0 malloc=sorrel bits=%d build=0 sorrel=%s\n",
+				title, version.Redis, strconv.IntSize, version.Sorrel)
 			return err
+		case "-h", "--help":
+		default:
+			if err := program(args); !errors.Is(err, errUsage) {
+				return err
+			}
 		}
+		return errors.New("usage: " + usage)
 	}
-	return fmt.Errorf("usage: %s %s", name, p.usage)
+}
+
+// runCLI does not return, since the client reports its own errors.
+func runCLI(args []string) error {
+	os.Exit(cli.Main(args))
+	return nil
 }
 
 func first(args []string) string {

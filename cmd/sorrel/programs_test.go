@@ -37,6 +37,8 @@ func TestAnswersToTheNamesOfRedisPrograms(t *testing.T) {
 		{[]string{"redis-server", "--test-memory", "1"}, false, "--test-memory is not supported"},
 		{[]string{"sorrel", "--check-system"}, false, "--check-system is not supported"},
 		{[]string{"redis-server", "check"}, false, `check": no such file`},
+		{[]string{"redis-cli", "--version"}, true, "redis-cli " + version.Redis},
+		{[]string{"valkey-cli", "-h", "127.0.0.1", "-s", "absent.sock", "PING"}, false, "Could not connect"},
 		{[]string{"redis-benchmark", "-q"}, false, "redis-benchmark is not"},
 		{[]string{"redis-check-rdb", snapshot}, true, "8 keys"},
 		{[]string{"redis-check-rdb", os.DevNull}, false, os.DevNull},
