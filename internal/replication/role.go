@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -58,16 +59,21 @@ func (n *Node) Follow(primary config.Endpoint) (changed bool, err error) {
 	return true, nil
 }
 
-func (n *Node) follow(primary config.Endpoint) {
+func (n *Node) follow(primary config.Endpoint) <-chan journal.Offset {
 	n.Log.Info("Replicating a primary", "primary", primary.String())
 	n.primary, n.link = primary, LinkStatus{}
 	n.isReplica.Store(true)
 	n.restrict()
+	steppedDown := make(chan journal.Offset, 1)
 	n.startTerm(primary, func(ctx context.Context) {
-		if n.stepDown(ctx) {
+		if !n.stepDown(ctx) {
+			return
+		}
+		if steppedDown <- n.Journal.End(); n.steward == nil || !n.steward.IsVacant() {
 			n.replicate(ctx, primary)
 		}
 	})
+	return steppedDown
 }
 
 // stepDown ends the node's own changes, and puts the last of them in the backlog. It reports false if the term ended first.

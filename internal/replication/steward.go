@@ -1,9 +1,13 @@
 package replication
 
 import (
+	"context"
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -16,6 +20,8 @@ const errManaged = resp.Error("ERR this node's role is decided by its sentinels;
 type Steward interface {
 	// Ticket returns what a primary must accept before the node syncs from it, or "".
 	Ticket() string
+	// IsVacant reports whether the primary is an earlier run of the node itself, so that there is nobody to link to.
+	IsVacant() bool
 	// Admits reports whether the node is the primary that a ticket is for.
 	Admits(ticket string) bool
 	// Heard says that some of a primary's data has just come.
@@ -60,11 +66,36 @@ func (n *Node) CapGoodReplicas(most int) {
 // Admits is [Steward.Admits].
 func (n *Node) Admits(ticket string) bool { return n.steward != nil && n.steward.Admits(ticket) }
 
-// Obey is Follow for the steward. It always makes a new link.
-func (n *Node) Obey(primary config.Endpoint) {
+// Obey is Follow for the steward. It always makes a new link. Once the
+// node has stepped down, the result is sent the end of the changes that it made itself.
+func (n *Node) Obey(primary config.Endpoint) <-chan journal.Offset {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.follow(primary)
+	return n.follow(primary)
+}
+
+// Discard has a replica end its link, and drop its keys and its place in their history. The result is closed when it has.
+func (n *Node) Discard() <-chan struct{} {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.link = LinkStatus{}
+	return n.startTerm(n.primary, func(ctx context.Context) {
+		if !n.stepDown(ctx) {
+			return
+		}
+		defer n.Steady()()
+		applier := n.Host.NewApplier(client.Identity{}, 0)
+		defer applier.Close()
+		if err := applier.Apply([]aof.Command{{Args: [][]byte{[]byte("FLUSHALL"), []byte("ASYNC")}}}); err != nil {
+			n.Log.Error("Cannot drop the keys of the last primary", "error", err)
+		}
+		applier.Flush()
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.forgetHistory()
+		n.base = 0
+		n.dropReplicas()
+	}).done
 }
 
 // Lead is Promote for the steward. Once the result is closed, nothing more is acknowledged to any primary.

@@ -1,6 +1,6 @@
 // Package agent is the shell of a [failover.Node] in a real server.
 //
-// It takes the sentinels' orders, keeps the claim on disk, and steers replication. On a primary it
+// It takes the orders of sentinels or of its cluster, keeps the claim on disk, and steers replication. On a primary it
 // turns the replicas' acknowledgements into the journal's safe mark and the lease. Those come on event
 // loops, so its lock is never held while it waits: a change of role is left to one goroutine, which a server
 // that no sentinel has claimed does not have.
@@ -40,6 +40,7 @@ type Options struct {
 	Disk        disk.FS // nil if the server has none
 	Log         *slog.Logger
 	Stopping    context.Context
+	Cluster     Cluster // nil unless the server is a node of one
 }
 
 // A Host is the server's part in failover.
@@ -57,7 +58,7 @@ type Agent struct {
 	Options
 	origin   time.Time
 	settings config.Failover
-	claims   claimFile
+	claims   claimStore
 	claim    claim // as stored; the goroutine's own
 	// These are as in [failover.Facts].
 	logged, lapsed, rebooted bool
@@ -68,6 +69,7 @@ type Agent struct {
 	heardAt atomic.Int64
 	// ousted says that it has had no primary since it was one. Its sentinels may still be giving out its address.
 	ousted   atomic.Bool
+	vacant   atomic.Bool // see [Agent.IsVacant]
 	changes  chan func()
 	starting sync.Once
 	running  sync.WaitGroup
@@ -75,6 +77,7 @@ type Agent struct {
 	mu           sync.Mutex
 	self         failover.Peer
 	node         *failover.Node
+	posting      posting         // the newest from its cluster
 	keeper       *journal.Keeper // nil while no write waits for a replica
 	changing     bool            // of role: the gate and the fence stay shut
 	fenced       bool
@@ -91,7 +94,9 @@ type span struct{ from, until failover.Instant }
 func New(opts Options) (*Agent, error) {
 	cfg := opts.Config.Current()
 	a := &Agent{Options: opts, origin: time.Now(), settings: cfg.Failover, claims: newClaimFile(opts.Disk, cfg), changes: make(chan func(), 1)}
-	a.copies = replication.AnyReplicas
+	if a.copies = replication.AnyReplicas; a.Cluster != nil {
+		a.claims = clusterClaims{a.Cluster}
+	}
 	stored, err := a.claims.read()
 	if err != nil {
 		return nil, err
@@ -100,7 +105,7 @@ func New(opts Options) (*Agent, error) {
 	a.system = systemBoot()
 	a.lapsed, a.rebooted = !stored.Logging, a.system == "" || a.system != stored.System
 	if stored.View.Group != "" {
-		a.Replication.StartAsReplica(primaryOf(stored.View))
+		a.Replication.StartAsReplica(a.primaryOf(stored.View))
 	}
 	a.Replication.SetSteward(a)
 	return a, nil
@@ -121,7 +126,7 @@ func (a *Agent) reset(stored claim) {
 // Start follows the load, and is told whether that brought data from an append-only file.
 func (a *Agent) Start(logged bool) {
 	a.logged = logged
-	if view := a.node.View(); view.Group != "" {
+	if view := a.node.View(); view.Group != "" && a.Cluster == nil {
 		a.Log.Info("Under a group of sentinels", "group", view.Group, "epoch", view.Epoch)
 		a.wake()
 	}
@@ -146,14 +151,19 @@ func (a *Agent) Obey(order failover.Order) (failover.Report, error) {
 	if group := order.View.Group; group != "" && group == a.node.View().Group {
 		a.watchedUntil = a.now() + orderMemory
 	}
-	switch {
+	var change func()
+	switch view := a.node.View(); {
+	case a.Cluster != nil && !isSameEpoch(&order.View, &view):
+		change = a.takePosting
 	case !a.node.Accepts(order) || order.Found && status.Primary.IsSet():
-	case order.View.Epoch == a.node.View().Epoch:
+	case order.View.Epoch == view.Epoch:
 		a.node.Adopt(a.now(), order.View)
 		a.enforce()
 	default:
-		a.queue(func() { a.startEpoch(order) })
-		if a.fault != nil {
+		change = func() { a.startEpoch(order) }
+	}
+	if change != nil {
+		if a.queue(change); a.fault != nil {
 			return failover.Report{}, resp.Errorf("MISCONF %v", a.fault)
 		}
 	}
@@ -165,6 +175,12 @@ func (a *Agent) facts(status *replication.Status) failover.Facts {
 	facts := failover.Facts{
 		Offset: status.Offset, Logged: a.logged, Lapsed: a.lapsed, Rebooted: a.rebooted,
 		Priority: cfg.Priority, Hidden: !cfg.Announced, Linked: status.Link.State == replication.Connected,
+	}
+	if a.Cluster != nil { // it knows the shard's nodes, and has its own setting
+		if facts.Priority = 1; a.Config.Current().Cluster.NoFailover {
+			facts.Priority = 0
+		}
+		return facts
 	}
 	if status.Primary.IsSet() {
 		facts.Following = status.Primary.String()
@@ -199,9 +215,13 @@ func (a *Agent) run() {
 			return
 		case change := <-a.changes:
 			change()
+			if a.Cluster != nil {
+				a.Cluster.RoleChanged()
+			}
 		case <-ticker.C:
 			a.tick()
 			a.amendClaim()
+			a.followMoves()
 		}
 	}
 }

@@ -31,6 +31,12 @@ func systemBoot() string {
 	return string(bytes.TrimSpace(id))
 }
 
+type claimStore interface {
+	read() (claim, error)
+	write(claim) error
+	remove() error
+}
+
 // A claimFile keeps nothing if it has no disk.
 type claimFile struct {
 	disk disk.FS

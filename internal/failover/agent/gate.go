@@ -31,7 +31,7 @@ func (a *Agent) enforce() {
 	a.countCopies()
 	lease := span{0, failover.Forever}
 	switch claimed := a.node.View().Group != ""; {
-	case a.changing, !claimed && a.settings.Required:
+	case a.changing, !claimed && a.settings.Required, a.awaitsOffice():
 		lease = span{}
 	case a.node.IsPrimary():
 		a.limitGate()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/failover"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -24,6 +25,11 @@ func (a *Agent) startEpoch(order failover.Order) {
 	if next.View = view; !isNews || !a.store(next) {
 		return
 	}
+	a.takeRole(order, wasPrimary)
+}
+
+func (a *Agent) takeRole(order failover.Order, wasPrimary bool) {
+	view := order.View
 	leads, tookWrites := view.Primary.Peer == a.self, !a.Replication.IsReplica()
 	if !order.Found && (leads || tookWrites) { // a founding changes nothing for clients
 		a.update(func() { a.changing = true })
@@ -31,11 +37,12 @@ func (a *Agent) startEpoch(order failover.Order) {
 	if tookWrites && !leads {
 		a.ousted.Store(true)
 	}
-	if a.issueTicket(view); !leads {
-		a.Replication.Obey(primaryOf(view))
+	var steppedDown <-chan journal.Offset
+	if a.issueTicket(view); !leads || wasPrimary && a.Cluster != nil {
+		steppedDown = a.Replication.Obey(a.primaryOf(view))
 	}
-	// What clients wait for now may never be safe. And one that took this for the primary must ask again.
-	if wasPrimary || tookWrites && !leads {
+	// What clients wait for now may never be safe. And one that took this for the primary must ask again, unless a cluster redirects it.
+	if (wasPrimary || tookWrites && !leads) && (a.Cluster == nil || a.isInDoubt(steppedDown)) {
 		a.Host.DropClients()
 	}
 	if leads {
@@ -47,7 +54,14 @@ func (a *Agent) startEpoch(order failover.Order) {
 		a.node.Adopt(a.now(), view)
 		a.changing = false
 	})
-	a.Log.Info("Obeying the sentinels", "group", view.Group, "epoch", view.Epoch, "primary", view.Primary.Addr, "is_primary", leads)
+	a.Log.Info("Obeying the "+a.authority(), "group", view.Group, "epoch", view.Epoch, "primary", view.Primary.Addr, "is_primary", leads)
+}
+
+func (a *Agent) authority() string {
+	if a.Cluster != nil {
+		return "cluster"
+	}
+	return "sentinels"
 }
 
 func (a *Agent) update(change func()) {
@@ -62,7 +76,7 @@ func (a *Agent) store(c claim) bool {
 	err := a.claims.write(c)
 	a.update(func() {
 		if err != nil && a.fault == nil {
-			a.Log.Error("Cannot obey the sentinels", "error", err)
+			a.Log.Error("Cannot obey the "+a.authority(), "error", err)
 		}
 		a.fault = err
 	})
@@ -93,7 +107,10 @@ func (a *Agent) amendClaim() {
 	}
 }
 
-func primaryOf(view failover.View) config.Endpoint {
+func (a *Agent) primaryOf(view failover.View) config.Endpoint {
+	if a.Cluster != nil {
+		return a.Cluster.Locate(view.Primary.Addr)
+	}
 	host, digits, _ := net.SplitHostPort(view.Primary.Addr) // the view was checked
 	port, _ := strconv.Atoi(digits)
 	return config.Endpoint{Host: host, Port: port}

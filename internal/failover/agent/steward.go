@@ -11,7 +11,7 @@ import (
 
 // issueTicket sets what the node shows a primary: its epoch, its name and its group.
 func (a *Agent) issueTicket(view failover.View) {
-	if view.Group == "" {
+	if a.vacant.Store(view.Primary.Node == a.self.Node); view.Group == "" {
 		a.ticket.Store(nil)
 	} else {
 		a.ticket.Store(new(fmt.Sprintf("%d/%s/%s", view.Epoch, a.self.Node, view.Group)))
@@ -34,6 +34,9 @@ func (a *Agent) Ticket() string {
 	return ""
 }
 
+// IsVacant implements [replication.Steward].
+func (a *Agent) IsVacant() bool { return a.vacant.Load() }
+
 // Admits implements [replication.Steward].
 func (a *Agent) Admits(ticket string) bool {
 	a.mu.Lock()
@@ -53,6 +56,9 @@ func (a *Agent) Acknowledged(r replication.Ward, offset int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if node, leads := a.readTicket(r.Ticket); leads {
+		if a.Cluster != nil {
+			r.Addr = node
+		}
 		a.node.Acknowledged(failover.Member{Peer: failover.Peer{Node: node, Boot: r.BootID}, Addr: r.Addr}, offset)
 		a.enforce()
 	}
