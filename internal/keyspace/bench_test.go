@@ -71,6 +71,7 @@ func benchLayout(b *testing.B, keys int, ttl time.Duration, layout string) {
 		run(true, func() int { n++; return n })
 	}
 	filling := time.Since(started)
+	w.Drain()
 	for more := f.IsWorthCompacting(); more; {
 		more = f.Compact()
 	}
