@@ -17,6 +17,7 @@ type Change interface {
 func kinds() []Change {
 	return []Change{
 		AddSlots{}, DelSlots{}, Assign{}, Migrate{}, Import{}, Stabilize{}, Grant{}, Decline{}, StartTransfer{}, CancelTransfer{},
+		DropCopies{},
 		Join{}, Announce{}, Forget{}, Seat{}, MarkFailed{},
 		Replicate{}, Failover{}, SetConfigEpoch{}, BumpEpoch{}, SetView{}, MarkStranded{},
 	}
@@ -68,6 +69,9 @@ func (s *State) Apply(change Change) (*State, Refusal) {
 	d := s.draft()
 	if refusal := change.apply(d); refusal != "" || !d.changed {
 		return s, refusal
+	}
+	if d.exposesCopies() {
+		return s, ErrSlotMoving
 	}
 	return &d.State, ""
 }

@@ -37,6 +37,11 @@ func (c Grant) apply(d *draft) Refusal {
 		return ErrUnsettled
 	}
 	d.move(c.Slots, c.Shard, c.To)
+	if c.Transfer != "" {
+		d.editShard(c.Shard).Copies = from.Copies.Union(c.Slots)
+		to := d.editShard(c.To)
+		to.Copies = to.Copies.Minus(c.Slots)
+	}
 	return ""
 }
 
@@ -80,6 +85,7 @@ func (c StartTransfer) apply(d *draft) Refusal {
 		return ErrSlotMoving
 	}
 	d.Transfers, d.changed = append(d.Transfers, Transfer{c.ID, from.ID(), to.ID(), c.Slots}), true
+	d.editShard(to.ID()).Copies = to.Copies.Union(c.Slots)
 	return ""
 }
 

@@ -67,6 +67,9 @@ type Shard struct {
 	// Migrating and Importing name the other shard of each slot that is moving key by key.
 	Migrating map[slot.Slot]string `json:",omitempty"`
 	Importing map[slot.Slot]string `json:",omitempty"`
+	// Copies are slots of others whose keys the shard may hold, out of sight: during a [Transfer] to it, and
+	// after one that it has lost until [DropCopies]. Only a transfer can give it these slots.
+	Copies slot.Set `json:",omitzero"`
 	// Stranded says that the primary is down and that nobody can succeed it without loss.
 	Stranded bool `json:",omitzero"`
 }
