@@ -13,7 +13,9 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/console"
 	"github.com/sorrel-db/sorrel/internal/httpport"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/sentinel"
@@ -60,6 +62,9 @@ func serve(cfg *config.Config, ready func()) error {
 		return err
 	}
 	if port != nil {
+		if cfg.HTTPConsole {
+			port.SetConsole(console.New(s, clock.System{}))
+		}
 		port.Attach(s)
 	}
 	defer writePidFile(cfg, log)()

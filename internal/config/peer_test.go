@@ -18,7 +18,8 @@ import (
 // that switch on what it does not support.
 var (
 	onlyInSorrel = []string{
-		"event-loops", "rdb-dialect", "load-from", "repl-spill-limit", "http-port", "http-bind", "failover-durability", "failover-required",
+		"event-loops", "rdb-dialect", "load-from", "repl-spill-limit", "http-port", "http-bind", "http-console", "http-hosts",
+		"failover-durability", "failover-required",
 	}
 	// The peer is started with values of its own for these.
 	setForPeer = []string{"port", "bind", "dir", "save", "appendonly"}

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"regexp"
+	"strings"
 )
 
 // Process is the settings that only the sorrel command acts on.
 type Process struct {
-	Daemonize  bool
-	Supervised Supervisor
-	HTTPPort   int // 0 means none
-	HTTPBind   netip.Addr
-	Syslog     Syslog
+	Daemonize   bool
+	Supervised  Supervisor
+	HTTPPort    int // 0 means none
+	HTTPBind    netip.Addr
+	HTTPConsole bool
+	HTTPHosts   string // in lower case, separated by spaces
+	Syslog      Syslog
 }
 
 // Syslog is the settings of the copy of the log that goes to the system's.
@@ -54,6 +58,10 @@ var process = []setting{
 		"The port for [metrics, health checks and profiles](running.md#the-http-port). 0 turns it off. Redis has no such setting.").ownStartOnly(),
 	field("http-bind", ipAddress, netip.MustParseAddr("127.0.0.1"), func(c *Config) *netip.Addr { return &c.HTTPBind },
 		"Where that port listens. Redis has no such setting.").ownStartOnly(),
+	field("http-console", yesNo, true, func(c *Config) *bool { return &c.HTTPConsole },
+		"Serve the [console](console.md) on that port. Redis has no such setting.").ownStartOnly(),
+	field("http-hosts", hostList(), "", func(c *Config) *string { return &c.HTTPHosts },
+		"The host names by which browsers may reach the console, besides localhost and IP addresses. Redis has no such setting.").ownStartOnly(),
 }
 
 var syslogFacility = enum[uint8]([]string{"user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"})
@@ -79,4 +87,19 @@ var ipAddress = syntax[netip.Addr]{
 	},
 	format:  netip.Addr.String,
 	accepts: "an IP address",
+}
+
+var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+
+func hostList() syntax[string] {
+	syn := wordList(func(names []string) ([]string, error) {
+		for i, name := range names {
+			if names[i] = strings.TrimSuffix(strings.ToLower(name), "."); !hostName.MatchString(names[i]) {
+				return nil, errors.New("argument must be host names such as cache.example.com, with no scheme, port or wildcard")
+			}
+		}
+		return names, nil
+	})
+	syn.accepts = "host names"
+	return syn
 }

@@ -1,4 +1,4 @@
-// Package httpport serves health checks, Prometheus metrics and profiles over HTTP.
+// Package httpport serves health checks, Prometheus metrics, profiles and the console over HTTP.
 //
 // The port opens before the data is loaded, so that a supervisor can tell a slow start from a
 // dead process. The metrics are read from INFO, so the two cannot disagree. Prometheus's client
@@ -45,6 +45,7 @@ type Port struct {
 	http      http.Server
 	addr      net.Addr
 	subject   atomic.Pointer[Subject]
+	console   atomic.Pointer[http.Handler]
 	profiling sync.Mutex
 }
 
@@ -63,6 +64,8 @@ func Open(addr netip.AddrPort, log *slog.Logger) (*Port, error) {
 	mux.HandleFunc("GET /readyz", p.whenAttached(ready))
 	mux.HandleFunc("GET /metrics", p.whenAttached(serveMetrics))
 	mux.HandleFunc("GET /debug/pprof/{name...}", p.whenAttached(p.profile))
+	mux.HandleFunc("GET /{$}", p.whenAttached(p.serveConsole))
+	mux.HandleFunc("/console/", p.whenAttached(p.serveConsole))
 	p.http = http.Server{
 		Handler: mux, MaxHeaderBytes: maxHeaderBytes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
@@ -82,6 +85,9 @@ func (p *Port) Addr() net.Addr { return p.addr }
 // Attach gives the port a server that has loaded its data.
 func (p *Port) Attach(s Subject) { p.subject.Store(&s) }
 
+// SetConsole gives the port a handler for / and for all under /console/.
+func (p *Port) SetConsole(h http.Handler) { p.console.Store(&h) }
+
 // Close closes the listener and every connection.
 func (p *Port) Close() error { return p.http.Close() }
 
@@ -96,6 +102,15 @@ func (p *Port) whenAttached(handle func(Subject, http.ResponseWriter, *http.Requ
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		}
 	}
+}
+
+func (p *Port) serveConsole(_ Subject, w http.ResponseWriter, r *http.Request) error {
+	if console := p.console.Load(); console != nil {
+		(*console).ServeHTTP(w, r)
+	} else {
+		http.NotFound(w, r)
+	}
+	return nil
 }
 
 func ready(s Subject, w http.ResponseWriter, _ *http.Request) error {

@@ -29,13 +29,15 @@ const (
 // A Value is a reply, or the start of one that is made of the Values that follow.
 type Value struct {
 	Kind Kind
-	N    int64 // an integer, a truth as 1 or 0, or the number of elements or pairs
+	N    int64 // an integer, a truth as 1 or 0, the number of elements or pairs, or the whole length of a clipped string
 	Text string
 }
 
 // Values takes replies from a [Writer] as they are, for a reader in the same process.
 type Values struct {
 	List []Value
+	// Clip, unless 0, is how many bytes of a bulk string are kept.
+	Clip int
 	room int // the bytes that it may still take; negative once it has dropped any
 }
 
@@ -65,8 +67,12 @@ func (v *Values) add(value Value) {
 }
 
 func (v *Values) addBytes(kind Kind, text []byte) {
+	var whole int64
+	if v.Clip > 0 && len(text) > v.Clip && kind == KindBulk {
+		text, whole = text[:v.Clip], int64(len(text))
+	}
 	if v.admit(len(text)) {
-		v.List = append(v.List, Value{Kind: kind, Text: string(text)})
+		v.List = append(v.List, Value{Kind: kind, N: whole, Text: string(text)})
 	}
 }
 

@@ -103,7 +103,7 @@ func (s *Server) admit(conn transport.Conn, peer transport.Peer) (*client.Client
 	}
 	id.Local = id.Unix || peer.Remote.Addr().IsLoopback()
 
-	if cfg.ProtectedMode && !id.Local && !users.Default().Rules().NeedsPassword() {
+	if s.isProtectedFrom(id.Local) {
 		lane.stats.Add(stats.RejectedConnections, 1)
 		return nil, refusalProtected
 	}
@@ -115,6 +115,11 @@ func (s *Server) admit(conn transport.Conn, peer transport.Peer) (*client.Client
 	lane.stats.Add(stats.Connections, 1)
 	c.Authenticated = users.AreOpen()
 	return c, ""
+}
+
+// isProtectedFrom reports whether protected mode shuts out a peer, which may be on this machine.
+func (s *Server) isProtectedFrom(local bool) bool {
+	return s.Config().ProtectedMode && !local && !s.shared.Users.Default().Rules().NeedsPassword()
 }
 
 func (s *Server) keepAlive() time.Duration { return s.shared.Config.Current().TCPKeepalive }

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"cmp"
 	"errors"
 
-	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/servercmd"
@@ -28,8 +26,8 @@ func (offLoop) Leave() {}
 
 // Info returns every section of INFO.
 func (s *Server) Info() (string, error) {
-	s.inspecting.Lock()
-	defer s.inspecting.Unlock()
+	s.inspecting.RLock()
+	defer s.inspecting.RUnlock()
 	if s.stopping.Err() != nil {
 		return "", errStopping
 	}
@@ -43,13 +41,11 @@ func (s *Server) Info() (string, error) {
 // IsAdmin reports whether a password is that of a user who may run every administrative
 // command. A user who needs no password never is. A wrong one is entered in ACL LOG.
 func (s *Server) IsAdmin(name, password, from string) bool {
-	name = cmp.Or(name, acl.DefaultName)
-	user := s.shared.Users.Authenticate(name, []byte(password))
-	if user == nil {
-		s.shared.LogDenialOf("addr="+from, acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "HTTP", Username: name})
+	login, err := s.LogIn(name, password, from)
+	if err != nil {
 		return false
 	}
-	rules := user.Rules()
+	rules := login.User().Rules()
 	for spec := range s.shared.Commands.Original().Each() {
 		if spec.Categories()&command.ACLAdmin != 0 && !spec.IsAllowedBy(rules) {
 			return false

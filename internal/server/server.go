@@ -78,7 +78,7 @@ type Server struct {
 	tlsConfig atomic.Pointer[tls.Config] // nil until there has been a TLS port
 
 	reconfiguring sync.Mutex
-	inspecting    sync.Mutex // keeps the memory mapped for Info
+	inspecting    sync.RWMutex // keeps the memory mapped for Info and Visit
 	stopping      context.Context
 	cancel        func()
 	housekeeping  sync.WaitGroup
