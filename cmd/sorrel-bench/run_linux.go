@@ -17,7 +17,7 @@ import (
 
 func run() error {
 	opts := bench.Options{Rows: new(regexp.Regexp)}
-	suites := flag.String("suites", "speed", "the suites to run, out of speed,types,commands,scripts,recipes,memory,stalls,persistence,bgsave,expiry,loading,replication,connections,redis-benchmark")
+	suites := flag.String("suites", "speed", "the suites to run, out of speed,types,commands,interfaces,growth,scaling,scripts,recipes,memory,stalls,persistence,bgsave,expiry,loading,replication,connections,redis-benchmark")
 	servers := flag.String("servers", "sorrel,redis,valkey", "the servers; the first is compared with the best of the rest")
 	flag.TextVar(opts.Rows, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.StringVar(&opts.Sorrel, "sorrel", "", "the `path` of Sorrel's program (default: build it)")
@@ -26,6 +26,7 @@ func run() error {
 	flag.IntVar(&opts.Keys, "keys", 1_000_000, "the size of the keyspace and of large collections; memory also uses 3 times as many, stalls 10 times")
 	flag.Uint64Var(&opts.Seed, "seed", 1, "the seed of the random keys")
 	flag.BoolVar(&opts.AllRows, "all-rows", false, "have the sweeps list every row, not only those that fall short")
+	flag.StringVar(&opts.Profiles, "profiles", "", "write CPU, mutex and block profiles of the scaling suite into this `folder`")
 	flag.Func("server-cpus", "the servers' CPUs, as a comma-separated `list` (default: the last)", appendCPUs(&opts.ServerCPUs))
 	flag.Func("load-cpus", "the load's CPUs, as a comma-separated `list` (default: the first free one)", appendCPUs(&opts.LoadCPUs))
 	flag.Parse()

@@ -28,9 +28,10 @@ type Options struct {
 	Duration   time.Duration // of one server's turn
 	Keys       int
 	Seed       uint64
-	AllRows    bool // sweeps list every row, not only those that fall short
-	ServerCPUs []int // by default the last CPU
-	LoadCPUs   []int // by default the first that the servers do not use
+	AllRows    bool   // sweeps list every row, not only those that fall short
+	Profiles   string // a folder for those of the scaling suite
+	ServerCPUs []int  // by default the last CPU
+	LoadCPUs   []int  // by default the first that the servers do not use
 }
 
 const (
@@ -57,6 +58,9 @@ func suites() []namedSuite {
 		{"speed", (*bench).speed},
 		{"types", (*bench).types},
 		{"commands", (*bench).commands},
+		{"interfaces", (*bench).interfaces},
+		{"growth", (*bench).growth},
+		{"scaling", (*bench).scaling},
 		{"scripts", (*bench).scripts},
 		{"recipes", (*bench).recipes},
 		{"memory", (*bench).memory},

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -45,12 +44,10 @@ func untimed() map[string]string {
 	return reasons
 }
 
-// excuse says why a command needs no drill, if it needs none.
-func excuse(spec *command.Spec) (reason string, ok bool) {
+func isExcused(spec *command.Spec) bool {
 	container, _, _ := strings.Cut(commandName(spec), " ")
 	reasons := untimed()
-	reason = cmp.Or(reasons[commandName(spec)], reasons[container])
-	return reason, reason != ""
+	return reasons[commandName(spec)] != "" || reasons[container] != ""
 }
 
 // wholeValueDrills are those of keys whose cost depends on what the key holds.
@@ -130,7 +127,7 @@ func keyDrills() []drillSet {
 			do("TYPE {k}").small(),
 			do("RANDOMKEY").small(),
 			do("DBSIZE").small(),
-			do("KEYS {k}*").small(),
+			do("KEYS {k}*").linear().small(),
 			do("KEYS *").small().as("all"),
 			do("SCAN 0 COUNT {#}0").small(),
 			do("SCAN 0 MATCH *7 COUNT {#}0 TYPE string").small().as("MATCH"),
@@ -140,7 +137,7 @@ func keyDrills() []drillSet {
 			do("OBJECT FREQ {k}").given("CONFIG SET maxmemory-policy allkeys-lfu").idle().small(),
 			do("DEL ( {k} )").undo(refill).small(),
 			do("UNLINK ( {k} )").undo(refill).small(),
-			do("DELMATCH {k}*").undo(refill).small(),
+			do("DELMATCH {k}*").undo(refill).linear().small(),
 			do("RENAMENX {k} {new}").undo("RENAME {new} {k}"),
 			do("MOVE {k} 1").undo("SELECT 1 ; MOVE {k} 0 ; SELECT 0"),
 			do("EXPIRE {k} 3600").undo("PERSIST {k}"),

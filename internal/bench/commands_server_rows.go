@@ -8,7 +8,7 @@ import "github.com/sorrel-db/sorrel/internal/command"
 func serverDrills(registry *command.Registry) []drillSet {
 	drills := append(connectionDrills(), adminDrills()...)
 	for spec := range registry.Each() {
-		if _, excused := excuse(spec); spec.Name == "HELP" && !excused {
+		if spec.Name == "HELP" && !isExcused(spec) {
 			drills = append(drills, do(commandName(spec)))
 		}
 	}

@@ -3,11 +3,15 @@
 package bench
 
 import (
+	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/command/all"
+	"github.com/sorrel-db/sorrel/internal/peer/peertest"
 )
 
 func TestEveryCommandIsTimedOrExcused(t *testing.T) {
@@ -24,9 +28,43 @@ func TestEveryCommandIsTimedOrExcused(t *testing.T) {
 	for spec := range registry.Each() {
 		name := commandName(spec)
 		delete(stale, name)
-		if _, excused := excuse(spec); spec.Run != nil {
-			assert.NotEqual(t, excused, timed[name], "%s needs either a drill or a reason in commands_rows.go", name)
+		if spec.Run != nil {
+			assert.NotEqual(t, isExcused(spec), timed[name], "%s needs either a drill or a reason in commands_rows.go", name)
 		}
 	}
 	assert.Empty(t, stale, "reasons for commands that do not exist")
+}
+
+func TestDrillsThatDoNothingFail(t *testing.T) {
+	peertest.Require(t)
+	b := &bench{Options: Options{Servers: []string{redisName}, Rounds: 1}}
+	var err error
+	b.programs, err = findPrograms(t.Context(), b.Options, "")
+	require.NoError(t, err)
+	f := &fleet{bench: b}
+	defer func() { require.NoError(t, f.stop()) }()
+
+	for text, complaint := range map[string]string{
+		"GET {new}": "null, empty or zero",
+		"DEL {new}": "made only 0 changes",
+		"LLEN {k}":  "WRONGTYPE",
+	} {
+		row := trials(all.Commands(), []drillSet{{stringFixture(), []drill{do(text)}}})[0]
+		_, err := f.runTrial(t.Context(), row, route{}, b.drillScale(), time.Millisecond)
+		assert.ErrorContains(t, err, complaint)
+	}
+}
+
+func TestGrowthIsFlaggedPastTheStatedAndThePeers(t *testing.T) {
+	grown := func(d drill, bytes int, costs ...float64) spurt {
+		row := trial{drill: d, variant: largeVariant}
+		return spurt{finding{row, []float64{100, 200}, 10}, finding{row, costs, bytes}}
+	}
+	assert.True(t, grown(drill{}, 10, 900, 300).isTooFast())
+	assert.True(t, grown(drill{}, 10, 900, math.NaN()).isTooFast(), "with no peer")
+	assert.True(t, grown(drill{}.linear(), 10, 9000, 2000).isTooFast(), "quadratic")
+	assert.False(t, grown(drill{}, 10, 150, 200).isTooFast(), "logarithmic")
+	assert.False(t, grown(drill{}, 10, 900, 1800).isTooFast(), "as the peer does")
+	assert.False(t, grown(drill{}, 100, 900, 300).isTooFast(), "with its reply")
+	assert.False(t, grown(drill{}.linear(), 10, 900, 300).isTooFast(), "as stated")
 }

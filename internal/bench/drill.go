@@ -20,9 +20,8 @@ type drill struct {
 	// setup runs once. The last string or number in its replies is the placeholder {it}.
 	setup string
 	label string // tells it from other drills of the command
-	// order is the power of the data's size that its stated cost grows with, logarithms aside.
-	// Cost may also grow with the bytes of the request and the reply.
-	order     int
+	// isLinear says that its stated cost grows with the data, even where the request and the reply do not.
+	isLinear  bool
 	mayIdle   bool // its replies may be hollow, and if it is a write it may change nothing
 	onlySmall bool
 }
@@ -33,7 +32,7 @@ func (d drill) prepare(text string) drill { d.before = text; return d }
 func (d drill) undo(text string) drill    { d.after = text; return d }
 func (d drill) given(text string) drill   { d.setup = text; return d }
 func (d drill) as(label string) drill     { d.label = label; return d }
-func (d drill) linear() drill             { d.order = 1; return d }
+func (d drill) linear() drill             { d.isLinear = true; return d }
 func (d drill) idle() drill               { d.mayIdle = true; return d }
 func (d drill) small() drill              { d.onlySmall = true; return d }
 

@@ -12,9 +12,8 @@ import (
 
 // route is a way for commands to reach a server. The zero route is RESP2 over TCP.
 type route struct {
-	name                 string
-	block                int // requests in each MULTI
-	lua, resp3, tls, api bool
+	block           int // requests in each MULTI
+	lua, resp3, tls bool
 }
 
 func (r route) dial(ctx context.Context, s *server) (net.Conn, error) {

@@ -15,6 +15,7 @@ const (
 	// endMark is echoed by a PING after each batch, since a command may have any number of replies.
 	endMark    = "end-of-batch"
 	readBuffer = 256 << 10
+	maxString  = 512 << 20
 	patience   = time.Minute
 )
 
@@ -113,6 +114,9 @@ func (c *Conn) readReply() (solid bool, err error) {
 func (c *Conn) readString(size int) error {
 	if size < 0 {
 		return nil
+	}
+	if size > maxString {
+		return fmt.Errorf("a string of %d bytes is too long", size)
 	}
 	withEnd := size + len("\r\n")
 	c.text = slices.Grow(c.text[:0], withEnd)[:size]
