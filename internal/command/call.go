@@ -11,6 +11,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/failover/agent"
 	"github.com/sorrel-db/sorrel/internal/hotkeys"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/latency"
 	"github.com/sorrel-db/sorrel/internal/mem"
@@ -96,6 +97,8 @@ type Server struct {
 	EventLoops int
 	Poller     string // what its event loops wait with
 
+	// Broadcast is nil outside a cluster. It copies a message, which the result sends to other nodes once the journal is safe up to an offset.
+	Broadcast func(kind pubsub.Kind, channel, payload []byte) (post func(needs journal.Offset))
 	// ChangeSettings is the [config.Change.Apply] of CONFIG SET.
 	ChangeSettings func(old, next *config.Config, names []string) (culprit string, err error)
 	// WhenSettled is the [Wait.Until] for the end of all commands, expiry and eviction that have begun.

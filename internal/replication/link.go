@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -162,14 +161,11 @@ func (l *link) run(primary config.Endpoint) (err error) {
 
 func (l *link) dial(primary config.Endpoint) (net.Conn, error) {
 	cfg := l.node.Config.Current()
-	dialer := &net.Dialer{Timeout: cfg.Replication.Timeout()}
-	if source := cfg.Replication.SourceAddress; source != "" {
-		ip := net.ParseIP(source)
-		if ip == nil {
-			return nil, fmt.Errorf("bind-source-addr %q is not an IP address", source)
-		}
-		dialer.LocalAddr = &net.TCPAddr{IP: ip}
+	source, err := cfg.Replication.SourceIP()
+	if err != nil {
+		return nil, err
 	}
+	dialer := &net.Dialer{Timeout: cfg.Replication.Timeout(), LocalAddr: &net.TCPAddr{IP: source}}
 	if !cfg.Replication.TLS {
 		return dialer.DialContext(l.ctx, "tcp", primary.String())
 	}

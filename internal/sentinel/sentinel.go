@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -69,9 +68,8 @@ func open(cfg *config.Config) (*sentinel, error) {
 			return nil, err
 		}
 	}
-	source := cfg.Replication.SourceAddress
-	if s.route.source = net.ParseIP(source); source != "" && s.route.source == nil {
-		return nil, fmt.Errorf("bind-source-addr %q is not an IP address", source)
+	if s.route.source, err = cfg.Replication.SourceIP(); err != nil {
+		return nil, err
 	}
 	if s.announcePort == 0 {
 		return nil, errors.New("a sentinel needs a TCP port: port, or tls-port with tls-replication")

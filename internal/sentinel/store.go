@@ -3,17 +3,13 @@ package sentinel
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/sorrel-db/sorrel/internal/failover"
 	"github.com/sorrel-db/sorrel/internal/failover/consensus"
-	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/failover/statefile"
 )
 
 const (
@@ -61,25 +57,14 @@ func adopt[T comparable](field *T, before, now T) {
 }
 
 // A store is the sentinel's file.
-type store struct{ *bbolt.DB }
+type store struct{ *statefile.File }
 
 func openStore(path string) (*store, error) {
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: 100 * time.Millisecond})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		err = disk.ErrLocked
-	}
+	file, err := statefile.Open(path, namesBucket, selfBucket)
 	if err != nil {
 		return nil, fmt.Errorf("the sentinel's state, %s: %w", path, err)
 	}
-	err = db.Update(func(tx *bbolt.Tx) error {
-		_, namesErr := tx.CreateBucketIfNotExists([]byte(namesBucket))
-		_, selfErr := tx.CreateBucketIfNotExists([]byte(selfBucket))
-		return errors.Join(namesErr, selfErr, disk.System{}.SyncDir(filepath.Dir(path)))
-	})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &store{db}, nil
+	return &store{file}, nil
 }
 
 // identity returns the sentinel's ID: the given one, or else the stored one, or else a new one.
@@ -111,7 +96,7 @@ func (s *store) put(name string, r *record) error {
 	if err != nil {
 		return err
 	}
-	return s.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(namesBucket)).Put([]byte(name), data) })
+	return s.Put(namesBucket, name, data)
 }
 
 func (s *store) remove(name string) error {

@@ -59,6 +59,7 @@ func (s *Server) loadAndServe(opts Options) error {
 		})
 	}
 	s.shared.Conditions.Raise(command.IsLoading, errLoading)
+	s.startNode()
 	r := newReplayer(&s.shared)
 	loadErr := s.shared.Persistence.Load(s.stopping, persist.Loader{Apply: r.apply, Lengthy: serve})
 	r.close()
@@ -76,6 +77,9 @@ func (s *Server) loadAndServe(opts Options) error {
 // Shutdown saves as SHUTDOWN does, and then starts to stop the server. If
 // saving fails, the server stops only if Force is set. It does not wait for Done.
 func (s *Server) Shutdown(opts config.Shutdown) error {
+	if s.node != nil && !opts.Now {
+		s.node.Retire()
+	}
 	resume, err := s.shared.Replication.Drain(opts.Now)
 	if err != nil && !opts.Force {
 		return err

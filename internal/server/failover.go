@@ -11,7 +11,7 @@ func (s *Server) readClaim(opts Options) (err error) {
 	shared := &s.shared
 	shared.Failover, err = agent.New(agent.Options{
 		Host: (*failoverHost)(s), Replication: shared.Replication, Journal: s.journal,
-		Config: shared.Config, Disk: opts.Disk, Log: shared.Log, Stopping: s.stopping,
+		Config: shared.Config, Disk: opts.Disk, Log: shared.Log, Stopping: s.stopping, Cluster: s.node,
 	})
 	s.reconfigured() // a claim makes it a replica, which must not evict
 	return err

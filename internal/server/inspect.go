@@ -17,7 +17,10 @@ func (s *Server) Ready() error {
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
-	return s.shared.Conditions.Refusal(command.DiskFailed)
+	if err := s.shared.Conditions.Refusal(command.DiskFailed); err != nil || s.node == nil {
+		return err
+	}
+	return s.node.Ready()
 }
 
 type offLoop struct{}

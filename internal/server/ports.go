@@ -96,8 +96,11 @@ func (s *Server) startServing(opts Options) error {
 // does neither. To name any TLS setting reloads its files, even with the value that it had. Connections stay open.
 func (s *Server) changeNetwork(old, next *config.Config, names []string) (culprit string, err error) {
 	var reloaded *tls.Config
-	if at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "tls-") }); at >= 0 && next.TLS.Port != 0 {
-		if reloaded, err = tlsconfig.Load(next, s.shared.Clock); err != nil {
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "tls-") }); at >= 0 {
+		if _, _, err = tlsconfig.LoadBus(next); err == nil && next.TLS.Port != 0 { // the node loads its own
+			reloaded, err = tlsconfig.Load(next, s.shared.Clock)
+		}
+		if err != nil {
 			return names[at], err
 		}
 	}

@@ -58,6 +58,8 @@ type Options struct {
 	Journal func(*mem.Heap) *journal.Journal
 	// Service, if there is one, is offered in place of data.
 	Service Service
+	// Node, which needs a Disk, makes the server one of a cluster. It is the server's from the call of Start, even if that fails.
+	Node ClusterNode
 	// Transport replaces [transport.New].
 	Transport func(transport.Options) (transport.Transport, error)
 }
@@ -87,6 +89,8 @@ type Server struct {
 
 	service    Service
 	serviceErr error
+	node       ClusterNode
+	nodeErr    error
 }
 
 // Start loads the data and starts to serve the listeners.
@@ -111,7 +115,7 @@ func Start(opts Options) (*Server, error) {
 	})
 	if err != nil {
 		s.cancel()
-		return nil, errors.Join(err, closeAll(opts.Listeners), s.release())
+		return nil, errors.Join(err, closeAll(opts.Listeners), s.closeNode(), s.release())
 	}
 	s.shared.Poller = s.transport.Name()
 	err = s.startServing(opts)
@@ -135,7 +139,7 @@ func Start(opts Options) (*Server, error) {
 func assemble(opts Options) *Server {
 	cfg, heap := opts.Config, mem.NewHeap()
 	loops := cmp.Or(cfg.EventLoops, opts.DefaultLoops, 1)
-	s := &Server{logLevel: cmp.Or(opts.LogLevel, new(slog.LevelVar)), done: make(chan struct{})}
+	s := &Server{logLevel: cmp.Or(opts.LogLevel, new(slog.LevelVar)), done: make(chan struct{}), node: opts.Node}
 	if opts.Disk == nil && opts.Journal != nil {
 		s.journal = opts.Journal(heap)
 	} else {
@@ -237,7 +241,7 @@ func (s *Server) stop() {
 	s.shared.Replication.Halt()
 	err := errors.Join(s.ports.close(), s.transport.Close())
 	s.housekeeping.Wait()
-	s.closeErr = errors.Join(err, s.closeService(), s.release())
+	s.closeErr = errors.Join(err, s.closeService(), s.closeNode(), s.release())
 	s.shared.Log.Info("Stopped")
 	close(s.done)
 }

@@ -19,6 +19,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
 
 // An Identity is who a node is.
@@ -61,7 +63,7 @@ type Host interface {
 	Admit(login Login, from netip.AddrPort) error
 	// Control and Message are lent their bytes.
 	Control(from Caller, body []byte)
-	Message(from Caller, channel, payload []byte)
+	Message(from Caller, kind pubsub.Kind, channel, payload []byte)
 	// Stream has the use of a connection until it returns.
 	Stream(from Caller, service string, conn net.Conn)
 }
@@ -145,14 +147,6 @@ func (b *Bus) Visit(to Peer, body []byte) {
 	} else {
 		b.post(route{Peer: to, purpose: forVisit}, frame, maxControl)
 	}
-}
-
-// A Message is a published one, encoded once for all nodes.
-type Message []byte
-
-// NewMessage copies its arguments.
-func NewMessage(channel, payload []byte) Message {
-	return appendMessage(make([]byte, 0, headerSize+messageSize(channel, payload)), channel, payload)
 }
 
 // Publish queues messages for a member, which gets them in order, and once at most.

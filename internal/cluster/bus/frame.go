@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 )
 
 // A frame is its kind, the length of its body in four bytes, and the body.
@@ -25,7 +27,7 @@ const (
 	// Only a node that has been let in can send more than a greeting.
 	maxGreeting = 16 << 10
 	maxControl  = 64 << 20
-	maxMessage  = math.MaxInt32
+	maxMessage  = math.MaxUint32
 )
 
 var errMalformed = errors.New("a frame is malformed")
@@ -53,18 +55,27 @@ func readFrame(in io.Reader, buffer *bytes.Buffer, limit int64) (frameKind, []by
 	return kind, buffer.Bytes(), err
 }
 
-func messageSize(channel, payload []byte) int { return 4 + len(channel) + len(payload) }
+// A Message is the frame of a published one, which is encoded once for all nodes.
+type Message []byte
 
-func appendMessage(b, channel, payload []byte) []byte {
-	b = appendHeader(b, messageFrame, messageSize(channel, payload))
-	b = binary.BigEndian.AppendUint32(b, uint32(len(channel)))
-	return append(append(b, channel...), payload...)
+// The body of a message is its kind, the length of its channel in four bytes, the channel and the payload.
+const messagePrefix = 5
+
+// NewMessage copies its arguments.
+func NewMessage(kind pubsub.Kind, channel, payload []byte) Message {
+	size := messagePrefix + len(channel) + len(payload)
+	m := appendHeader(make([]byte, 0, headerSize+size), messageFrame, size)
+	m = binary.BigEndian.AppendUint32(append(m, byte(kind)), uint32(len(channel)))
+	return append(append(m, channel...), payload...)
 }
 
-func parseMessage(body []byte) (channel, payload []byte, err error) {
-	if len(body) < 4 || int64(binary.BigEndian.Uint32(body)) > int64(len(body)-4) {
-		return nil, nil, errMalformed
+func parseMessage(body []byte) (kind pubsub.Kind, channel, payload []byte, err error) {
+	if len(body) < messagePrefix {
+		return 0, nil, nil, errMalformed
 	}
-	end := 4 + int(binary.BigEndian.Uint32(body))
-	return body[4:end], body[end:], nil
+	kind, size, rest := pubsub.Kind(body[0]), int64(binary.BigEndian.Uint32(body[1:])), body[messagePrefix:]
+	if kind != pubsub.Channel && kind != pubsub.ShardChannel || size > int64(len(rest)) {
+		return 0, nil, nil, errMalformed
+	}
+	return kind, rest[:size], rest[size:], nil
 }

@@ -86,12 +86,12 @@ func (b *Bus) handle(l *link, kind frameKind, body []byte) error {
 		b.Counts.ControlReceived.Add(1)
 		b.host.Control(l.Caller, body)
 	case kind == messageFrame && l.purpose == forMessages:
-		channel, payload, err := parseMessage(body)
+		kind, channel, payload, err := parseMessage(body)
 		if err != nil {
 			return err
 		}
 		b.Counts.MessagesReceived.Add(1)
-		b.host.Message(l.Caller, channel, payload)
+		b.host.Message(l.Caller, kind, channel, payload)
 	default:
 		return errMalformed
 	}

@@ -17,12 +17,22 @@ const (
 	// maxOrder is far more than a shard's view takes, and quick to parse.
 	maxOrder = 64 << 10
 
-	errOrder = resp.Error("ERR the order is malformed")
+	errInCluster = resp.Error("ERR a cluster's node is not managed by sentinels")
+	errOrder     = resp.Error("ERR the order is malformed")
 )
 
 // Family returns the commands.
 func Family() command.Family {
 	return command.Family{Group: Group, Specs: []command.Spec{order, release}}
+}
+
+func outsideCluster(run command.Handler) command.Handler {
+	return func(c *command.Call) error {
+		if c.Server.Config.Current().Cluster.Enabled {
+			return errInCluster
+		}
+		return run(c)
+	}
 }
 
 var order = command.Spec{
@@ -33,7 +43,7 @@ var order = command.Spec{
 		Summary: "Tells a node what its sentinels have decided, and gives its report. Only they send it.",
 		Syntax:  "order", Complexity: "O(N) for N nodes and sentinels", Since: command.RecipesSince,
 	},
-	Run: runOrder,
+	Run: outsideCluster(runOrder),
 }
 
 func runOrder(c *command.Call) error {
@@ -58,7 +68,7 @@ var release = command.Spec{
 		Summary:    "Frees a node from its group of sentinels, in the role that it has.",
 		Complexity: "O(1)", Since: command.RecipesSince,
 	},
-	Run: runRelease,
+	Run: outsideCluster(runRelease),
 }
 
 func runRelease(c *command.Call) error {

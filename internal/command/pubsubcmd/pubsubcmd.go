@@ -58,7 +58,7 @@ func publishing(name string, kind pubsub.Kind) command.Handler {
 		if c.Origin != command.Direct {
 			return publishAtCommit(c, name, kind)
 		}
-		c.Tx.Relay(name, c.Args[1], c.Args[2])
+		forward(c, name, kind)
 		c.Out.Int(int64(c.Server.PubSub.Publish(kind, c.Args[1], c.Args[2], c.Client.Seen, c.Tx)))
 		return nil
 	}
@@ -74,7 +74,7 @@ func publishAtCommit(c *command.Call, name string, kind pubsub.Kind) error {
 	if c.Origin == command.InScript && c.Unposted > maxUnposted {
 		return errUnposted
 	}
-	if c.Tx.Relay(name, c.Args[1], c.Args[2]) {
+	if forward(c, name, kind) {
 		if c.Unposted == 0 {
 			c.Tx.AtCommit(func(journal.Offset) { c.Unposted = 0 })
 		}

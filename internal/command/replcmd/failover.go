@@ -10,7 +10,10 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-const errTimeout = resp.Error("ERR FAILOVER timeout must be greater than 0")
+const (
+	errTimeout    = resp.Error("ERR FAILOVER timeout must be greater than 0")
+	errUseCluster = resp.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
+)
 
 var failover = command.Spec{
 	Name:  "FAILOVER",
@@ -24,6 +27,9 @@ var failover = command.Spec{
 }
 
 func runFailover(c *command.Call) (err error) {
+	if c.Server.Config.Current().Cluster.Enabled {
+		return errUseCluster
+	}
 	var h replication.Handover
 	if len(c.Args) == 2 && command.Is(c.Args[1], "ABORT") {
 		err = c.Server.Replication.AbortFailover()

@@ -24,6 +24,7 @@ func Family() command.Family {
 const (
 	admin = command.Admin | command.NoScript
 
+	errInCluster   = resp.Error("ERR REPLICAOF not allowed in cluster mode.")
 	errPort        = resp.Error("ERR Invalid master port")
 	errHost        = resp.Error("ERR Invalid master host")
 	errFromReplica = resp.Error("ERR Command is not valid when client is a replica.")
@@ -49,6 +50,9 @@ func slaveOf() command.Spec {
 }
 
 func runReplicaOf(c *command.Call) error {
+	if c.Server.Config.Current().Cluster.Enabled {
+		return errInCluster
+	}
 	if command.Is(c.Args[1], "NO") && command.Is(c.Args[2], "ONE") {
 		return promote(c)
 	}

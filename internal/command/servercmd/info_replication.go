@@ -34,7 +34,9 @@ func (r *report) replication() {
 	default:
 		r.field("master_failover_state", "waiting-for-sync")
 	}
-	if group := r.Server.Failover.Describe(); group != "" {
+	if group := r.Server.Failover.Describe(); group != "" && r.Server.Config.Current().Cluster.Enabled {
+		r.field("shard", group)
+	} else if group != "" {
 		r.field("sentinel", group)
 	}
 	r.history(&s)
