@@ -14,16 +14,16 @@ import (
 )
 
 // newRedis starts a server that ends with the test, and connects to it.
-func newRedis(t testing.TB, opts sorrel.Options) (*redis.Client, *sorrel.Server) {
-	t.Helper()
+func newRedis(tb testing.TB, opts sorrel.Options) (*redis.Client, *sorrel.Server) {
+	tb.Helper()
 	server, err := sorrel.Start(opts)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	client := redis.NewClient(&redis.Options{Addr: server.Addr()})
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		if err := errors.Join(client.Close(), server.Close()); err != nil {
-			t.Error(err)
+			tb.Error(err)
 		}
 	})
 	return client, server
