@@ -90,6 +90,7 @@ type Client struct {
 	Feed     Feed
 	Waker    Waker
 
+	Routing    Routing
 	Inbox      push.Inbox
 	Subscriber pubsub.Subscriber
 	Tracker    tracking.Tracker

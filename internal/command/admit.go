@@ -112,18 +112,24 @@ func (c *Call) Screen(flags Flags) error {
 
 // IsUnchecked reports, quickly, that Admit would refuse no command outside MULTI.
 func (c *Call) IsUnchecked() bool {
-	return c.isOrdinaryUnder(0)
+	return c.isOrdinary() && c.Server.Conditions.raised.Load() == 0
 }
 
-// AdmitsQuickly is IsUnchecked for a cache, which is always under the condition of its limit.
+// AdmitsQuickly is IsUnchecked for a cache or a primary with a lease, which are always under those conditions.
 func (c *Call) AdmitsQuickly() bool {
 	c.memoryFull = false
-	return c.isOrdinaryUnder(1<<MemoryLimited) && c.Tx.HasRoom()
+	raised := c.Server.Conditions.raised.Load()
+	return raised&^(1<<MemoryLimited|1<<Fenced) == 0 && c.isOrdinary() &&
+		(raised&(1<<MemoryLimited) == 0 || c.Tx.HasRoom()) && (raised&(1<<Fenced) == 0 || c.hasLease())
 }
 
-// isOrdinaryUnder reports whether just some conditions are raised, and nothing about the client restricts it.
-func (c *Call) isOrdinaryUnder(raised uint32) bool {
-	return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() && c.Server.Conditions.raised.Load() == raised
+// isOrdinary reports whether nothing about the client restricts it.
+func (c *Call) isOrdinary() bool { return c.Client.IsUnrestricted() && !c.Client.IsSubscriber() }
+
+// hasLease reads the clock once a turn. A read may count as of any instant after it was sent, and a write has the gate.
+func (c *Call) hasLease() bool {
+	c.Leased = c.Leased || c.Server.Failover.MayServe()
+	return c.Leased
 }
 
 // InSubscribedContext reports whether the client is a subscriber that cannot tell a message from a reply.
@@ -144,9 +150,13 @@ func (c *Call) Admit() error {
 	if err := c.CheckAccess(); err != nil {
 		return err
 	}
-	switch flags := c.Spec.Flags; {
-	case c.Origin != Direct:
+	if c.Origin != Direct {
 		return nil // once it has started, a transaction runs to its end; a script is screened until it writes
+	}
+	if err := c.routeEarly(); err != nil {
+		return err
+	}
+	switch flags := c.Spec.Flags; {
 	case flags&(ReadOnly|Write|MayWrite|SideEffects) != 0 && c.Client.Monitor.IsOn():
 		return errMonitor
 	case c.isFenced(flags):

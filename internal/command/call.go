@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/failover/agent"
 	"github.com/sorrel-db/sorrel/internal/hotkeys"
@@ -47,6 +48,8 @@ type Call struct {
 	ScriptError error
 	// Unposted is the memory of the messages that wait for the transaction to commit.
 	Unposted int
+	// Leased says that the primary has had its lease since the session received what it is running. The session resets it.
+	Leased bool
 
 	// Publish brings the server's counters and the client's Activity up to
 	// date. Otherwise they lack the commands of the batch that is running.
@@ -57,8 +60,9 @@ type Call struct {
 	instant     time.Time      // the transaction's reading of the clock, once one of its commands has asked
 	invokedKeys []keyspace.Key // a stack
 	accessWork  int            // what checks outside transactions have cost since one last left the loop
-	parked      bool           // the command has just blocked
-	memoryFull  bool           // as of the last Admit
+	parked      bool           // the command has just blocked, or turned out not to be for this node
+	routing     routing
+	memoryFull  bool // as of the last Admit
 }
 
 // A Server is what commands may know of the server that they run in.
@@ -79,6 +83,7 @@ type Server struct {
 	Persistence *persist.Manager
 	Replication *replication.Node
 	Failover    *agent.Agent
+	Cluster     *route.Router // nil unless the server is a cluster's node
 	Heap        *mem.Heap
 	Clock       clock.Clock
 	Log         *slog.Logger

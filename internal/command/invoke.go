@@ -37,6 +37,9 @@ func (c *Call) invoke(spec *Spec, args [][]byte, keys []keyspace.Key) (err error
 		tx.DB, tx.Args = c.Client.DB, args
 		tx.Spend(RequestCost + sizeOf(args))
 		tx.Claim(keys)
+		err = c.routeInvoked()
+	}
+	if tx := c.Tx; err == nil {
 		if len(spec.Keys) == 0 && spec.Flags&(Fast|Roams) == 0 {
 			tx.StepAside() // a command about the server expects to hold no shard
 		}

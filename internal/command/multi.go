@@ -3,6 +3,7 @@ package command
 import (
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/client"
+	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -22,6 +23,7 @@ type Multi struct {
 
 	open, spoiled bool
 	flags         Flags // that any of the commands has
+	reach         route.Reach
 	commands      []queued
 	args          [][]byte
 	keys          []keyspace.Key
@@ -74,22 +76,29 @@ func (m *Multi) Queue(c *Call) {
 	}
 	m.keys = c.Spec.AppendKeys(m.keys, c.Server.Keyspace, m.args[first:])
 	m.commands = append(m.commands, queued{c.Spec, len(m.args), len(m.keys)})
-	m.flags |= c.Spec.Flags
+	if m.flags |= c.Spec.Flags; c.Server.Cluster != nil {
+		c.extend(&m.reach)
+	}
 	m.bytes += size + len(c.Args)*queuedArgCost
 }
 
 // Exec runs the queued commands as one transaction, replies for them, and discards them.
 func (m *Multi) Exec(c *Call) error {
 	err := m.run(c)
-	m.Discard(c.Tx)
+	if !IsPutOff(err) {
+		m.Discard(c.Tx)
+	}
 	return err
 }
 
 func (m *Multi) run(c *Call) error {
-	switch {
-	case m.spoiled:
+	if m.spoiled {
 		return errExecAbort
-	case m.Watch.Broken() || !m.begin(c):
+	}
+	switch intact, err := m.begin(c); {
+	case err != nil:
+		return err
+	case !intact:
 		c.Out.NullArray()
 		return nil
 	}
@@ -107,12 +116,18 @@ func (m *Multi) run(c *Call) error {
 }
 
 // begin takes the commands' keys and the watched ones, and reports whether none of those has changed.
-func (m *Multi) begin(c *Call) bool {
+func (m *Multi) begin(c *Call) (intact bool, err error) {
+	if m.Watch.Broken() {
+		return false, nil
+	}
 	m.keys = m.Watch.AppendKeys(m.keys)
 	c.Tx.Restart(keyspace.Request{DB: c.Client.DB, Keys: m.keys, Writes: m.flags&(Write|MayWrite) != 0, Open: m.flags&Roams != 0})
-	intact := c.Tx.Verify(&m.Watch)
+	if err := m.route(c); err != nil {
+		return false, err
+	}
+	intact = c.Tx.Verify(&m.Watch)
 	c.Tx.Unwatch(&m.Watch)
-	return intact
+	return intact, nil
 }
 
 // Discard drops the queued commands and the watches.
@@ -131,7 +146,7 @@ func (m *Multi) dropQueue() {
 	for i := range m.chunks {
 		m.pool.Put(&m.chunks[i])
 	}
-	m.open, m.spoiled, m.flags, m.bytes = false, false, 0, 0
+	m.open, m.spoiled, m.flags, m.reach, m.bytes = false, false, 0, route.Reach{}, 0
 	m.commands, m.args, m.keys, m.chunks = m.commands[:0], m.args[:0], m.keys[:0], m.chunks[:0]
 	if max(cap(m.args), cap(m.keys)) > maxSpareArgs {
 		m.commands, m.args, m.keys, m.chunks = nil, nil, nil, nil

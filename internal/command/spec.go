@@ -144,6 +144,7 @@ const (
 	Stale
 	SkipMonitor
 	SkipSlowlog
+	Asking
 	Fast
 	NoAuth
 	NoMandatoryKeys
@@ -170,7 +171,7 @@ const (
 // Names returns the flags as COMMAND lists them.
 func (f Flags) Names() []string {
 	return namesOf(f, "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor "+
-		"skip_slowlog fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy")
+		"skip_slowlog asking fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy")
 }
 
 // Categories is a set of ACL categories.

@@ -31,6 +31,9 @@ func (tx *Tx) noteToken(k Key, token Token) {
 // ApplyNote takes in a message that a journal has on a reserved channel, and passes over one that is not for the keyspace.
 // Alone says that the transaction has no other command. Otherwise an earlier one has declared the key that the note is about.
 func (tx *Tx) ApplyNote(channel, message []byte, alone bool) error {
+	if string(channel) == floorChannel {
+		return tx.applyFloor(message, alone)
+	}
 	if string(channel) != tokenChannel {
 		return nil
 	}

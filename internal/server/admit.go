@@ -70,6 +70,7 @@ func (s *Server) openTLS(conn transport.Conn, peer transport.Peer) (transport.Se
 	if c == nil {
 		return s.tls.Wrap(conn, transport.Refusal(refusal), s.tlsConfig.Load(), func(tls.ConnectionState, error) {}), ""
 	}
+	c.Routing.TLS = true
 	return s.tls.Wrap(conn, newSession(s, s.lanes[peer.Lane], conn, c), s.tlsConfig.Load(), func(state tls.ConnectionState, err error) {
 		if err != nil {
 			s.shared.Log.Log(context.Background(), config.LogVerbose.Level(), "A TLS handshake failed", "client", c.Addr, "error", err)

@@ -69,6 +69,7 @@ func (s *session) block(wait command.Wait) {
 	s.blocked, s.activity.Blocked = b, true
 
 	b.start(wait.Timeout)
+	b.reviewRoute() // a review since the command was routed has missed it
 	if wait.Until != nil {
 		b.callOff = wait.Until(func() { b.cancel(nil) })
 	}
@@ -117,7 +118,13 @@ func (b *blocked) run(tx *keyspace.Tx, key int) bool {
 	started := clock.Mark()
 	ended, err := false, b.call.CheckAccess() // the user may have changed since it blocked
 	if err == nil {
+		err = b.routeServing(tx, key)
+	}
+	if err == nil {
 		ended, err = b.serve(&b.call, key)
+	} else if command.IsPutOff(err) {
+		returned = true
+		return false
 	}
 	if err != nil {
 		b.call.Server.WriteError(&b.reply, err)
@@ -195,6 +202,7 @@ func (b *blocked) Review() {
 	if err := b.call.CheckAccess(); err != nil {
 		b.Unblock(err)
 	}
+	b.reviewRoute()
 }
 
 // Unblock implements [client.Wait]. It waits out a write that is trying to serve the client, since that may fail.

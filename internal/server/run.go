@@ -31,7 +31,7 @@ func (s *session) run() {
 	call := s.lane.takeCall()
 	call.Out, call.Client, call.Publish, call.Park, call.Tx.Host = &s.out, s.client, s.publishFn, s.blockFn, s
 	call.Multi, call.Origin, call.Tx.Client = &s.multi, command.Direct, s.client.ID
-	call.Tx.NoTouch = s.client.NoTouch.Load()
+	call.Tx.NoTouch, call.Leased = s.client.NoTouch.Load(), false
 	s.call, s.cohort = call, s.lane.turns.join()
 	defer s.endRun()
 	defer s.survive()
@@ -189,16 +189,26 @@ func (s *session) execute(call *command.Call) int {
 		s.batch.ahead.Hint(tx, r.aheadAt, r.aheadEnd)
 		tx.Begin()
 		tx.Spend(r.size)
-		if err := call.Execute(); err != nil {
-			s.refuse(err)
+		if !s.routed || call.IsPlainlyHere() || s.route(call) {
+			if err := call.Execute(); err != nil {
+				s.fail(err)
+			}
+			s.activity.Commands++
 		}
 		outcome := tx.End()
 		if outcome.Needs > 0 {
 			s.client.Seen = max(s.client.Seen, outcome.Needs)
 			s.holdReply(s.replyAt, outcome.Needs, outcome.Wrote)
 		}
-		s.activity.Commands++
 		cost += outcome.Spent
+	}
+	if s.routed {
+		if s.paused {
+			return cost
+		}
+		if !s.multi.IsOpen() {
+			s.client.Routing.EndRequest()
+		}
 	}
 	if s.client.Replies != client.ReplyOn && s.blocked == nil {
 		s.withhold(s.replyAt)

@@ -19,6 +19,9 @@ func (s *session) screen(call *command.Call, size int) bool {
 	if !s.multi.IsOpen() || call.Spec.Flags&command.Unqueued != 0 {
 		return true
 	}
+	if !s.mayQueue(call) {
+		return false
+	}
 	s.leaveFor(size)
 	s.multi.Queue(call)
 	s.out.Status("QUEUED")
@@ -34,7 +37,9 @@ func (s *session) reject(spec *command.Spec, err error) {
 	s.call.CountRejection(spec)
 	if spec != nil && spec.IsExec() {
 		s.multi.Discard(s.call.Tx)
-		err = resp.Errorf("EXECABORT Transaction discarded because of: %s", strings.TrimPrefix(err.Error(), "ERR "))
+		if !command.IsMisrouted(err) {
+			err = resp.Errorf("EXECABORT Transaction discarded because of: %s", strings.TrimPrefix(err.Error(), "ERR "))
+		}
 	}
 	s.refuse(err)
 }

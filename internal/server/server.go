@@ -122,6 +122,9 @@ func Start(opts Options) (*Server, error) {
 	if s.service != nil && err == nil {
 		s.housekeeping.Go(s.runService)
 	}
+	if router := s.shared.Cluster; router != nil {
+		s.housekeeping.Go(func() { router.Run(s.stopping) })
+	}
 	s.housekeeping.Go(s.keepHouse)
 	s.housekeeping.Go(s.tendMemory)
 	s.housekeeping.Go(s.keepClientBudget)
@@ -174,7 +177,9 @@ func assemble(opts Options) *Server {
 	s.shared.Keyspace = keyspace.New(keyspace.Options{
 		Heap: heap, Clock: s.shared.Clock, Databases: cfg.Databases, Types: s.shared.Commands.Types(),
 		Journal: s.journal, Stopping: s.stopping.Done(), Publish: s.publishEvent, Latency: s.shared.Latency,
+		BySlot: cfg.Cluster.Enabled,
 	})
+	s.shared.Cluster = s.newRouter()
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
 	s.shared.Monitors = monitor.NewFeed(press, func(watched bool) { s.shared.Conditions.Switch(command.Monitored, watched) })
@@ -220,6 +225,9 @@ func (s *Server) reconfigured() {
 	s.shared.Users.Configure(userSettings(cfg))
 	s.shared.Persistence.Tend()
 	s.shared.Replication.Reconfigure()
+	if s.shared.Cluster != nil {
+		s.shared.Cluster.Reconfigure()
+	}
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
 		s.watchdog.schedule() // one may be over a new limit

@@ -30,9 +30,10 @@ type session struct {
 	gate    gate
 	multi   command.Multi
 	blocked *blocked // nil unless a command is waiting for a write
-	paused  bool     // the next request waits for the end of a pause
+	paused  bool     // the next request waits for the end of a pause, or for its slot
 	charged int      // its share of the budget
 	fed     bool     // the output is a replica's feed
+	routed  bool     // the server is a cluster's node
 	doomed  bool     // close without sending any more
 
 	activity  client.Activity
@@ -52,6 +53,7 @@ func newSession(server *Server, lane *lane, conn transport.Conn, c *client.Clien
 		client:   c,
 		in:       input{pool: lane.buffers, backlog: buffer.NewQueue(lane.buffers)},
 		starved:  true,
+		routed:   server.shared.Cluster != nil,
 		out:      resp.NewWriter(lane.buffers),
 		gate:     gate{journal: server.journal, wake: conn.Wake},
 		activity: c.Activity(),

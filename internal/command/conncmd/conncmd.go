@@ -5,6 +5,9 @@
 package conncmd
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -84,6 +87,9 @@ var selectDB = command.Spec{
 
 func runSelect(c *command.Call) error {
 	db, err := c.ParseDB(c.Args[1])
+	if errors.Is(err, command.ErrDBRange) {
+		err = cmp.Or(c.RefuseInCluster(), err)
+	}
 	if err != nil {
 		return err
 	}
@@ -126,6 +132,7 @@ func runReset(c *command.Call) error {
 	c.Client.Subscriber.Clear(c.Tx)
 	c.Client.Inbox.Clear()
 	c.Client.NoEvict.Store(false)
+	c.Client.Routing.ReadsReplica.Store(false)
 	setNoTouch(c, false)
 	c.Client.DB = 0
 	c.Client.Replies = client.ReplyOn

@@ -149,6 +149,9 @@ func Describe(other *client.Client, now clock.Time) []byte {
 	if other.Unix {
 		flags += "U"
 	}
+	if other.Routing.ReadsReplica.Load() {
+		flags += "r"
+	}
 	if other.NoEvict.Load() {
 		flags += "e"
 	}

@@ -114,6 +114,9 @@ var swapDB = command.Spec{
 }
 
 func runSwapDB(c *command.Call) error {
+	if err := c.RefuseInCluster(); err != nil {
+		return err
+	}
 	// A malformed index is reported before one that is only out of range.
 	a, errA := c.ParseDB(c.Args[1])
 	b, errB := c.ParseDB(c.Args[2])

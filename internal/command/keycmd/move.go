@@ -89,6 +89,9 @@ var move = command.Spec{
 }
 
 func runMove(c *command.Call) error {
+	if err := c.RefuseInCluster(); err != nil {
+		return err
+	}
 	db, err := c.ParseDB(c.Args[2])
 	if err != nil {
 		return err

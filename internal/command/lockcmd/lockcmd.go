@@ -104,6 +104,9 @@ func grant(c *command.Call, caller standing) (bool, error) {
 		if token, err = c.Tx.SetFenced(key, owner, end); err != nil {
 			return false, err
 		}
+		if router := c.Server.Cluster; router != nil {
+			router.NoteToken(key.Slot())
+		}
 		c.Tx.Announce(notify.Set, key)
 		c.Tx.Announce(notify.Expire, key)
 	}

@@ -97,6 +97,9 @@ func subscribing(kind pubsub.Kind) command.Handler {
 		for _, name := range c.Args[1:] {
 			change.Subscribe(name)
 		}
+		if router := c.Server.Cluster; kind == pubsub.ShardChannel && router != nil && router.Table() != c.RoutedBy() {
+			c.Server.DropStrayChannels(c.Client, c.Tx) // the review of a new table may have missed these
+		}
 		if c.CheckAccess() != nil { // whoever has changed the user since Admit may have missed these
 			c.Server.Clients.Kill(c.Client)
 		}

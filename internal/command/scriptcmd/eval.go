@@ -13,6 +13,7 @@ import (
 const (
 	errNoScript   = resp.Error("NOSCRIPT No matching script. Please use EVAL.")
 	errNoFunction = resp.Error("ERR Function not found")
+	errNoCluster  = resp.Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	errMayWrite   = resp.Error("ERR Can not execute a script with write flag using *_ro command.")
 )
 
@@ -70,11 +71,11 @@ func runEvalSHA(c *command.Call) error {
 }
 
 func evaluate(c *command.Call, s *script.Script) error {
-	if err := admit(c, s.Flags); err != nil {
-		return err
-	}
 	if s.Roams {
 		c.Tx.Roam()
+	}
+	if err := admit(c, s.Flags); err != nil {
+		return err
 	}
 	var request script.Request
 	defer enter(c, s.Flags, &request).restore(c)
@@ -91,12 +92,12 @@ func runFCall(c *command.Call) error {
 	if err := checkKeyCount(c, resp.Error("ERR Bad number of keys provided")); err != nil {
 		return err
 	}
-	if err := admit(c, f.Flags); err != nil {
-		return err
-	}
 	hold(c, f.Library.Lock, f.Roams)
 	if c.Server.Scripts.Catalog().Function(c.Args[1]) != f {
 		return runFCall(c) // it was replaced during the wait
+	}
+	if err := admit(c, f.Flags); err != nil {
+		return err
 	}
 	var request script.Request
 	defer enter(c, f.Flags, &request).restore(c)
@@ -125,8 +126,15 @@ func checkKeyCount(c *command.Call, notNumber error) error {
 	return nil
 }
 
-// admit refuses, before it starts, a script that has declared that it may do what is not allowed now.
+// admit refuses, before it starts, a script that has declared that it may do what is not allowed now. It holds its keys.
 func admit(c *command.Call, flags script.Flags) error {
+	writes := flags&(script.Undeclared|script.NoWrites) == 0 && c.Spec.Writes()
+	if err := c.RouteScript(writes, flags&(script.Undeclared|script.AllowCrossSlotKeys) == 0); err != nil {
+		return err
+	}
+	if flags&script.NoCluster != 0 && c.Server.Cluster != nil {
+		return errNoCluster
+	}
 	if err := admitOnReplica(c, flags); err != nil {
 		return err
 	}

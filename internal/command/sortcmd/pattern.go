@@ -35,7 +35,7 @@ func parsePattern(text []byte) pattern {
 	head := untilNUL(text)
 	star := bytes.IndexByte(head, '*')
 	if star < 0 {
-		return pattern{isElement: string(head) == "#"}
+		return pattern{isElement: string(head) == "#", prefix: text}
 	}
 	p := pattern{namesKey: true, prefix: text[:star], suffix: text[star+1:]}
 	if suffix, field, _ := bytes.Cut(head[star+1:], []byte("->")); len(field) > 0 {

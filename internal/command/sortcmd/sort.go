@@ -40,6 +40,11 @@ func (s *sorter) run(c *command.Call) (err error) {
 	if s.options, err = parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0); err != nil {
 		return err
 	}
+	if c.Server.Cluster != nil {
+		if err := s.checkSlots(c.Keys[0].Slot()); err != nil {
+			return err
+		}
+	}
 	if (s.by.namesKey || len(s.gets) > 0) && !c.MayReadAnyKey() {
 		if s.by.namesKey {
 			return errByDenied
@@ -47,7 +52,9 @@ func (s *sorter) run(c *command.Call) (err error) {
 		return errGetDenied
 	}
 	if s.by.namesKey || slices.ContainsFunc(s.gets, func(p pattern) bool { return p.namesKey }) {
-		c.Tx.Roam()
+		if err := c.Roam(); err != nil {
+			return err
+		}
 	}
 	result, err := s.result(c.Keys[0])
 	switch {
