@@ -26,6 +26,7 @@ type Position struct {
 type relay struct {
 	mu       sync.Mutex // taken before the journal's
 	follower Follower
+	tap      func(b []byte)
 	on       atomic.Bool
 	// taken is the journal's end and the asides' total as of the last Take, and asidesPassed that total as of the last pass.
 	taken, asidesPassed atomic.Int64
@@ -73,6 +74,15 @@ func (j *Journal) Follow(f Follower) {
 	j.mu.Unlock()
 	r.pass(end)
 	r.follower = f
+}
+
+// Tap lends a function all that is appended from now on, without the asides, as it is relayed.
+// The function must not block. With nil, nothing taps the journal.
+func (j *Journal) Tap(tap func(b []byte)) {
+	j.relay.mu.Lock()
+	defer j.relay.mu.Unlock()
+	j.relayPending()
+	j.relay.tap = tap
 }
 
 // IsFollowed reports whether there is anybody to get an aside.
@@ -190,6 +200,12 @@ func (r *relay) pass(end Offset) {
 		}
 		r.copy(parts, int(end-at))
 		r.follower.Appended()
+	}
+	if r.tap != nil {
+		r.parts = r.batch.Front(r.parts[:0], r.batch.Len())
+		for _, part := range r.parts {
+			r.tap(part)
+		}
 	}
 	r.batchAsides.Truncate(0)
 	r.passed.Splice(&r.batch)

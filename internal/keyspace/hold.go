@@ -10,8 +10,10 @@ func (ks *Keyspace) SetHeld(held bool) {
 	}
 }
 
-// AwaitHold returns once the background's expiry and eviction have noticed SetHeld.
+// AwaitHold returns once the background's expiry, eviction and imports have noticed SetHeld.
 func (ks *Keyspace) AwaitHold() {
+	ks.active.Lock()
+	defer ks.active.Unlock()
 	ks.sweeper.mu.Lock()
 	defer ks.sweeper.mu.Unlock()
 	ks.limit.mu.Lock()

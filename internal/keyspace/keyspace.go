@@ -79,6 +79,8 @@ type Keyspace struct {
 		set uint32
 	}
 	passive atomic.Bool
+	// active is held for reading during [Keyspace.WhileActive].
+	active sync.RWMutex
 	// notifications are the notify.Flags, or 0 if they publish nothing.
 	notifications atomic.Uint32
 
@@ -118,7 +120,7 @@ type shard struct {
 	waiting   map[position][]*queue
 	watches   map[position]*watchedKey
 	lastToken Token
-	hiding    atomic.Uint64 // see [Tx.HideSlots]
+	hiding    atomic.Uint64 // see [Keyspace.SetHidden]
 }
 
 func (s *shard) hidden() bays { return bays(s.hiding.Load()) }

@@ -28,6 +28,12 @@ func (tx *Tx) noteToken(k Key, token Token) {
 	}
 }
 
+// KeyOfNote returns the key that a message on a reserved channel is about, if there is one.
+func KeyOfNote(channel, message []byte) (name []byte, found bool) {
+	_, name, found = bytes.Cut(message, []byte{' '})
+	return name, found && string(channel) == tokenChannel
+}
+
 // ApplyNote takes in a message that a journal has on a reserved channel, and passes over one that is not for the keyspace.
 // Alone says that the transaction has no other command. Otherwise an earlier one has declared the key that the note is about.
 func (tx *Tx) ApplyNote(channel, message []byte, alone bool) error {

@@ -10,14 +10,27 @@ import (
 // A passive keyspace is a replica's. It removes nothing for having expired, since its primary's next
 // command may have run before the deadline. A Tx that Replays sees everything; any other is shown only what is live.
 
-// SetPassive switches that on or off. It waits for a sweep that is under way.
+// SetPassive switches that on or off. It waits for a sweep that is under way, and for [Keyspace.WhileActive].
 func (ks *Keyspace) SetPassive(on bool) {
+	ks.active.Lock()
+	defer ks.active.Unlock()
 	s := &ks.sweeper
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ks.passive.Swap(on) && !on {
 		ks.background.Go(s.sweep)
 	}
+}
+
+// WhileActive runs a short step of writes that no client has asked for, unless the keyspace is passive or held. It reports whether it did.
+func (ks *Keyspace) WhileActive(step func()) bool {
+	ks.active.RLock()
+	defer ks.active.RUnlock()
+	if ks.passive.Load() || ks.held.Load() {
+		return false
+	}
+	step()
+	return true
 }
 
 // onlyHides reports whether what has expired must stay where it is.

@@ -2,23 +2,27 @@ package keyspace
 
 import "github.com/sorrel-db/sorrel/internal/buffer"
 
-// Changes are recorded while either of these wants them.
+// Changes are recorded while any of these wants them.
 const (
 	forLog uint32 = 1 << iota
 	forReplicas
+	forTap
 )
 
 // StartRecording sends changes to the journal from now on. The caller is at a
 // snapshot's cut, or knows in some other way that no transaction is writing.
 func (ks *Keyspace) StartRecording() { ks.setRecorder(forLog, true) }
 
-// StopRecording waits until no transaction is writing, and then stops sending changes to the journal, unless replicas need them.
+// StopRecording waits until no transaction is writing, and then stops sending changes to the journal, unless others need them.
 func (ks *Keyspace) StopRecording() {
 	ks.WhileUnwritten(func() { ks.setRecorder(forLog, false) })
 }
 
 // SetReplicating says whether replicas need the changes. No transaction may be writing.
 func (ks *Keyspace) SetReplicating(on bool) { ks.setRecorder(forReplicas, on) }
+
+// SetTapped says whether the journal's tap needs the changes. No transaction may be writing.
+func (ks *Keyspace) SetTapped(on bool) { ks.setRecorder(forTap, on) }
 
 func (ks *Keyspace) setRecorder(recorder uint32, on bool) {
 	r := &ks.recorders

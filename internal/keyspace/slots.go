@@ -85,23 +85,24 @@ func (tx *Tx) BreakWatches(slots slot.Set) {
 	})
 }
 
-// HideSlots hides some slots, or shows them again. The keys of a hidden slot are not counted, listed, swept,
-// evicted or announced, though they are in snapshots and a transaction may name them. Hiding is not journalled.
-func (tx *Tx) HideSlots(slots slot.Set, hide bool) {
-	tx.withSlots(slots, func(shard int, in bays) {
-		s := &tx.ks.shards[shard]
-		if hide {
-			s.hiding.Or(uint64(in))
-		} else {
-			s.hiding.And(^uint64(in))
+// SetHidden says which slots are hidden. Their keys are not counted, listed, swept, evicted or announced,
+// though they are in snapshots and a transaction may name them. It waits for no job, and the caller holds no shard.
+func (ks *Keyspace) SetHidden(slots slot.Set) {
+	for shard, hidden := range baysOf(slots) {
+		s := &ks.shards[shard]
+		if s.hidden() == hidden {
+			continue
 		}
-		for i := range tx.ks.dbs {
-			if d := tx.ks.dbs[i].Load(); d != nil {
-				d.sumRack(shard, d.occupied(shard), s.hidden())
-				tx.ks.sweeper.wakeAfter(d.due.get())
+		s.mu.Lock()
+		s.hiding.Store(uint64(hidden))
+		for i := range ks.dbs {
+			if d := ks.dbs[i].Load(); d != nil {
+				d.sumRack(shard, d.occupied(shard), hidden)
+				ks.sweeper.wakeAfter(d.due.get())
 			}
 		}
-	})
+		s.mu.Unlock()
+	}
 }
 
 func (ks *Keyspace) hides(pos position) bool { return ks.shards[pos.shard()].hidden().has(pos.bay()) }
@@ -144,8 +145,8 @@ func (tx *Tx) DropSlots(slots slot.Set) (keys int) {
 		tx.BreakWatches(slots)
 		tx.changes += int64(keys)
 		tx.flushed, tx.hasNews = tx.flushed || shown, true
-		tx.effects.trim(slots)
 	}
+	tx.effects.trim(slots)
 	return keys
 }
 

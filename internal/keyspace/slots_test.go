@@ -37,7 +37,7 @@ func TestASlotIsListedHiddenAndDroppedAlone(t *testing.T) {
 	w.set("v", keyspace.NoExpiry, others...)
 	require.ElementsMatch(t, tagged, w.inSlot(slotOf("a")))
 
-	f.WhileSlotsIdle(a, func(tx *keyspace.Tx) { tx.HideSlots(a, true) })
+	f.SetHidden(a)
 	w.set("v", keyspace.NoExpiry, "{a}late")
 	f.clock.Advance(time.Hour)
 	require.Empty(t, w.inSlot(slotOf("a")))
@@ -45,7 +45,7 @@ func TestASlotIsListedHiddenAndDroppedAlone(t *testing.T) {
 	require.Equal(t, keyspace.Summary{Keys: len(others)}, f.Summarize(0))
 	require.Zero(t, f.Expired())
 
-	f.WhileSlotsIdle(a, func(tx *keyspace.Tx) { tx.HideSlots(a, false) })
+	f.SetHidden(slot.Set{})
 	f.clock.Advance(time.Millisecond)
 	require.Equal(t, []string{"{a}late"}, w.inSlot(slotOf("a")))
 

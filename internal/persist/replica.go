@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/snapshot"
 )
 
@@ -35,6 +37,19 @@ func (m *Manager) Export(ctx context.Context, sink func(context.Context) io.Writ
 			atCut()
 			return label{}
 		})
+		return err
+	})
+}
+
+// ExportSlots writes a snapshot of some slots for another shard, as Export does one of all keys. It is not compressed, so that
+// a long string can be taken in pieces.
+func (m *Manager) ExportSlots(ctx context.Context, slots slot.Set, sink func(context.Context) io.Writer, atCut func()) error {
+	return m.runAlone(ctx, exportJob, func(ctx context.Context) error {
+		opts := snapshot.Options{Dialect: rdb.Redis, Checksum: true, Slots: slots, AtCut: func() snapshot.Header {
+			atCut()
+			return snapshot.Header{Functions: m.functions()}
+		}}
+		_, err := m.stream(ctx, sink(ctx), opts)
 		return err
 	})
 }

@@ -22,12 +22,16 @@ func (m *Manager) writeSnapshot(ctx context.Context, path string, atCut func() l
 
 func (m *Manager) streamSnapshot(ctx context.Context, w io.Writer, atCut func() label) (int64, error) {
 	cfg := m.Config.Current()
-	release := m.Replication.Steady()
-	s, err := snapshot.Begin(m.Keyspace, snapshot.Options{
-		Dialect: cfg.RDBDialect, Compress: cfg.RDBCompression, Checksum: cfg.RDBChecksum, SpillDir: m.SpillDir(),
-		KeyDelay: time.Duration(cfg.KeySaveMicros) * time.Microsecond,
-		AtCut:    func() snapshot.Header { return m.header(atCut()) },
+	return m.stream(ctx, w, snapshot.Options{
+		Dialect: cfg.RDBDialect, Compress: cfg.RDBCompression, Checksum: cfg.RDBChecksum,
+		AtCut: func() snapshot.Header { return m.header(atCut()) },
 	})
+}
+
+func (m *Manager) stream(ctx context.Context, w io.Writer, opts snapshot.Options) (int64, error) {
+	opts.SpillDir, opts.KeyDelay = m.SpillDir(), time.Duration(m.Config.Current().KeySaveMicros)*time.Microsecond
+	release := m.Replication.Steady()
+	s, err := snapshot.Begin(m.Keyspace, opts)
 	if release(); err != nil {
 		return 0, err
 	}
@@ -56,8 +60,13 @@ func (m *Manager) header(l label) snapshot.Header {
 	if l.supersedes.history != "" {
 		h.Aux = append(h.Aux, snapshot.Aux{Name: auxSupersedes, Value: l.supersedes.String()})
 	}
-	for _, source := range m.Libraries() {
-		h.Functions = append(h.Functions, []byte(source))
-	}
+	h.Functions = m.functions()
 	return h
+}
+
+func (m *Manager) functions() (sources [][]byte) {
+	for _, source := range m.Libraries() {
+		sources = append(sources, []byte(source))
+	}
+	return sources
 }

@@ -186,8 +186,10 @@ const MaxString = math.MaxInt32
 // String reads a string in any form.
 func (d *Decoder) String() []byte { return d.stringUpTo(MaxString) }
 
-func (d *Decoder) stringUpTo(limit uint64) []byte {
-	switch first := d.Byte(); first {
+func (d *Decoder) stringUpTo(limit uint64) []byte { return d.stringFrom(d.Byte(), limit) }
+
+func (d *Decoder) stringFrom(first byte, limit uint64) []byte {
+	switch first {
 	case formInt8, formInt16, formInt32:
 		return d.format(signed(d.take(1 << (first - formInt8))))
 	case formLZF:
@@ -195,6 +197,33 @@ func (d *Decoder) stringUpTo(limit uint64) []byte {
 		return d.expand(d.take(packedSize), size)
 	default:
 		return d.take(d.size(d.lengthFrom(first), limit))
+	}
+}
+
+// StringInPieces lends a string to a visitor at most so many bytes at a time, with its length and where in it each piece
+// starts. Only a compressed one needs memory for the whole. An empty one is one empty piece.
+func (d *Decoder) StringInPieces(most int, visit func(piece []byte, at, length int)) {
+	d.piecesUpTo(MaxString, most, visit)
+}
+
+func (d *Decoder) piecesUpTo(limit uint64, most int, visit func(piece []byte, at, length int)) {
+	var whole []byte
+	var length int
+	first := d.Byte()
+	isRaw := first < formInt8 || first > formLZF
+	if isRaw {
+		length = d.size(d.lengthFrom(first), limit)
+	} else {
+		whole = d.stringFrom(first, limit)
+		length = len(whole)
+	}
+	for at := 0; at < max(length, 1) && d.OK(); at += most {
+		size := min(most, length-at)
+		if !isRaw {
+			visit(whole[at:at+size], at, length)
+		} else if piece := d.take(size); d.OK() {
+			visit(piece, at, length)
+		}
 	}
 }
 

@@ -1,6 +1,9 @@
 package rdb
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // maxFrame bounds a framed key. A longer one is decoded as it streams by.
 const maxFrame = 8 << 20
@@ -9,19 +12,44 @@ var errUnframed = errors.New("the key is not framed")
 
 // Frame passes over a key's name and value, and lends their bytes, for another
 // Decoder, until the next read. That costs little, since it only follows lengths. If the
-// key is too long, damaged, a stream or a module's, Frame reads nothing and returns nil.
-func (r *Reader) Frame(t Type) []byte {
+// key is too long, damaged or a module's, Frame reads nothing and returns nil.
+func (r *Reader) Frame(t Type) []byte { return r.FrameUpTo(t, maxFrame) }
+
+// FrameUpTo is Frame for keys of up to about so many bytes.
+func (r *Reader) FrameUpTo(t Type, limit int64) []byte {
 	start := r.Offset()
-	r.source.held = start
-	r.skipString()
-	r.skipValue(t)
-	r.source.held = 0
-	from := int(start - r.base)
+	framed := r.capture(limit, func() {
+		r.skipString()
+		r.skipValue(t)
+	})
 	if !r.OK() {
-		r.at, r.err = from, nil
+		r.at, r.err = int(start-r.base), nil
+	}
+	return framed
+}
+
+// capture returns the bytes that skip passes over, unless that fails.
+func (r *Reader) capture(limit int64, skip func()) []byte {
+	start := r.Offset()
+	r.source.held, r.frameLimit = start, limit
+	skip()
+	if r.source.held = 0; !r.OK() {
 		return nil
 	}
-	return r.buf[from:r.at]
+	return r.buf[start-r.base : r.at]
+}
+
+// FrameStreamNode passes over what [Decoder.StreamNode] reads, and lends its bytes until the next read.
+func (r *Reader) FrameStreamNode() []byte {
+	return r.capture(math.MaxInt64, func() {
+		r.skipString()
+		r.skipString()
+	})
+}
+
+// FrameStreamGroups does the same for the rest of a stream, from its count of groups on.
+func (r *Reader) FrameStreamGroups(t Type) []byte {
+	return r.capture(math.MaxInt64, func() { r.skipStreamGroups(t) })
 }
 
 func (r *Reader) skipValue(t Type) {
@@ -43,12 +71,66 @@ func (r *Reader) skipValue(t Type) {
 	case TypeHashTTL:
 		r.Millis()
 		r.skipElements(1, 2, 0)
+	case TypeStream2, TypeStream3:
+		r.skipStream(t)
 	default:
 		if t == TypeValkeyHashTTL && r.version.Dialect() == Valkey {
 			r.skipElements(0, 2, 8)
+		} else if (t == TypeStream4 || t == TypeStream5) && r.version.Dialect() == Redis {
+			r.skipStream(t)
 		} else {
 			r.Fail(errUnframed)
 		}
+	}
+}
+
+// skipStream is for a type from TypeStream2 on.
+func (r *Reader) skipStream(t Type) {
+	r.skipElements(0, 2, 0)
+	r.skipLengths(8) // its length, three IDs, and how many entries were ever added
+	r.skipStreamGroups(t)
+}
+
+func (r *Reader) skipStreamGroups(t Type) {
+	const timeSize = 8
+	for range r.Count {
+		r.skipString()
+		r.skipLengths(3)
+		for range r.Count { // pending entries
+			r.take(streamIDSize + timeSize)
+			r.skipLengths(1)
+		}
+		for range r.Count { // consumers
+			r.skipString()
+			if r.take(timeSize); t >= TypeStream3 {
+				r.take(timeSize)
+			}
+			r.skipElements(0, 0, streamIDSize)
+		}
+		if t >= TypeStream5 {
+			r.skipElements(0, 0, streamIDSize)
+		}
+	}
+	if t < TypeStream4 {
+		return
+	}
+	r.skipLengths(2)
+	for range r.Count { // producers
+		r.skipString()
+		for range r.Count {
+			r.skipString()
+			r.skipLengths(2)
+		}
+	}
+	r.skipLengths(2)
+}
+
+func (r *Reader) skipLengths(n int) {
+	for range n {
+		r.Length()
+	}
+	if r.Offset()-r.source.held > r.frameLimit {
+		r.Fail(errUnframed)
 	}
 }
 
@@ -75,7 +157,7 @@ func (r *Reader) skipString() {
 	default:
 		size = r.lengthFrom(first)
 	}
-	if size > maxFrame || r.Offset()-r.source.held > maxFrame {
+	if size > uint64(r.frameLimit) || r.Offset()-r.source.held > r.frameLimit {
 		r.Fail(errUnframed)
 		return
 	}

@@ -82,6 +82,12 @@ func (d *Decoder) ModuleString() []byte {
 	return d.stringUpTo(maxModuleString)
 }
 
+// ModuleStringInPieces reads a field of a module's value, as [Decoder.StringInPieces] does a string.
+func (d *Decoder) ModuleStringInPieces(most int, visit func(piece []byte, at, length int)) {
+	d.expectField(moduleString)
+	d.piecesUpTo(maxModuleString, most, visit)
+}
+
 // ModuleEnd reads the end of a module's value.
 func (d *Decoder) ModuleEnd() { d.expectField(moduleEnd) }
 

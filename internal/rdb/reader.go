@@ -28,7 +28,8 @@ type Reader struct {
 	hooks Hooks
 	db    int
 
-	lastToken int64
+	lastToken  int64
+	frameLimit int64
 }
 
 // Unset stands for what a file does not say about a key.

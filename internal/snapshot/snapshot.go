@@ -16,12 +16,15 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 // Options say how a snapshot is written.
 type Options struct {
 	Dialect            rdb.Dialect
 	Compress, Checksum bool
+	// Slots, unless it is empty, limits the snapshot to some slots of a keyspace that is by slot.
+	Slots slot.Set
 	// SpillDir is the folder for a temporary file, which is made only if it is needed.
 	SpillDir string
 	// KeyDelay, if it is positive, slows the snapshot by so much for each key.
@@ -56,7 +59,7 @@ type Snapshot struct {
 func Begin(ks *keyspace.Keyspace, opts Options) (*Snapshot, error) {
 	s := &Snapshot{opts: opts, shelf: newShelf(ks.Heap(), opts.SpillDir)}
 	var err error
-	s.cut, err = ks.Cut(keyspace.CutOptions{Dialect: opts.Dialect, Compress: opts.Compress, Shelf: s.shelf, At: func() {
+	s.cut, err = ks.Cut(keyspace.CutOptions{Dialect: opts.Dialect, Compress: opts.Compress, Shelf: s.shelf, Slots: opts.Slots, At: func() {
 		if opts.AtCut != nil {
 			s.header = opts.AtCut()
 		}

@@ -2,7 +2,7 @@
 //
 // One goroutine reads the file, checks its sum and cuts it into keys by following
 // lengths alone. Workers on the other cores decode batches of those, and feed a
-// [keyspace.Import]. Only streams, filters and keys of more than 8 MB are
+// [keyspace.Import]. Only filters and keys of more than 8 MB are
 // built by the reader, as they stream by.
 //
 // A value is checked as it is built, so that no input can break what its type relies on.

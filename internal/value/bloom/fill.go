@@ -30,10 +30,10 @@ func NewFiller(c *value.Cell, options, expansion uint64) (*Filler, error) {
 	return &Filler{c, h}, nil
 }
 
-// AddLayer adds a layer that holds so many items.
-func (f *Filler) AddLayer(saved *SavedLayer, items uint64) error {
+// Describe adds a layer of so many bytes and items to the header alone, and returns that as a dump has it. It does not use the cell.
+func (f *Filler) Describe(saved *SavedLayer, bytes int, items uint64) []byte {
 	var l layer
-	put64(l[:], bytesAt, uint64(len(saved.Content)))
+	put64(l[:], bytesAt, uint64(bytes))
 	put64(l[:], bitsAt, saved.Bits)
 	put64(l[:], itemsAt, items)
 	put64(l[:], errorRateAt, math.Float64bits(saved.ErrorRate))
@@ -42,9 +42,15 @@ func (f *Filler) AddLayer(saved *SavedLayer, items uint64) error {
 	put64(l[:], capacityAt, saved.Capacity)
 	l[log2BitsAt] = byte(min(saved.Log2Bits, math.MaxUint8))
 
-	start := f.header.bytes()
 	put64(f.header, totalItemsAt, f.header.items()+items)
 	f.header = f.header.with(&l)
+	return f.header
+}
+
+// AddLayer adds a layer that holds so many items.
+func (f *Filler) AddLayer(saved *SavedLayer, items uint64) error {
+	start := f.header.bytes()
+	f.Describe(saved, len(saved.Content), items)
 	f.cell.Spend(len(f.header) + len(saved.Content))
 	if err := LoadHeader(f.cell, f.header); err != nil {
 		return err
