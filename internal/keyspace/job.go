@@ -70,7 +70,7 @@ func (j *job) overlaps(other *job) bool {
 
 // mayUse reports whether the job has, or may come to have, a key in some slots.
 func (j *job) mayUse(slots slot.Set) bool {
-	return j.claims != nil || slices.ContainsFunc(slots.Ranges(), func(r slot.Range) bool {
+	return j.claims != nil && !slots.Empty() || slices.ContainsFunc(slots.Ranges(), func(r slot.Range) bool {
 		i, _ := slices.BinarySearch(j.positions, startOfSlot(r.First))
 		return i < len(j.positions) && j.positions[i].slot() <= r.Last
 	})

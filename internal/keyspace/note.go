@@ -18,14 +18,22 @@ func (tx *Tx) noteToken(k Key, token Token) {
 	if !tx.effects.on.Load() {
 		return
 	}
-	var digits [20]byte
 	record := &tx.effects.record
 	record.Command(tx.dbOf(k), "PUBLISH", 2)
 	record.Word(tokenChannel)
-	note := append(append(append(tx.effects.note[:0], strconv.AppendInt(digits[:0], int64(token), 10)...), ' '), k.Name...)
+	note := appendTokenNote(tx.effects.note[:0], k.Name, token)
 	if record.Arg(note); cap(note) <= maxInline {
 		tx.effects.note = note
 	}
+}
+
+func appendTokenNote(dst, name []byte, token Token) []byte {
+	return append(append(strconv.AppendInt(dst, int64(token), 10), ' '), name...)
+}
+
+// TokenNote returns the message by which a journal gives a key's string its token.
+func TokenNote(name []byte, token Token) (channel, message []byte) {
+	return []byte(tokenChannel), appendTokenNote(nil, name, token)
 }
 
 // KeyOfNote returns the key that a message on a reserved channel is about, if there is one.

@@ -19,7 +19,7 @@ func (r *Router) grantWishes(ctx context.Context, t *Table) (done bool) {
 		if !t.IsPrimary || w.From != t.Shard.ID() {
 			continue
 		}
-		if t.Isolated || t.Shard.View.Wait != 0 || !r.isInOffice(t) {
+		if t.Isolated || t.Shard.View.Wait != 0 || !r.IsInOffice(t) {
 			return false
 		}
 		if err := r.grant(ctx, t, w); err != nil && ctx.Err() == nil {

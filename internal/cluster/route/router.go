@@ -61,8 +61,12 @@ func (r *Router) Attach(control Control) { r.Control = control }
 // Table returns the current table.
 func (r *Router) Table() *Table { return r.table.Load() }
 
-// Update puts a picture into force for the commands that take their keys from now on. It does not block.
+// Update puts a picture into force for the commands that take their keys from now on. It waits for no job, and its calls take turns.
 func (r *Router) Update(p Picture) {
+	// Keys that have been imported must come into sight before any command can reach them.
+	if own := p.State.ShardOf(p.Self); own != nil && !own.Copies.Equal(r.Table().Shard.Copies) {
+		r.Keyspace.SetHidden(own.Copies)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if p != r.Table().Picture {
@@ -119,16 +123,16 @@ func (r *Router) Freeze(ctx context.Context, slots slot.Set) (thaw func(), err e
 	r.revise(func() bool { r.freezes[&slots] = struct{}{}; return true })
 	thaw = func() { r.revise(func() bool { delete(r.freezes, &slots); return true }) }
 	r.Keyspace.WhileSlotsIdle(slots, func(*keyspace.Tx) {})
-	if err := r.awaitSafety(ctx); err != nil {
+	if err := r.AwaitSafety(ctx, r.Journal.End()); err != nil {
 		thaw()
 		return nil, err
 	}
 	return thaw, nil
 }
 
-// awaitSafety returns once all that the journal has so far is safe.
-func (r *Router) awaitSafety(ctx context.Context) error {
-	end, safe := r.Journal.End(), make(chan struct{})
+// AwaitSafety returns once the journal is safe up to an offset.
+func (r *Router) AwaitSafety(ctx context.Context, end journal.Offset) error {
+	safe := make(chan struct{})
 	r.Journal.WhenSafe(end, func() { close(safe) })
 	select {
 	case <-safe:
@@ -157,13 +161,13 @@ func (r *Router) Await(ctx context.Context, test func(*Table) bool) (*Table, err
 func (r *Router) Run(ctx context.Context) {
 	var duties sync.WaitGroup
 	for _, duty := range []func(context.Context, *Table) bool{r.review, r.grantWishes, r.settleDebts} {
-		duties.Go(func() { r.attend(ctx, duty) })
+		duties.Go(func() { r.Attend(ctx, duty) })
 	}
 	duties.Wait()
 }
 
-// attend calls a duty with each new table, and again for as long as it reports that it is not done.
-func (r *Router) attend(ctx context.Context, duty func(context.Context, *Table) (done bool)) {
+// Attend calls a duty with each new table, and again for as long as it reports that it is not done.
+func (r *Router) Attend(ctx context.Context, duty func(context.Context, *Table) (done bool)) {
 	for ctx.Err() == nil {
 		t := r.Table()
 		var retry <-chan time.Time
@@ -191,8 +195,8 @@ func (r *Router) review(context.Context, *Table) bool {
 	return true
 }
 
-// isInOffice reports whether the node's keys are those of the primary that a table takes it for.
-func (r *Router) isInOffice(t *Table) bool { return t.IsPrimary && r.InOffice(t.Shard.View.Epoch) }
+// IsInOffice reports whether the node's keys are those of the primary that a table takes it for.
+func (r *Router) IsInOffice(t *Table) bool { return t.IsPrimary && r.InOffice(t.Shard.View.Epoch) }
 
 // offLoop is the host of the router's own transactions.
 type offLoop struct{}

@@ -72,7 +72,7 @@ func (r *Router) newStamp(t *Table, to string) Stamp {
 }
 
 func (r *Router) settleDebts(ctx context.Context, t *Table) (done bool) {
-	if len(t.debts) > 0 && r.isInOffice(t) {
+	if len(t.debts) > 0 && r.IsInOffice(t) {
 		var attempts sync.WaitGroup
 		for s, d := range t.debts {
 			attempts.Go(func() { r.conclude(s, d, r.settle(ctx, t, s, t.Shard.Migrating[s], d)) })
@@ -119,7 +119,7 @@ func (r *Router) settle(ctx context.Context, t *Table, s slot.Slot, to string, d
 	}
 	for names := range r.keysIn(s, recallBatch) {
 		// Once the slot has closed, or this node has stepped down, the keys here prove nothing.
-		if now := r.Table(); !now.debts[s].copies || !r.isInOffice(t) {
+		if now := r.Table(); !now.debts[s].copies || !r.IsInOffice(t) {
 			return errOutdated
 		}
 		if _, err := target.tell(notice{Slot: s, Stamp: first.Stamp, Recalls: true, Keys: names}); err != nil {

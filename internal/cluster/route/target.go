@@ -71,7 +71,7 @@ func (r *Router) admit(s slot.Slot, stamp Stamp, recalls bool) error {
 // heed does what a source's notice asks, and returns how many keys of the slot were here, once all that is safe.
 func (r *Router) heed(ctx context.Context, n notice) (held int, err error) {
 	t := r.Table()
-	if n.Slot >= slot.Count || !r.isInOffice(t) {
+	if n.Slot >= slot.Count || !r.IsInOffice(t) {
 		return 0, errOutdated
 	}
 	if len(n.Keys) > 0 {
@@ -85,9 +85,9 @@ func (r *Router) heed(ctx context.Context, n notice) (held int, err error) {
 		r.transact(keyspace.Request{}, func(tx *keyspace.Tx) { held = tx.SlotSize(n.Slot) })
 	}
 	if err == nil {
-		err = r.awaitSafety(ctx)
+		err = r.AwaitSafety(ctx, r.Journal.End())
 	}
-	if err == nil && !r.isInOffice(t) {
+	if err == nil && !r.IsInOffice(t) {
 		err = errOutdated // a deposed primary's gate lets anything through
 	}
 	return held, err

@@ -1,0 +1,232 @@
+package migration
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"strconv"
+
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/persist/aof"
+	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/value"
+	"github.com/sorrel-db/sorrel/internal/value/bloom"
+)
+
+// The most that one command carries of a collection that is restored whole, and of a string or a filter.
+const maxRestored, pieceSize = 16 << 10, 64 << 10
+
+// A restater turns the keys of a snapshot that Sorrel has written into commands that make them.
+type restater struct {
+	batch
+	in      *rdb.Reader
+	framed  rdb.Decoder
+	stash   stash
+	payload []byte
+}
+
+// restate reads a snapshot, and leaves in at the byte after it. The keys must not exist.
+func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) error {
+	r := restater{batch: batch{apply: apply}, stash: stash{cache: heap.NewCache()}}
+	defer r.stash.close()
+	r.in = rdb.NewReader(in, rdb.Hooks{
+		Aux:       func(_, _ []byte) error { return nil },
+		ModuleAux: func(rdb.ModuleID) {},
+		Read:      func(int64) error { return r.err },
+		Function: func(source []byte) error {
+			r.begin("FUNCTION", []byte("LOAD")).word("REPLACE").arg(source).end()
+			return nil
+		},
+	})
+	var key rdb.Key
+	for r.err == nil && r.in.Next(&key) {
+		if framed := r.in.FrameUpTo(key.Type, maxRestored); framed != nil {
+			r.small(&key, framed)
+		} else {
+			r.large(&key, bytes.Clone(r.in.String()))
+		}
+		r.end()
+	}
+	if r.in.OK() {
+		r.flush()
+	}
+	return cmp.Or(r.err, r.in.Err())
+}
+
+func (r *restater) small(key *rdb.Key, framed []byte) {
+	d := &r.framed
+	d.Reset(framed, r.in.Version(), 0)
+	name := d.String()
+	if key.Type == rdb.TypeString && key.Freq == rdb.Unset {
+		if r.begin("SET", name).arg(d.String()); key.Expiry != rdb.Unset {
+			r.word("PXAT").int(key.Expiry)
+		}
+	} else {
+		r.payload = append(append(r.payload[:0], byte(key.Type)), framed[d.Offset():]...)
+		r.restore(name, max(key.Expiry, 0))
+		if key.Freq != rdb.Unset {
+			r.word("FREQ").int(int64(key.Freq))
+		} else if key.Idle != rdb.Unset {
+			r.word("IDLETIME").int(key.Idle)
+		}
+	}
+	r.in.Fail(d.Err())
+	r.token(key, name)
+}
+
+// restore completes the payload.
+func (r *restater) restore(name []byte, expiry int64) {
+	r.payload = rdb.AppendFooter(r.payload, r.in.Version())
+	r.begin("RESTORE", name).int(expiry).arg(r.payload).word("ABSTTL")
+}
+
+func (r *restater) token(key *rdb.Key, name []byte) {
+	if key.Token != 0 {
+		channel, message := keyspace.TokenNote(name, keyspace.Token(key.Token))
+		r.begin("PUBLISH", channel).arg(message)
+	}
+}
+
+func (r *restater) large(key *rdb.Key, name []byte) {
+	switch d, t := r.in, key.Type; t {
+	case rdb.TypeString:
+		r.string(name)
+	case rdb.TypeListQuicklist2:
+		d.List(t, func(element []byte) { r.extend("RPUSH", name).arg(element) })
+	case rdb.TypeSet, rdb.TypeSetIntset, rdb.TypeSetListpack:
+		d.Set(t, func(member []byte) { r.extend("SADD", name).arg(member) })
+	case rdb.TypeZSet2, rdb.TypeZSetListpack:
+		d.SortedSet(t, func(member []byte, score float64) {
+			r.extend("ZADD", name)
+			r.take(strconv.AppendFloat(r.bytes, score, 'g', -1, 64)).arg(member)
+		})
+	case rdb.TypeHash, rdb.TypeHashListpack, rdb.TypeHashTTL, rdb.TypeHashListpackTTL:
+		d.Hash(t, func(field, text []byte, deadline int64) {
+			if deadline == 0 {
+				r.extend("HSET", name).arg(field).arg(text)
+			} else {
+				r.begin("HSETEX", name).word("PXAT").int(deadline).word("FIELDS").int(1).arg(field).arg(text).end()
+			}
+		})
+	case rdb.TypeStream2, rdb.TypeStream3, rdb.TypeStream4, rdb.TypeStream5:
+		r.stream(t, name)
+	case rdb.TypeModule:
+		r.filter(name)
+	default:
+		d.Failf("the type numbered %d is %w", t, rdb.ErrUnsupported)
+	}
+	if key.Expiry != rdb.Unset {
+		r.begin("PEXPIREAT", name).int(key.Expiry)
+	}
+	r.token(key, name)
+}
+
+// string sets the last byte first, since a string that grew piece by piece would be copied again and again.
+func (r *restater) string(name []byte) {
+	r.in.StringInPieces(pieceSize, func(piece []byte, at, length int) {
+		if len(piece) == length {
+			r.begin("SET", name).arg(piece)
+			return
+		}
+		if at == 0 {
+			r.begin("SETRANGE", name).int(int64(length - 1)).word("\x00")
+		}
+		r.begin("SETRANGE", name).int(int64(at)).arg(piece)
+	})
+}
+
+// stream restores one without entries, and then adds them. No command could give its groups all of their state.
+func (r *restater) stream(t rdb.Type, name []byte) {
+	d := r.in
+	for range d.Count {
+		r.stash.put(d.FrameStreamNode(), 0)
+	}
+	var history struct{ length, lastMs, lastSeq, firstMs, firstSeq, deletedMs, deletedSeq, added uint64 }
+	h := &history
+	r.payload = append(r.payload[:0], byte(t), 0)
+	for _, field := range []*uint64{&h.length, &h.lastMs, &h.lastSeq, &h.firstMs, &h.firstSeq, &h.deletedMs, &h.deletedSeq, &h.added} {
+		*field, r.payload = d.Length(), append(r.payload, 0)
+	}
+	r.payload = append(r.payload, d.FrameStreamGroups(t)...)
+	r.restore(name, 0)
+
+	var node rdb.StreamNode
+	for framed := range r.stash.take {
+		r.framed.Reset(framed, d.Version(), 0)
+		r.framed.StreamNode(&node)
+		if d.Fail(r.framed.Err()); !d.OK() || r.err != nil {
+			return
+		}
+		for _, e := range node.Entries {
+			r.begin("XADD", name).id(e.Ms, e.Seq)
+			for _, word := range e.Pairs {
+				r.arg(word)
+			}
+		}
+	}
+	r.begin("XSETID", name).id(h.lastMs, h.lastSeq).word("ENTRIESADDED").int(int64(h.added)).word("MAXDELETEDID").id(h.deletedMs, h.deletedSeq)
+}
+
+// filter keeps the bits that are set until it has read all of the header, which BF.LOADCHUNK needs first.
+func (r *restater) filter(name []byte) {
+	d := r.in
+	if id := rdb.ModuleID(d.Length()); id.Name() != value.Bloom.String() {
+		d.Failf("the type %s is %w", id.Name(), rdb.ErrUnsupported)
+	}
+	_, layers := d.ModuleUint(), d.ModuleUint()
+	filler, err := bloom.NewFiller(nil, d.ModuleUint(), d.ModuleUint())
+	var header []byte
+	end := 0
+	for d.Fail(err); layers > 0 && d.OK(); layers-- {
+		start, layer := end, bloom.SavedLayer{
+			Capacity: d.ModuleUint(), ErrorRate: d.ModuleDouble(), Hashes: d.ModuleUint(), BitsPerItem: d.ModuleDouble(),
+			Bits: d.ModuleUint(), Log2Bits: d.ModuleUint(),
+		}
+		d.ModuleStringInPieces(pieceSize, func(piece []byte, _, _ int) {
+			if end += len(piece); bytes.Count(piece, []byte{0}) < len(piece) {
+				r.stash.put(piece, end)
+			}
+		})
+		header = filler.Describe(&layer, end-start, d.ModuleUint())
+	}
+	d.ModuleEnd()
+	r.begin("BF.LOADCHUNK", name).int(1).arg(header)
+	for piece, end := range r.stash.take {
+		r.begin("BF.LOADCHUNK", name).int(int64(end + 1)).arg(piece)
+	}
+}
+
+// A stash keeps the pieces of one value off the Go heap, each with a number.
+type stash struct {
+	cache  *mem.Cache
+	pieces []stashed
+	pacer  pace.Pacer
+}
+
+type stashed struct {
+	ref          mem.Ref
+	size, number int
+}
+
+func (s *stash) put(piece []byte, number int) {
+	ref := s.cache.Alloc(len(piece))
+	copy(s.cache.Heap().Bytes(ref, len(piece)), piece)
+	s.pieces = append(s.pieces, stashed{ref, len(piece), number})
+	s.pacer.Yield()
+}
+
+// take lends each piece in turn, and frees it.
+func (s *stash) take(yield func(piece []byte, number int) bool) {
+	for more := true; more && len(s.pieces) > 0; s.pieces = s.pieces[1:] {
+		p := s.pieces[0]
+		more = yield(s.cache.Heap().Bytes(p.ref, p.size), p.number)
+		s.cache.Free(p.ref, p.size)
+	}
+}
+
+func (s *stash) close() {
+	s.take(func([]byte, int) bool { return true })
+	s.cache.Drain()
+}
