@@ -74,9 +74,19 @@ func (c *Controller) Hear(now Instant, addr string, r Report) {
 		return
 	}
 	c.Learn(now, r.View)
-	if s := c.nodes[addr]; s != nil {
+	c.See(now, addr, r)
+}
+
+// See takes a report whose view has only its group and its version.
+func (c *Controller) See(now Instant, addr string, r Report) {
+	if s := c.nodes[addr]; s != nil && r.View.Group == c.view.Group {
 		*s = Sighting{r, now}
 	}
+}
+
+// SetVoters gives a managed view its voters, of whom a majority is the quorum. It follows each [Controller.Learn].
+func (c *Controller) SetVoters(voters []Voter) {
+	c.view.Voters, c.view.Quorum = voters, len(voters)/2+1
 }
 
 // Sighting returns what was last heard from one of the view's nodes.

@@ -128,15 +128,15 @@ type Order struct {
 
 // Facts are what a node's server knows of it.
 type Facts struct {
-	Offset    int64    // how much of the journal it holds, or 0 if that is not known
-	Logged    bool     // whether it started with data from an append-only file
-	Lapsed    bool     // whether that file may lack changes, since it was not being written
-	Rebooted  bool     // whether it may lack its end, since the system may have gone down
-	Priority  int      // the lowest is promoted first, and 0 never
-	Hidden    bool     // whether clients are not to be told of it
-	Following string   // the address of the node that it replicates, if any
-	Linked    bool     // whether that link is up
-	Replicas  []string // the addresses of those that replicate it
+	Offset    int64    `json:",omitzero"` // how much of the journal it holds, or 0 if that is not known
+	Logged    bool     `json:",omitzero"` // whether it started with data from an append-only file
+	Lapsed    bool     `json:",omitzero"` // whether that file may lack changes, since it was not being written
+	Rebooted  bool     `json:",omitzero"` // whether it may lack its end, since the system may have gone down
+	Priority  int      `json:",omitzero"` // the lowest is promoted first, and 0 never
+	Hidden    bool     `json:",omitzero"` // whether clients are not to be told of it
+	Following string   `json:",omitzero"` // the address of the node that it replicates, if any
+	Linked    bool     `json:",omitzero"` // whether that link is up
+	Replicas  []string `json:",omitzero"` // the addresses of those that replicate it
 }
 
 // A Report is a node's answer to an order.

@@ -66,21 +66,17 @@ func NewSeat(now failover.Instant, self failover.Voter, charter Charter, state S
 	if state.View.Group == "" {
 		return s, nil
 	}
-	record := new(pb.Message)
-	if err := proto.Unmarshal(state.Log, record); err != nil {
-		return nil, fmt.Errorf("the log is damaged: %w", err)
-	}
 	s.stored = state.View.Version
-	return s, s.join(now, state.View, record)
+	return s, s.join(now, state.View, state.Log)
 }
 
-func (s *Seat) join(now failover.Instant, view failover.View, record *pb.Message) (err error) {
+func (s *Seat) join(now failover.Instant, view failover.View, record []byte) (err error) {
 	s.Learn(now, view)
 	if s.log, err = openLog(s.self.ID, record); err != nil {
 		return err
 	}
 	if voters := s.log.view.Voters; len(voters) > 0 && voters[0].ID == s.self.ID {
-		return s.log.node.Campaign() // it spares a new group a timeout, and cannot unseat a leader
+		return s.log.Campaign() // it spares a new group a timeout, and cannot unseat a leader
 	}
 	return nil
 }
@@ -119,7 +115,7 @@ func (s *Seat) Hear(now failover.Instant, addr string, r failover.Report) error 
 			s.prepareOffer(addr, r)
 			return nil
 		}
-		record := new(pb.Message)
+		var record []byte
 		if r.View.Version == 1 && r.View.HasVoter(s.self.ID) {
 			record = foundingRecord(r.View)
 		}
@@ -155,18 +151,13 @@ func (s *Seat) Receive(now failover.Instant, e Envelope) error {
 	if e.Raft == nil {
 		return nil
 	}
-	m := new(pb.Message)
-	if err := proto.Unmarshal(e.Raft, m); err != nil {
-		return err
-	}
-	_ = s.log.node.Step(m) // what Raft turns away is as good as lost
-	return nil
+	return s.log.Receive(e.Raft)
 }
 
 // Tick is called once in each [failover.PollInterval].
 func (s *Seat) Tick() {
 	if s.log != nil {
-		s.log.node.Tick()
+		s.log.Tick()
 		s.opinionDue = true
 	}
 }
@@ -183,23 +174,23 @@ func (s *Seat) Flush(now failover.Instant) (*State, []Envelope, error) {
 	if s.log == nil {
 		return nil, nil, nil
 	}
-	if version := s.View().Version; s.log.isLeader() && (version != s.proposed || now-s.proposedAt > proposalPatience) {
+	if version := s.View().Version; s.log.IsLeader() && (version != s.proposed || now-s.proposedAt > proposalPatience) {
 		if next, changed := s.Decide(now); changed {
 			s.Propose(next)
 			s.proposed, s.proposedAt = version, now
 		}
 	}
-	messages, changed, err := s.log.advance()
+	work, err := s.log.Drain()
 	if err != nil {
 		return nil, nil, err
 	}
 	s.Learn(now, s.log.view)
-	out, err := s.address(now, messages)
-	if err != nil || !changed && s.stored == s.View().Version {
+	out, err := s.address(now, work.Messages)
+	if err != nil || !work.Changed && s.stored == s.View().Version {
 		return nil, out, err
 	}
 	s.stored = s.View().Version
-	record, err := s.log.record()
+	record, err := s.log.Record()
 	return &State{View: s.View(), Log: record}, out, err
 }
 
