@@ -72,6 +72,7 @@ func suites() []namedSuite {
 		{"loading", (*bench).loading},
 		{"replication", (*bench).replication},
 		{"failover", (*bench).failover},
+		{"cluster", (*bench).cluster},
 		{"connections", (*bench).connections},
 		{"redis-benchmark", (*bench).stock},
 		{"soak", (*bench).soak},

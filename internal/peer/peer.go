@@ -113,7 +113,7 @@ func (p *Process) Log() string {
 }
 
 func startOnce(cpus []int, path string, args []string) (*Process, error) {
-	addr, err := freeAddr()
+	addr, err := FreeAddr()
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,8 @@ func startOnce(cpus []int, path string, args []string) (*Process, error) {
 	return p, nil
 }
 
-func freeAddr() (*net.TCPAddr, error) {
+// FreeAddr returns a port on loopback that was free a moment ago.
+func FreeAddr() (*net.TCPAddr, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
