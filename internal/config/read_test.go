@@ -112,7 +112,7 @@ func TestReadFillsEveryField(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, &config.Config{
 		Process: config.Default().Process, Cluster: config.Default().Cluster,
-		Port:    7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
+		Port: 7000, Bind: []string{"127.0.0.1", "-::1"}, UnixSocket: "s.sock", UnixSocketPerm: 0o770,
 		TCPBacklog: 5, TCPKeepalive: 6 * time.Second, Timeout: 7 * time.Second, MaxClients: 8,
 		RequirePass: "#\x00 x", Databases: 9, EventLoops: 3,
 		Dir: dir, DBFilename: "a", AppendFilename: "b", AppendDirname: "c", Persistence: config.Default().Persistence,

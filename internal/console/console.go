@@ -152,7 +152,7 @@ func statusOf(err error) int {
 }
 
 func isRefusal(err error) bool {
-	_, refused := errors.AsType[*server.Refusal](err)
+	_, refused := errors.AsType[*server.RefusedError](err)
 	return refused
 }
 

@@ -79,7 +79,7 @@ func (q *query) scan(wanted int) (names []reply, cursor string, err error) {
 
 // isForbiddenKey reports whether a command failed because of the user's key patterns.
 func isForbiddenKey(err error) bool {
-	refusal, refused := errors.AsType[*server.Refusal](err)
+	refusal, refused := errors.AsType[*server.RefusedError](err)
 	return refused && refusal.Reason == acl.DeniedKey
 }
 

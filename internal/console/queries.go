@@ -107,7 +107,10 @@ func (q *query) clients() (any, error) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b client) int { return cmp.Compare(b.commands, a.commands) })
-	shown := each(all[:min(len(all), maxClients)], func(c client) map[string]string { return fields(strings.Fields(c.line), "=") })
+	shown := each(all[:min(len(all), maxClients)], func(c client) map[string]string {
+		// A client chooses its own name, of any length.
+		return fields(each(strings.Fields(c.line), func(part string) string { return part[:min(len(part), maxElement)] }), "=")
+	})
 	return object{"clients": shown, "total": len(all), "clipped": listing.N > 0}, err
 }
 

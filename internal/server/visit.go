@@ -20,14 +20,14 @@ const maxVisitReply = 16 << 20
 
 var errReplyTooLarge = errors.New("the reply is too large to show")
 
-// A Refusal is why a visit did not try a command.
-type Refusal struct {
+// A RefusedError is why a visit did not try a command.
+type RefusedError struct {
 	// Reason is what the user's rules forbid, or 0 if the server does not offer the command.
 	Reason acl.Reason
 	text   string
 }
 
-func (r *Refusal) Error() string { return r.text }
+func (r *RefusedError) Error() string { return r.text }
 
 // A Visit is a session in the server's own process, which only reads and leaves no trace. It is
 // not listed as a client, its commands are neither counted nor shown, and keys do not look used by it.
@@ -53,6 +53,7 @@ func (s *Server) Visit(ctx context.Context, v Visitor, login acl.Login, use func
 	c.LogIn(login.User())
 	c.NoTouch.Store(true)
 	c.NoEvict.Store(true)
+	c.Routing.ReadsReplica.Store(true)
 
 	// The lane's counters are in no total, and a call without a recorder is not observed.
 	l := &lane{server: &s.shared, stats: new(stats.Lane), buffers: buffer.NewPool(s.shared.Heap)}
@@ -107,14 +108,14 @@ func (v *Visit) vet(args [][]byte) error {
 	spec := v.server.shared.Commands.Resolve(args)
 	// After rename-command, the name may be that of another command.
 	if spec == nil || !command.Is(args[0], strings.ToUpper(strings.Split(spec.FullName(), "|")[0])) {
-		return &Refusal{text: fmt.Sprintf("This server has no %s command, or has renamed it", args[0])}
+		return &RefusedError{text: fmt.Sprintf("This server has no %s command, or has renamed it", args[0])}
 	}
 	if spec.Flags&(command.Write|command.MayWrite) != 0 {
-		return &Refusal{text: fmt.Sprintf("%s is not read-only", args[0])}
+		return &RefusedError{text: fmt.Sprintf("%s is not read-only", args[0])}
 	}
 	user := v.session.client.User()
 	if denial, denied := spec.Deny(user.Rules(), args); denied {
-		return &Refusal{denial.Reason, denial.Explain(user)}
+		return &RefusedError{denial.Reason, denial.Explain(user)}
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ export const slowlog = ({ signal }) => panel('Slow log', muted('Newest first'), 
   return table([
     ['When', ({ time }) => format.moment(1000 * time), 'tight'],
     ['Took', ({ micros }) => format.micros(micros), 'number'],
-    ['Command', ({ words }) => words.map((word) => [data(word), ' ']), 'wide'],
+    ['Command', ({ words }) => h('code', { class: 'words' }, words.map((word) => [data(word), ' '])), 'wide'],
     ['Client', ({ addr, name }) => [addr, ' ', muted(name)], 'tight'],
   ], entries);
 }));

@@ -54,7 +54,7 @@ function askToSignIn(reason, mayCancel) {
 
 function showHealth({ info, failure, isSentinel }) {
   const isAway = Boolean(failure) && !failure.isRefusal;
-  const warning = isAway ? `Disconnected. ${format.sentence(failure.message)} Trying again…` : '';
+  const warning = isAway ? `${failure.status === 0 ? 'Disconnected. ' : ''}${format.sentence(failure.message)} Trying again…` : '';
   if (outage.textContent !== warning) show(outage, warning || null); // a screen reader would repeat it
   document.body.classList.toggle('away', isAway);
   show(identity, info && [

@@ -10,7 +10,7 @@ const shown = 25;
 // A survey does not say in which database a key is, so these are no links.
 const ranking = (heading, ranked, unit) => ranked?.length > 0 && table([
   ['Key', ({ key }) => data(key.name), 'wide'],
-  ['Share', ({ amount }) => meter(amount / ranked[0].amount)],
+  ['Relative', ({ amount }) => meter(amount / ranked[0].amount), 'optional'],
   [heading, ({ amount }) => unit(amount), 'number'],
 ], ranked);
 
@@ -40,7 +40,7 @@ function bigKeys(context) {
   const listing = (db, largest) => table([
     ['Key', (key) => keyLink(key, db), 'wide'],
     ['Type', typeBadge, 'tight'],
-    ['Length', lengthOf, 'number muted'],
+    ['Length', lengthOf, 'number muted optional'],
     ['Memory', (key) => format.bytes(key.bytes), 'number'],
   ], largest);
 

@@ -19,6 +19,7 @@ export function keys(context) {
     inspecting.abort();
     inspecting = new AbortController();
     show(detail, inspector(inDB, id, AbortSignal.any([signal, inspecting.signal])));
+    requestAnimationFrame(() => detail.scrollIntoView({ block: 'nearest' })); // in a narrow window it is below the list
   }
 
   const opener = (inDB, key) => (event) => {
@@ -28,7 +29,6 @@ export function keys(context) {
     event.currentTarget.setAttribute('aria-current', 'true');
     history.replaceState(null, '', event.currentTarget.href);
     inspect(inDB, key.id);
-    detail.scrollIntoView({ block: 'nearest' });
   };
 
   const pager = new Pager(list, signal, async (from, loadSignal, report) => {
@@ -45,8 +45,8 @@ export function keys(context) {
     const content = table([
       ['Key', (key) => keyLink(key, asked.db, opener(asked.db, key)), 'wide'],
       ['Type', typeBadge, 'tight'],
-      ['Memory', (key) => format.bytes(key.bytes), 'number'],
-      ['TTL', (key) => format.ttl(key.ttl), 'number muted'],
+      ['Memory', (key) => format.bytes(key.bytes), 'number optional'],
+      ['TTL', (key) => format.ttl(key.ttl), 'number muted optional'],
     ], page.keys.toSorted((a, b) => a.name.text.localeCompare(b.name.text, 'en', { numeric: true })));
     return { content, cursor: page.cursor, status: format.plural(page.keys.length, 'key') };
   });

@@ -25,11 +25,12 @@ function tiles(info, now) {
 }
 
 function busiest({ commands }) {
+  const total = sum(commands, ({ rate }) => rate);
   const top = commands.toSorted((a, b) => b.rate - a.rate).slice(0, 8);
   if (top.length === 0) return notice('Quiet', 'No command has run in the last second. The console’s own are not counted.');
   return table([
     ['Command', ({ id }) => h('code', {}, id.replace('|', ' ').toUpperCase())],
-    ['Share', ({ rate }) => meter(rate / top[0].rate), 'wide'],
+    ['Share', ({ rate }) => meter(rate / total), 'wide optional'],
     ['Per second', ({ rate }) => format.count(rate), 'number'],
     ['Mean', ({ mean }) => format.micros(mean), 'number'],
   ], top);

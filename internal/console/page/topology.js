@@ -26,7 +26,7 @@ function replication(info) {
     facts([
       ['Role', format.role(info.role)], ...link(info),
       ['Offset', format.count(info.master_repl_offset)],
-      ['Backlog', `${format.bytes(info.repl_backlog_histlen)} of ${format.bytes(info.repl_backlog_size)}`],
+      ['Backlog', format.bytes(info.repl_backlog_histlen)],
       ['Full syncs served', format.count(info.sync_full)],
     ]),
     replicas.length === 0 ? notice('No replicas', 'No server replicates this one.') : table([
