@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
@@ -49,7 +50,8 @@ func (s *Server) Visit(ctx context.Context, v Visitor, login acl.Login, use func
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
-	c := &client.Client{Identity: client.Identity{Addr: v.From.String(), FD: -1, Local: v.From.Addr().IsLoopback()}}
+	// Those who wait for a slot are told apart by ID. A listed client's is positive.
+	c := &client.Client{Identity: client.Identity{ID: ^rand.Int64(), Addr: v.From.String(), FD: -1, Local: v.From.Addr().IsLoopback()}}
 	c.LogIn(login.User())
 	c.NoTouch.Store(true)
 	c.NoEvict.Store(true)
