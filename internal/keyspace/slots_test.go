@@ -1,15 +1,21 @@
 package keyspace_test
 
 import (
+	"bufio"
+	"bytes"
+	"context"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/rdb/load"
 	"github.com/sorrel-db/sorrel/internal/slot"
+	"github.com/sorrel-db/sorrel/internal/snapshot"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
@@ -101,4 +107,42 @@ func TestKeysAreDrawnFairlyFromUnevenSlots(t *testing.T) {
 	f.EnforceLimit()
 	require.Less(t, w.surviving(crowded), 7000)
 	require.Greater(t, w.surviving(scattered), 950)
+}
+
+func TestASnapshotOfSlotsKeepsWhatChangesAfterItsCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f, loaded := newFixture(t, slotted), newFixture(t, slotted)
+		w, names := f.newWorker(), slices.Concat(numbered("{a}", 100), numbered("key", 200))
+		defer w.Drain()
+		anySlots := rapid.Custom(func(t *rapid.T) slot.Set {
+			first := rapid.Uint16Range(0, slot.Count-1).Draw(t, "first")
+			return slot.FromRanges(slot.Range{First: slot.Slot(first), Last: slot.Slot(rapid.Uint16Range(first, slot.Count-1).Draw(t, "last"))})
+		})
+		w.set("old", f.in(time.Hour), names...)
+		wanted := anySlots.Draw(t, "wanted")
+		f.SetHidden(anySlots.Draw(t, "hidden"))
+		s, err := snapshot.Begin(f.Keyspace, snapshot.Options{Slots: wanted})
+		require.NoError(t, err)
+		defer s.Close()
+		for range rapid.IntRange(0, 4).Draw(t, "changes") {
+			dropped := anySlots.Draw(t, "dropped")
+			w.set("new", keyspace.NoExpiry, names[rapid.IntRange(0, len(names)-1).Draw(t, "from"):]...)
+			f.WhileSlotsIdle(dropped, func(tx *keyspace.Tx) { tx.DropSlots(dropped) })
+		}
+		if rapid.Bool().Draw(t, "flush") {
+			w.flush(keyspace.FlushSync)
+		}
+
+		var file bytes.Buffer
+		_, err = s.WriteTo(context.Background(), &file)
+		require.NoError(t, err)
+		_, err = load.Load(context.Background(), bufio.NewReader(&file), loaded.Keyspace, load.Options{})
+		require.NoError(t, err)
+		reader, want := loaded.newWorker(), slices.DeleteFunc(names, func(name string) bool { return !wanted.Has(slotOf(name)) })
+		defer reader.Drain()
+		require.ElementsMatch(t, want, reader.scanAll(50))
+		require.NotContains(t, reader.get(want...), "new")
+		loaded.clock.Advance(2 * time.Hour)
+		require.Zero(t, reader.size())
+	})
 }
