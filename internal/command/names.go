@@ -1,8 +1,11 @@
 package command
 
+import "math/bits"
+
 // A nameTable is a hash table that ignores letter case. A Go map would need a folded copy of each name first.
 type nameTable struct {
-	slots [1 << nameBits]nameSlot // mostly empty
+	slots []nameSlot // mostly empty, and a power of two long
+	shift uint       // from a hash to a slot
 }
 
 type nameSlot struct {
@@ -11,7 +14,6 @@ type nameSlot struct {
 }
 
 const (
-	nameBits      = 10
 	maxNameLength = 128
 	// A code tells apart all names of up to this length.
 	codedLength = 7
@@ -29,18 +31,21 @@ func codeOf(name []byte) uint64 {
 	return code<<8 | uint64(len(name))
 }
 
-func homeOf(code uint64) uint64 { return code * 0x9E3779B97F4A7C15 >> (64 - nameBits) }
+func (t *nameTable) homeOf(code uint64) int { return int(code * 0x9E3779B97F4A7C15 >> (t.shift & 63)) }
+
+func (t *nameTable) after(at int) int { return (at + 1) & (len(t.slots) - 1) }
 
 func newNameTable(specs []Spec) *nameTable {
-	t := new(nameTable)
+	width := uint(bits.Len(uint(2*len(specs) + 1)))
+	t := &nameTable{slots: make([]nameSlot, 1<<width), shift: 64 - width}
 	for i := range specs {
 		name := []byte(specs[i].Name)
-		if t.find(name) != nil || len(name) > maxNameLength || 2*len(specs) > len(t.slots) {
+		if t.find(name) != nil || len(name) > maxNameLength {
 			panic("command: cannot register " + specs[i].Name)
 		}
-		at := homeOf(codeOf(name))
+		at := t.homeOf(codeOf(name))
 		for t.slots[at].spec != nil {
-			at = (at + 1) % uint64(len(t.slots))
+			at = t.after(at)
 		}
 		t.slots[at] = nameSlot{codeOf(name), &specs[i]}
 	}
@@ -52,8 +57,8 @@ func (t *nameTable) find(name []byte) *Spec {
 		return nil
 	}
 	code := codeOf(name)
-	for at := homeOf(code); ; at++ {
-		slot := &t.slots[at%uint64(len(t.slots))]
+	for at := t.homeOf(code); ; at = t.after(at) {
+		slot := &t.slots[at]
 		if slot.spec == nil || slot.code == code && (len(name) <= codedLength || Is(name, slot.spec.Name)) {
 			return slot.spec
 		}

@@ -22,7 +22,11 @@ type Registry struct {
 
 // NewRegistry returns a registry of copies of the families' commands.
 func NewRegistry(families ...Family) *Registry {
-	r := new(Registry)
+	count := 0
+	for _, family := range families {
+		count += len(family.Specs)
+	}
+	r := &Registry{specs: make([]Spec, 0, count)}
 	for _, family := range families {
 		if family.Type != nil {
 			r.types = append(r.types, family.Type)

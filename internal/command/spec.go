@@ -214,10 +214,11 @@ func (c Categories) Names() []string {
 
 func namesOf[Set ~uint32](set Set, all string) []string {
 	var names []string
-	for bit, name := range strings.Fields(all) {
-		if set&(1<<bit) != 0 {
+	for name := range strings.FieldsSeq(all) {
+		if set&1 != 0 {
 			names = append(names, name)
 		}
+		set >>= 1
 	}
 	return names
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/command/all"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -28,7 +27,7 @@ type replayer struct {
 
 func newReplayer(server *command.Server) *replayer {
 	r := &replayer{buffers: buffer.NewPool(server.Heap)}
-	r.stock.Commands, r.stock.Keyspace = all.Commands(), server.Keyspace
+	r.stock.Commands, r.stock.Keyspace = server.Commands.Original(), server.Keyspace
 	r.out = resp.NewWriter(r.buffers)
 	r.call = command.Call{
 		Server: server, Tx: server.Keyspace.NewTx(r.buffers), Out: &r.out, Client: &client.Client{Authenticated: true},
