@@ -60,7 +60,7 @@ func (s segment) home(hash Hash) int {
 }
 
 // capacity returns the count beyond which inserts would move too many slots.
-func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/8) }
+func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/10) }
 
 // drift returns how far from home an item may be. The deepest segments allow any, as they may hold many equal hashes.
 func (s segment) drift() int {
