@@ -23,7 +23,7 @@ func WriteFile(fsys FS, path string, write func(io.Writer) error) error {
 	paced.idle <- nil
 	err = errors.Join(write(paced), <-paced.idle)
 	if err == nil {
-		err = file.Sync()
+		err = paced.settle()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, fsys.Remove(path))
@@ -44,12 +44,22 @@ func (f *pacedFile) Write(b []byte) (int, error) {
 		failed := <-f.idle
 		go func() {
 			if failed == nil {
-				failed = f.Sync()
+				failed = f.settle()
 			}
 			f.idle <- failed
 		}()
 	}
 	return f.File.Write(b)
+}
+
+// settle syncs the file, and takes it out of the system's cache. There it would push out
+// what is read, and count against a container's memory; its pages can now serve the next writes.
+func (f *pacedFile) settle() error {
+	err := f.Sync()
+	if err == nil {
+		uncache(f.File)
+	}
+	return err
 }
 
 // Copy writes all that r has to a new file, and syncs it.
