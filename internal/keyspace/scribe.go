@@ -49,8 +49,9 @@ func (c *Cut) dismiss(s *scribe) {
 
 func (s *scribe) reset() { s.Out, s.Work, s.keys = s.Out[:0], 0, 0 }
 
-// write appends the record of an entry, or adds it to the backlog if its value is large. The caller holds the shard.
-func (s *scribe) write(cd *CutDatabase, ref mem.Ref) {
+// write appends the record of an entry, or adds it to the backlog if its value is large,
+// and returns the entry's size. The caller holds the shard.
+func (s *scribe) write(cd *CutDatabase, ref mem.Ref) int {
 	var e entry
 	c, start := cd.cut, len(s.Out)
 	e.load(s.env.Heap, ref)
@@ -62,21 +63,22 @@ func (s *scribe) write(cd *CutDatabase, ref mem.Ref) {
 		if x := e.extent(); x.len >= mem.MinLoan {
 			s.env.Heap.Lend(x.ref)
 			s.postpone(cd, start, record{loan: x})
-			return
+			return len(e.b)
 		}
 		s.String(e.content(s.env.Heap))
 		s.keys++
-		return
+		return len(e.b)
 	}
 
 	t, as := c.ks.types[e.kind()], s.open(c, &e)
 	s.writeHead(c.ks, &e, as)
 	if s.cell.Root != 0 && (t.Sparse || t.Bytes(&s.cell) > maxEncodedAtOnce) {
 		s.postpone(cd, start, record{image: c.images.freeze(t, &s.cell, as, c.opts.Shelf)})
-		return
+		return len(e.b)
 	}
 	encode(t, &s.cell, &s.Encoder, as)
 	s.keys++
+	return len(e.b)
 }
 
 // encode writes a collection that does not change meanwhile.

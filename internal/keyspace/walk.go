@@ -105,7 +105,7 @@ func (w *walker) step(shard int, left bays) bays {
 	for start := range left.starts(shard) {
 		p := w.part(start)
 		p.Walked = p.Step(w.env.Heap, p.table, p.Walked, func(slot table.Slot) bool {
-			w.write(w.CutDatabase, slot.Ref())
+			p.Reach = w.write(w.CutDatabase, slot.Ref())
 			return w.IsFull()
 		})
 		if p.Walked < table.End {

@@ -9,17 +9,25 @@ import (
 	"time"
 )
 
-// timeSlice is how long the work keeps a core that others want. It is shorter than the system's.
-const timeSlice = 200 * time.Microsecond
+const (
+	// timeSlice is how long the work keeps a core that others want. It is shorter than the system's.
+	timeSlice = 200 * time.Microsecond
+	// leastTurn is how long it keeps a processor. To give that up wakes a thread, which costs as much as a short step.
+	leastTurn = timeSlice / 2
+)
 
 // A Pacer is for one goroutine. Its zero value is ready.
-type Pacer struct{ yielded time.Time }
+type Pacer struct{ resumed, yielded time.Time }
 
-// Yield lets whoever waits for the processor or the core go first. The caller holds no lock.
+// Yield lets whoever waits for the processor or the core go first, unless they just have. The caller holds no lock.
 func (p *Pacer) Yield() {
+	if time.Since(p.resumed) < leastTurn {
+		return
+	}
 	runtime.Gosched()
 	if time.Since(p.yielded) > timeSlice {
 		yieldCore()
 		p.yielded = time.Now()
 	}
+	p.resumed = time.Now()
 }

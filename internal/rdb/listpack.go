@@ -70,7 +70,9 @@ func (l *Listpack) Add(s []byte) {
 	start := len(b)
 	switch n := len(s); {
 	case n < 1<<6:
-		b = append(b, tagString6|byte(n))
+		l.b = append(append(append(b, tagString6|byte(n)), s...), byte(1+n))
+		l.count++
+		return
 	case n < 1<<12:
 		b = append(b, tagString12|byte(n>>8), byte(n))
 	default:

@@ -6,15 +6,22 @@ import (
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
-// burst is how many items a walk starts to load at once.
-const burst = 32
+const (
+	// burst is how many items a walk starts to load at once, and headSize how much of each.
+	burst, headSize = 32, 64
+	// The rest of an item, up to maxReach, starts to load so many items before its turn.
+	lead, maxReach = 4, 1 << 10
+)
 
 // Progress is which of a table's items have been saved, while the table goes on changing. It divides the
 // hashes into ranges. A walker takes them in order, and a writer claims one out of turn before it changes it.
 // So a range that is still unsaved holds just what it held at the start, whatever became of the layout.
 type Progress struct {
 	// Walked is the hash below which the walker has saved everything.
-	Walked  Hash
+	Walked Hash
+	// Reach is a guess at the size of the items to come, so that Step can load them whole. It may change at any time.
+	Reach int
+
 	shift   uint     // from a hash to its range
 	claimed []uint64 // a bit for each range; nil until one is claimed
 }
@@ -56,6 +63,9 @@ func (p *Progress) Step(h *mem.Heap, t *Table, from Hash, visit func(Slot) (enou
 			for _, ahead := range slots[min(2*i, i+burst, len(slots)):min(i+2*burst, len(slots))] {
 				h.Prefetch(ahead.Ref(), 0)
 			}
+		}
+		if p.Reach > headSize && i+lead < len(slots) {
+			h.Spot(slots[i+lead].Ref(), 0).PrefetchRange(headSize, min(p.Reach, maxReach))
 		}
 		if enough && slot.Hash()>>p.shift != slots[i-1].Hash()>>p.shift {
 			return slot.Hash() >> p.shift << p.shift

@@ -32,13 +32,14 @@ type Compressor struct {
 	base uint32
 }
 
-// Append appends a stream that holds src, which must be under 2 GB.
+// Append appends a stream that holds src, which must be under 2 GB. It may write to all of dst's spare capacity.
 func (c *Compressor) Append(dst, src []byte) []byte {
 	if c.base > math.MaxInt32-2*window {
 		*c = Compressor{}
 	}
 	base := c.base + window + 1
 	c.base = base + uint32(len(src))
+	dst = slices.Grow(dst, len(src)+len(src)/maxLiteral+1+overshoot) // a match saves what its literals' first byte costs
 	done := 0
 	for at := 0; at+4 <= len(src); {
 		four := binary.LittleEndian.Uint32(src[at:])
@@ -49,8 +50,17 @@ func (c *Compressor) Append(dst, src []byte) []byte {
 			at += 1 + (at-done)>>5 // hurry through what does not compress
 			continue
 		}
-		length := commonPrefix(src[at:min(at+maxMatch, len(src))], src[at-int(distance):])
-		dst = appendMatch(appendLiterals(dst, src[done:at]), length, int(distance))
+		switch literals, end := at-done, len(dst); {
+		case literals == 0:
+		case literals <= overshoot && done+overshoot <= len(src):
+			*(*block)(dst[end+1 : end+1+overshoot]) = block(src[done:])
+			dst = dst[:end+1+literals]
+			dst[end] = byte(literals - 1)
+		default:
+			dst = appendLiterals(dst, src[done:at])
+		}
+		length := 4 + commonPrefix(src[at+4:min(at+maxMatch, len(src))], src[at+4-int(distance):])
+		dst = appendMatch(dst, length, int(distance))
 		at += length
 		done = at
 	}

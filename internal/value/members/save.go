@@ -46,6 +46,7 @@ func (f *frozen) write(env *value.Env, e *value.Encoder) {
 		}
 		p.Walked = p.Step(env.Heap, &f.table.table, p.Walked, func(slot table.Slot) bool {
 			it.Load(env.Heap, slot.Ref())
+			p.Reach = len(it.b)
 			f.encode(e, &it)
 			return e.IsFull()
 		})

@@ -1,6 +1,8 @@
 package zset
 
 import (
+	"math"
+
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -17,7 +19,11 @@ func savedAs(c *value.Cell, _ rdb.Dialect) value.Format {
 func save(c *value.Cell, e *value.Encoder, _ rdb.Type) {
 	for name, score := range Of(c).each {
 		e.Listpack.Add(name)
-		e.Listpack.Add(num.AppendFloat(c.PairedText[:0], score))
+		if whole := int64(score); math.Abs(score) < 1<<53 && float64(whole) == score {
+			e.Listpack.AddInt(whole) // a packed set has no negative zero
+		} else {
+			e.Listpack.Add(num.AppendFloat(c.PairedText[:0], score))
+		}
 	}
 	e.EndListpack()
 }
