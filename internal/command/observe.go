@@ -68,7 +68,7 @@ func (c *Call) drawPasses() *stats.Passes {
 // isScrutinized reports whether somebody wants to know of every call.
 func (s *Server) isScrutinized() bool {
 	slow := s.Config.Current().SlowMicros
-	return 0 <= slow && slow < exactBelow || s.Monitors.IsWatched() || s.HotKeys.IsOn()
+	return 0 <= slow && slow < exactBelow || s.Monitors.IsWatched() || s.HotKeys.IsOn() || s.measuresSlots()
 }
 
 // isAboutServer reports whether the command may take long without working on keys, and so without announcing it.

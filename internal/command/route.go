@@ -214,3 +214,12 @@ func (c *Call) RefuseInCluster() error {
 	}
 	return resp.Errorf("ERR %s is not allowed in cluster mode", c.Spec.Name)
 }
+
+// Slot parses an argument as a slot.
+func Slot(arg []byte) (slot.Slot, error) {
+	n, err := Int(arg)
+	if err != nil || n < 0 || n >= slot.Count {
+		return 0, resp.Error("ERR Invalid or out of range slot")
+	}
+	return slot.Slot(n), nil
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 // Options describe a survey.
@@ -20,6 +21,7 @@ type Options struct {
 	Count    int           // how many keys are reported for each
 	Duration time.Duration // 0 means until it is stopped
 	Sample   int           // one command in so many counts against its keys
+	Slots    slot.Set      // unless it is empty, only keys in these count
 	// ProcessTime returns the CPU time that the process has used so far.
 	ProcessTime func() (system, user time.Duration)
 }
@@ -34,6 +36,9 @@ type Report struct {
 	// CommandTime and Bytes are of all commands, and SampledBytes of those that counted against keys.
 	CommandTime         time.Duration
 	Bytes, SampledBytes int64
+	// SelectedTime and SelectedBytes are of the commands in the Slots, and SampledTime goes with SampledBytes.
+	SelectedTime, SampledTime time.Duration
+	SelectedBytes             int64
 	// ByTime is in nanoseconds. ByBytes is of requests and replies.
 	ByTime, ByBytes []Key
 }
@@ -177,9 +182,13 @@ func (t *Tracker) total(now time.Time, use Use) *survey {
 	if !use.Within {
 		s.CommandTime, s.Bytes = s.CommandTime+use.Took, s.Bytes+use.Bytes
 	}
-	if len(use.Keys) == 0 || rand.IntN(s.Sample) > 0 {
+	if len(use.Keys) == 0 || !s.Slots.Empty() && !s.Slots.Has(use.Keys[0].Slot()) {
 		return nil
 	}
-	s.SampledBytes += use.Bytes
+	s.SelectedTime, s.SelectedBytes = s.SelectedTime+use.Took, s.SelectedBytes+use.Bytes
+	if rand.IntN(s.Sample) > 0 {
+		return nil
+	}
+	s.SampledTime, s.SampledBytes = s.SampledTime+use.Took, s.SampledBytes+use.Bytes
 	return s
 }

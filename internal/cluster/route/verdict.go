@@ -99,3 +99,6 @@ func Port(n *topology.Node, tls bool) int {
 	}
 	return cmp.Or(n.Port, n.TLSPort)
 }
+
+// EndpointType returns the kind of name that Endpoint gives.
+func (t *Table) EndpointType() config.EndpointType { return t.settings.PreferredEndpoint }

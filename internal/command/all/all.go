@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/aclcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bitmapcmd"
 	"github.com/sorrel-db/sorrel/internal/command/bloomcmd"
+	"github.com/sorrel-db/sorrel/internal/command/clustercmd"
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
 	"github.com/sorrel-db/sorrel/internal/command/debugcmd"
 	"github.com/sorrel-db/sorrel/internal/command/delaycmd"
@@ -37,7 +38,7 @@ import (
 
 // Commands returns a registry of every command.
 func Commands() *command.Registry {
-	return command.NewRegistry(append(slices.Concat(servercmd.Families(), persistcmd.Families()),
+	return command.NewRegistry(append(slices.Concat(servercmd.Families(), clustercmd.Families(), dumpcmd.Families(), persistcmd.Families()),
 		conncmd.Family(),
 		aclcmd.Family(),
 		replcmd.Family(),
@@ -46,7 +47,6 @@ func Commands() *command.Registry {
 		keycmd.Family(),
 		keycmd.DatabaseFamily(),
 		multicmd.Family(),
-		dumpcmd.Family(),
 		debugcmd.Family(),
 		scriptcmd.Family(),
 		sortcmd.Family(),

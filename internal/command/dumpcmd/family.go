@@ -3,7 +3,10 @@ package dumpcmd
 
 import "github.com/sorrel-db/sorrel/internal/command"
 
-// Family returns the commands.
-func Family() command.Family {
-	return command.Family{Group: "generic", ACL: command.ACLKeyspace, Specs: []command.Spec{dump(), restore, migrate}}
+// Families returns the commands.
+func Families() []command.Family {
+	return []command.Family{
+		{Group: "generic", ACL: command.ACLKeyspace, Specs: []command.Spec{dump(), restore, migrate}},
+		{Group: "server", ACL: command.ACLKeyspace, Specs: []command.Spec{restoreAsking()}},
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"net"
-	"strconv"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -14,7 +13,6 @@ import (
 
 const (
 	errKeyAndKeys = resp.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
-	errNoTLS      = resp.Error("ERR MIGRATE cannot use TLS, which tls-cluster asks for")
 	errReplayed   = resp.Error("ERR MIGRATE has no place in an append-only file")
 
 	keyWord, firstOption = 3, 6
@@ -117,8 +115,6 @@ func runMigrate(c *command.Call) error {
 		return cmp.Or(timeoutErr, dbErr)
 	case c.Tx.Replays:
 		return errReplayed
-	case c.Server.Config.Get([][]byte{[]byte("tls-cluster")})[0].Value == "yes":
-		return errNoTLS
 	case millis <= 0:
 		millis = 1000
 	}
@@ -135,7 +131,7 @@ func runMigrate(c *command.Call) error {
 		return nil
 	}
 	timeout := time.Duration(min(millis, math.MaxInt32)) * time.Millisecond
-	to, err := dialTarget(c.Server.Stopping, net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), timeout)
+	to, err := dialTarget(c.Server.Stopping, c.Server.Config.Current(), net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), timeout)
 	if err != nil {
 		return err
 	}
@@ -149,38 +145,9 @@ func runMigrate(c *command.Call) error {
 	if err := to.ask("SELECT", c.Args[4]); err != nil {
 		return err
 	}
-	if err := transfer(c, to, keys, opts); err != nil {
+	if err := (&transfer{Call: c, migrateOptions: opts, to: to}).run(keys); err != nil {
 		return err
 	}
 	c.Out.OK()
 	return nil
-}
-
-// transfer deletes only the keys that the target has acknowledged, and returns the first error.
-func transfer(c *command.Call, to *target, keys []keyspace.Key, opts migrateOptions) (failure error) {
-	var d dumper
-	for i, key := range keys {
-		payload, err := d.payload(c, key)
-		if err != nil {
-			keys, failure = keys[:i], err
-			break
-		}
-		ttl := int64(0)
-		if expiry, _ := c.Tx.Expiry(key); expiry.IsDeadline() {
-			ttl = max(1, expiry.Time().Sub(c.Tx.Now()).Milliseconds())
-		}
-		args := [][]byte{key.Name, strconv.AppendInt(nil, ttl, 10), payload}
-		if opts.replace {
-			args = append(args, []byte("REPLACE"))
-		}
-		to.send("RESTORE", args...)
-	}
-	for _, key := range keys {
-		err := to.receive()
-		if err == nil && !opts.copy {
-			c.Tx.Delete(key)
-		}
-		failure = cmp.Or(failure, err)
-	}
-	return failure
 }

@@ -29,11 +29,12 @@ var restore = command.Spec{
 		Complexity: "O(N) for N bytes, and O(M log M) for a sorted set of M members that are out of order",
 		Since:      "2.6.0",
 	},
-	Run: runRestore,
+	Run: func(c *command.Call) error { return restoreWith(c, c.Args[4:], 0) },
 }
 
-func runRestore(c *command.Call) error {
-	opts, err := parseRestoreOptions(c.Args[4:])
+// restoreWith gives the key a fencing token, unless that is 0.
+func restoreWith(c *command.Call, options [][]byte, token keyspace.Token) error {
+	opts, err := parseRestoreOptions(options)
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,9 @@ func runRestore(c *command.Call) error {
 		return refusal(err)
 	}
 	if c.Tx.Restore(key, &payload.Whole) {
-		restate(c, payload.Expiry)
+		if restate(c, options, payload.Expiry); token != 0 {
+			c.Tx.RestoreToken(key, token)
+		}
 	} else {
 		payload.Discard()
 	}
@@ -112,8 +115,8 @@ func refusal(err error) error {
 }
 
 // restate journals the request with an absolute deadline.
-func restate(c *command.Call, expiry keyspace.Expiry) {
-	record, options := c.Tx.Restate(), c.Args[4:]
+func restate(c *command.Call, options [][]byte, expiry keyspace.Expiry) {
+	record := c.Tx.Restate()
 	if record == nil {
 		return
 	}

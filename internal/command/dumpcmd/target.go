@@ -3,18 +3,23 @@ package dumpcmd
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
 
 const (
 	errConnecting = resp.Error("IOERR error or timeout connecting to the client")
 	errWriting    = resp.Error("IOERR error or timeout writing to target instance")
 	errReading    = resp.Error("IOERR error or timeout reading to target instance")
+	targetRefused = "ERR Target instance replied with error: "
 
 	// stride is how much must be sent within each timeout, and the longest reply.
 	stride = 64 << 10
@@ -27,11 +32,21 @@ type target struct {
 	in      *bufio.Reader
 	out     *bufio.Writer // it keeps its first error, for receive
 	broken  error
+	inDoubt bool // a request may have taken effect without being acknowledged
 	unwatch func() bool
 }
 
-func dialTarget(ctx context.Context, addr string, timeout time.Duration) (*target, error) {
-	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", addr)
+func dialTarget(ctx context.Context, cfg *config.Config, addr string, timeout time.Duration) (*target, error) {
+	dialer := &net.Dialer{Timeout: timeout}
+	dial := dialer.DialContext
+	if cfg.Cluster.TLS {
+		secure, err := tlsconfig.LoadClient(cfg)
+		if err != nil {
+			return nil, resp.Errorf("ERR MIGRATE cannot use TLS, which tls-cluster asks for: %v", err)
+		}
+		dial = (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", addr)
 	if err != nil {
 		return nil, errConnecting
 	}
@@ -71,7 +86,7 @@ func (t *target) send(name string, args ...[]byte) {
 // receive returns nil if the next reply is OK. Nothing else counts as an acknowledgement.
 func (t *target) receive() error {
 	if t.broken == nil && t.out.Flush() != nil {
-		t.broken = errWriting
+		t.broken, t.inDoubt = errWriting, true
 	}
 	if t.broken != nil {
 		return t.broken
@@ -81,9 +96,10 @@ func (t *target) receive() error {
 	case err == nil && reply.Kind == resp.KindStatus && reply.Text == "OK":
 		return nil
 	case err == nil && reply.Kind == resp.KindError:
-		return resp.Errorf("ERR Target instance replied with error: %s", reply.Text)
+		t.inDoubt = t.inDoubt || strings.HasPrefix(reply.Text, "MISCONF") // a disk may fail after the command has run
+		return resp.Errorf(targetRefused+"%s", reply.Text)
 	}
-	t.broken = errReading
+	t.broken, t.inDoubt = errReading, true
 	return t.broken
 }
 

@@ -2,7 +2,6 @@ package servercmd
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -16,7 +15,6 @@ const (
 
 	// rankingCost is that of sorting a survey's keys, in the units of Spend.
 	rankingCost = 512 << 10
-	lastSlot    = 16383
 )
 
 var hotKeysContainer = command.Spec{
@@ -46,7 +44,7 @@ func hotKeysHelp() command.Spec {
 func hotKeysStart() command.Spec {
 	spec := hotKeysCommand("START", "Begins a survey of the keys that commands use.", runHotKeysStart)
 	spec.Arity = command.AtLeast(2)
-	spec.Doc.Syntax = "METRICS count:int [CPU] [NET] [COUNT k:int] [DURATION seconds:int] [SAMPLE ratio:int]"
+	spec.Doc.Syntax = "METRICS count:int [CPU] [NET] [COUNT k:int] [DURATION seconds:int] [SAMPLE ratio:int] [SLOTS count:int slot:int...]"
 	return spec
 }
 
@@ -66,8 +64,13 @@ func runHotKeysStart(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	for option := range slices.Chunk(rest, 2) {
-		if err := parseSurveyOption(&opts, option); err != nil {
+	for len(rest) > 0 {
+		if len(rest) > 1 && command.Is(rest[0], "SLOTS") {
+			rest, err = parseSurveySlots(c, &opts, rest[1:])
+		} else {
+			rest, err = rest[min(2, len(rest)):], parseSurveyOption(&opts, rest)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -123,8 +126,6 @@ func parseSurveyOption(opts *hotkeys.Options, option [][]byte) (err error) {
 		opts.Duration = time.Duration(seconds) * time.Second
 	case command.Is(name, "SAMPLE"):
 		opts.Sample, err = intUpTo(option[1], math.MaxInt32, "ERR SAMPLE ratio must be positive")
-	case command.Is(name, "SLOTS"):
-		err = resp.Error("ERR SLOTS parameter cannot be used in non-cluster mode")
 	default:
 		err = command.ErrSyntax
 	}
@@ -165,15 +166,24 @@ func runHotKeysGet(c *command.Call) error {
 		return nil
 	}
 	out.Array(1)
-	out.Map(7 + 3*count(r.CPU) + 2*count(r.Net))
+	selects, samples := !r.Slots.Empty(), !r.Slots.Empty() && r.Sample > 1
+	out.Map(7 + 3*count(r.CPU) + 2*count(r.Net) + 2*count(selects) + 2*count(samples))
 	intField(out, "tracking-active", count(r.Active))
 	intField(out, "sample-ratio", r.Sample)
-	out.BulkString("selected-slots")
-	out.Array(1)
-	out.Array(2)
-	out.Int(0)
-	out.Int(lastSlot)
+	selectedSlotsField(c, r.Slots)
+	if samples {
+		intField(out, "sampled-commands-selected-slots-us", int(r.SampledTime.Microseconds()))
+	}
+	if selects {
+		intField(out, "all-commands-selected-slots-us", int(r.SelectedTime.Microseconds()))
+	}
 	intField(out, "all-commands-all-slots-us", int(r.CommandTime.Microseconds()))
+	if samples {
+		intField(out, "net-bytes-sampled-commands-selected-slots", int(r.SampledBytes))
+	}
+	if selects {
+		intField(out, "net-bytes-all-commands-selected-slots", int(r.SelectedBytes))
+	}
 	intField(out, "net-bytes-all-commands-all-slots", int(r.Bytes))
 	intField(out, "collection-start-time-unix-ms", int(r.Started.UnixMilli()))
 	intField(out, "collection-duration-ms", int(r.Elapsed.Milliseconds()))

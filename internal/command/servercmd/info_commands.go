@@ -20,7 +20,9 @@ var configResetStat = command.Spec{
 	Doc:   command.Doc{Summary: "Starts the counters that INFO shows again from zero.", Complexity: "O(1)", Since: "2.0.0"},
 	Run: func(c *command.Call) error {
 		c.Publish()
-		c.Server.Stats.Reset()
+		if c.Server.Stats.Reset(); c.Server.Cluster != nil {
+			c.Server.Cluster.Usage.Reset()
+		}
 		c.Out.OK()
 		return nil
 	},

@@ -65,7 +65,7 @@ func (r *report) stats() {
 	r.field("acl_access_denied_tls_cert", s.Sum(stats.DeniedCertificates))
 }
 
-func (r *report) cluster() { r.field("cluster_enabled", 0) }
+func (r *report) cluster() { r.flag("cluster_enabled", r.Server.Cluster != nil) }
 
 func (r *report) keyspace() {
 	for db := range r.Server.Keyspace.Databases() {

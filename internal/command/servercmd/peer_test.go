@@ -28,7 +28,7 @@ func TestOnlyTheExceptedCommandsAreMissing(t *testing.T) {
 		return names
 	}
 	excepted := slices.Concat(
-		[]string{"restore-asking", "trimslots"},
+		[]string{"trimslots"},
 		list(redis, "FILTERBY", "ACLCAT", "array"),
 		list(redis, "FILTERBY", "MODULE", "vectorset"),
 	)

@@ -9,15 +9,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command"
 )
 
-// Families returns the server and cluster commands.
+// Families returns the commands.
 func Families() []command.Family {
 	return []command.Family{
 		{Group: "server", ACL: command.ACLConnection, Specs: []command.Spec{commandContainer}},
 		{Group: "server", Specs: []command.Spec{configContainer, hotKeysContainer, info, timeNow, memoryContainer, moduleContainer, lolwut}},
-		{Group: "cluster", Specs: []command.Spec{cluster}},
-		{Group: "cluster", ACL: command.ACLConnection, Specs: []command.Spec{
-			clusterMode("ASKING", 0), clusterMode("READONLY", anyState), clusterMode("READWRITE", anyState),
-		}},
 	}
 }
 
