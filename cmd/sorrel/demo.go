@@ -3,16 +3,18 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
-	"github.com/sorrel-db/sorrel/internal/sentinel/demo"
+	"github.com/sorrel-db/sorrel/internal/demo"
 )
 
 func runDemo(args []string) error {
-	if len(args) != 1 || args[0] != "sentinel" {
-		return errors.New("usage: sorrel demo sentinel")
+	run := map[string]func(context.Context, string, io.Writer) error{"sentinel": demo.Sentinel, "cluster": demo.Cluster}[first(args)]
+	if len(args) != 1 || run == nil {
+		return errors.New("usage: sorrel demo sentinel|cluster")
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -20,5 +22,5 @@ func runDemo(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, os.Interrupt)
 	defer stop()
-	return demo.Run(ctx, self, os.Stdout)
+	return run(ctx, self, os.Stdout)
 }

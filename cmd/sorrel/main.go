@@ -15,7 +15,7 @@ import (
 const usage = `Usage: sorrel [redis.conf] [--name value ...]
        sorrel sentinel.conf --sentinel
        sorrel cli [option ...] [command [argument ...]]
-       sorrel demo sentinel
+       sorrel demo sentinel|cluster
        sorrel check [--fix] FILE-OR-FOLDER
        sorrel --help | --version
 
@@ -25,7 +25,8 @@ Data is kept in the current folder, or in that of --dir; --save "" keeps none.
 
 "cli" is a client like redis-cli; "sorrel cli --help" lists its options.
 "check" verifies snapshots and append-only files, and --fix repairs a copy.
-"demo sentinel" runs a primary, two replicas and three sentinels on loopback.
+"demo sentinel" runs a primary, two replicas and three sentinels on loopback,
+and "demo cluster" three primaries with a replica each.
 Through a link named redis-server, redis-sentinel, redis-cli, redis-check-aof
 or redis-check-rdb, it is that program.
 

@@ -14,6 +14,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/cluster"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/console"
 	"github.com/sorrel-db/sorrel/internal/httpport"
@@ -87,8 +88,15 @@ func start(cfg *config.Config, log *slog.Logger, level *slog.LevelVar) (*server.
 	cores := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(max(cores, cfg.EventLoops) + spareProcessors)
 	startServer := server.Start
-	if cfg.Sentinel.Enabled {
+	switch {
+	case cfg.Sentinel.Enabled:
 		startServer = sentinel.Start
+	case cfg.Cluster.Enabled:
+		bus, err := server.ListenBus(cfg)
+		if err != nil {
+			return nil, err // the process is about to end, and its listeners with it
+		}
+		startServer = func(opts server.Options) (*server.Server, error) { return cluster.Start(opts, bus) }
 	}
 	return startServer(server.Options{
 		Config: cfg, Listeners: listeners, DefaultLoops: cores, Log: log, LogLevel: level, Disk: disk.System{}, Interrupt: interrupted,

@@ -17,7 +17,7 @@ const (
 	BusPortOffset = 10000
 
 	// A node timeout outside this range counts as its nearest end.
-	minNodeTimeout = 100 * time.Millisecond
+	minNodeTimeout = 250 * time.Millisecond
 	maxNodeTimeout = 24 * time.Hour
 
 	maxHostname    = 256
@@ -168,7 +168,7 @@ var cluster = []setting{
 	field("tls-cluster", yesNo, false, func(c *Config) *bool { return &c.Cluster.TLS },
 		"Use TLS on the bus, with a certificate at both ends."),
 	field("cluster-node-timeout", largeCount, 15000, func(c *Config) *int { return &c.Cluster.NodeTimeoutMillis },
-		"Milliseconds of silence after which a node counts as failed. Less than 100 counts as 100."),
+		"Milliseconds of silence after which a node counts as failed. Less than 250 counts as 250."),
 	field("cluster-link-sendbuf-limit", size, 0, func(c *Config) *int64 { return &c.Cluster.LinkBufferLimit },
 		"How much of published messages may wait for one node, past which it misses some. 0 means 64 MB."),
 	field("cluster-replica-no-failover", yesNo, false, func(c *Config) *bool { return &c.Cluster.NoFailover },

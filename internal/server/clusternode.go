@@ -15,8 +15,8 @@ import (
 // A ClusterNode is the part of a server that deals with the rest of its cluster.
 type ClusterNode interface {
 	agent.Cluster
-	// Attach is called before the data is loaded, and before any client is served.
-	Attach(*command.Server, *journal.Journal)
+	// Attach is called before the agent is made, the data is loaded or any client is served.
+	Attach(*command.Server, *journal.Journal) error
 	// Run works until the context is done, or fails, which stops the server.
 	Run(context.Context) error
 	// Ready returns why the node should get no traffic, or nil.
@@ -46,7 +46,6 @@ func (s *Server) startNode() {
 	if s.node == nil {
 		return
 	}
-	s.node.Attach(&s.shared, s.journal)
 	s.housekeeping.Go(func() {
 		if s.nodeErr = s.node.Run(s.stopping); s.nodeErr != nil {
 			s.cancel()

@@ -69,7 +69,9 @@ func (s *Server) loadAndServe(opts Options) error {
 	}
 	s.shared.Replication.Start(s.shared.Persistence)
 	s.shared.Failover.Start(s.hasLoggedData())
-	s.shared.Conditions.Clear(command.IsLoading)
+	if s.shared.Conditions.Clear(command.IsLoading); s.node != nil {
+		s.node.RoleChanged()
+	}
 	serve()
 	return err
 }

@@ -9,6 +9,11 @@ import (
 // readClaim makes the agent, before the data is loaded.
 func (s *Server) readClaim(opts Options) (err error) {
 	shared := &s.shared
+	if s.node != nil {
+		if err := s.node.Attach(shared, s.journal); err != nil {
+			return err
+		}
+	}
 	shared.Failover, err = agent.New(agent.Options{
 		Host: (*failoverHost)(s), Replication: shared.Replication, Journal: s.journal,
 		Config: shared.Config, Disk: opts.Disk, Log: shared.Log, Stopping: s.stopping, Cluster: s.node,

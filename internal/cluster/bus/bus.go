@@ -39,8 +39,9 @@ type Peer struct {
 
 // A Caller is the other end of a link.
 type Caller struct {
-	Name  string
-	Guest bool
+	Name, Group string
+	Guest       bool
+	Outbound    bool // this node made the call
 	// IP is its address as seen from here, and OwnIP this node's as seen from there.
 	IP, OwnIP netip.Addr
 }
@@ -61,6 +62,8 @@ type Host interface {
 	Settings() *Settings
 	// Admit returns why a guest is not let in, or nil.
 	Admit(login Login, from netip.AddrPort) error
+	// Linked comes before anything that a link brings.
+	Linked(Caller)
 	// Control and Message are lent their bytes.
 	Control(from Caller, body []byte)
 	Message(from Caller, kind pubsub.Kind, channel, payload []byte)
@@ -183,8 +186,8 @@ func (b *Bus) Links() (all []LinkStatus) {
 	}
 	for l := range b.links {
 		if l.purpose == forControl {
-			status := LinkStatus{Name: l.Name, Outbound: l.outbound, Created: l.created}
-			if l.outbound {
+			status := LinkStatus{Name: l.Name, Outbound: l.Outbound, Created: l.created}
+			if l.Outbound {
 				status.Queued = queued[l.Name]
 			}
 			all = append(all, status)

@@ -53,7 +53,7 @@ func (b *Bus) serveRoute(c *courier) {
 		conn, caller, err := b.call(e.ctx, e.Identity, c.route)
 		if err == nil {
 			c.trouble = ""
-			_ = b.converse(e.ctx, &link{Caller: caller, purpose: c.purpose, outbound: true, conn: conn, out: c.out}) // the next call shows what is wrong
+			_ = b.converse(e.ctx, &link{Caller: caller, purpose: c.purpose, conn: conn, out: c.out}) // the next call shows what is wrong
 		} else if e.ctx.Err() == nil {
 			c.out.take()
 			b.report(c, err)
@@ -128,5 +128,7 @@ func (b *Bus) callAt(ctx context.Context, self Identity, r route, addr string) (
 		hangUp(raw)
 		return nil, Caller{}, err
 	}
-	return h.conn, h.caller(), nil
+	called := h.caller()
+	called.Outbound = true
+	return h.conn, called, nil
 }

@@ -118,7 +118,7 @@ func (h *handshake) proof(role string, caller, called hello) []byte {
 }
 
 func (h *handshake) caller() Caller {
-	return Caller{Name: h.theirs.Name, Guest: h.theirs.Group != h.self.Group, IP: h.own.SeenAt, OwnIP: h.theirs.SeenAt}
+	return Caller{Name: h.theirs.Name, Group: h.theirs.Group, Guest: h.theirs.Group != h.self.Group, IP: h.own.SeenAt, OwnIP: h.theirs.SeenAt}
 }
 
 // open is the calling end. It shows its login only on a visit, and not to whoever has taken a member's address.

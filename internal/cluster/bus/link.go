@@ -25,10 +25,9 @@ var errIdle = errors.New("the link was idle")
 // A link is a connection whose handshake is over.
 type link struct {
 	Caller
-	purpose  purpose
-	outbound bool
-	conn     net.Conn
-	out      *outbox
+	purpose purpose
+	conn    net.Conn
+	out     *outbox
 
 	created  time.Time
 	patience time.Duration
@@ -42,6 +41,7 @@ func (b *Bus) converse(ctx context.Context, l *link) error {
 	b.mu.Lock()
 	b.links[l] = struct{}{}
 	b.mu.Unlock()
+	b.host.Linked(l.Caller)
 	ctx, end := context.WithCancelCause(ctx)
 	var halves sync.WaitGroup
 	halves.Go(func() { end(b.read(l)) })
@@ -116,7 +116,7 @@ func (b *Bus) write(ctx context.Context, l *link) error {
 		case <-ctx.Done():
 			return nil
 		case <-idle.C:
-			if l.outbound {
+			if l.Outbound {
 				return errIdle
 			}
 		}
@@ -125,7 +125,7 @@ func (b *Bus) write(ctx context.Context, l *link) error {
 
 // writeBatch adds a ping now and then. The system would go on trying a dead connection for minutes, and be slow to notice that it works again.
 func (b *Bus) writeBatch(l *link, out *bufio.Writer, frames [][]byte) error {
-	if now := time.Now(); l.outbound && now.Sub(l.pinged) > l.patience/2 && l.awaits.CompareAndSwap(false, true) {
+	if now := time.Now(); l.Outbound && now.Sub(l.pinged) > l.patience/2 && l.awaits.CompareAndSwap(false, true) {
 		if err := l.conn.SetReadDeadline(now.Add(l.patience)); err != nil {
 			return err
 		}

@@ -11,8 +11,8 @@ type outbox struct {
 	bytes  int64
 }
 
-// frameCost is about what a frame takes besides its bytes.
-const frameCost = 32
+// FrameCost is about what a frame takes besides its bytes.
+const FrameCost = 32
 
 func newOutbox() *outbox { return &outbox{filled: make(chan struct{}, 1)} }
 
@@ -20,7 +20,7 @@ func newOutbox() *outbox { return &outbox{filled: make(chan struct{}, 1)} }
 func (o *outbox) put(frame []byte, limit int64) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	cost := int64(len(frame) + frameCost)
+	cost := int64(len(frame) + FrameCost)
 	if o.bytes > 0 && o.bytes+cost > limit {
 		return false
 	}

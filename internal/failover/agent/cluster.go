@@ -36,6 +36,14 @@ func (a *Agent) Expect(name string, view failover.View) {
 	a.update(func() { a.posting = posting{name, view} })
 }
 
+// InOffice reports whether the node is the primary of its shard, as that now is, in an epoch.
+func (a *Agent) InOffice(epoch uint64) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	view := a.node.View()
+	return a.node.IsPrimary() && !a.changing && view.Epoch == epoch && isSameEpoch(&view, &a.posting.view)
+}
+
 // awaitsOffice reports whether clients may be routed here before the node can serve them. The caller holds mu.
 func (a *Agent) awaitsOffice() bool {
 	due, view := &a.posting.view, a.node.View()

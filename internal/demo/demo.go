@@ -1,4 +1,4 @@
-// Package demo runs a primary, two replicas and three sentinels on loopback, as processes that can be killed.
+// Package demo runs a shard under sentinels, or a cluster, on loopback, as processes that can be killed.
 package demo
 
 import (
@@ -16,44 +16,44 @@ import (
 )
 
 const (
-	nodes, sentinels = 3, 3
 	// restartDelay leaves time to watch a failover before the dead come back.
 	restartDelay = 5 * time.Second
 
-	sentinelConf = "sentinel monitor mymaster 127.0.0.1 %s 2\nsentinel down-after-milliseconds mymaster 1000\n"
-	advice       = `The data and logs are in %s, until Ctrl-C ends it all.
+	nodeConf = "appendonly yes\nrepl-diskless-sync-delay 0\n"
+	opening  = `The data and logs are in %s, until Ctrl-C ends it all.
 
-Watch:     redis-cli -p %s psubscribe '*'
-Ask:       redis-cli -p %[2]s sentinel get-master-addr-by-name mymaster
-Fail over: kill -9 the primary. Whatever dies is started again after %v.
+%sFail over: kill -9 a primary. Whatever dies is started again after %v.
 
 `
 )
 
-// Run runs a program's servers until the context is done, and then removes their files.
-func Run(ctx context.Context, program string, out io.Writer) (err error) {
+// A demo is some servers of a program.
+type demo struct {
+	program, advice string
+	servers         []server
+	setUp           func(context.Context) error // if they need it, while they run
+}
+
+// run returns when the context is done, and removes the servers' files.
+func (d demo) run(ctx context.Context, out io.Writer) (err error) {
 	folder, err := os.MkdirTemp("", "sorrel-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	ports, err := freePorts(nodes + sentinels)
-	if err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintf(out, advice, folder, ports[nodes], restartDelay)
+	_, _ = fmt.Fprintf(out, opening, folder, d.advice, restartDelay)
 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var all sync.WaitGroup
-	for i, port := range ports {
-		s := server{program: program, kind: "node", port: port, dir: filepath.Join(folder, port), conf: "appendonly yes\nrepl-diskless-sync-delay 0\n"}
-		if i >= nodes {
-			s.kind, s.conf, s.flags = "sentinel", fmt.Sprintf(sentinelConf, ports[0]), []string{"--sentinel"}
-		} else if i > 0 {
-			s.conf += "replicaof 127.0.0.1 " + ports[0] + "\n"
-		}
+	for _, s := range d.servers {
+		s.program, s.dir = d.program, filepath.Join(folder, s.port)
 		all.Go(func() { fail(s.keepRunning(ctx, out)) })
+	}
+	if d.setUp != nil {
+		if err := d.setUp(ctx); err != nil {
+			fail(err)
+		}
 	}
 	all.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {

@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sorrel-db/sorrel/internal/cluster/bus"
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
+)
+
+// A crier takes published messages to the other nodes, in order, and each only once the gate would let it out.
+// A publisher pays for one copy, however many nodes there are.
+type crier struct {
+	*node
+	journal *journal.Journal
+	filled  chan struct{}
+
+	mu    sync.Mutex
+	queue []cry
+	bytes int64
+}
+
+type cry struct {
+	message bus.Message
+	sharded bool
+	needs   journal.Offset
+}
+
+func newCrier(n *node, j *journal.Journal) *crier {
+	return &crier{node: n, journal: j, filled: make(chan struct{}, 1)}
+}
+
+// prepare implements [command.Server.Broadcast].
+func (c *crier) prepare(kind pubsub.Kind, channel, payload []byte) (post func(journal.Offset)) {
+	o, sharded := c.outlook.Load(), kind == pubsub.ShardChannel
+	if len(o.state.Nodes) == 1 || o.Forgotten || sharded && len(o.state.ShardOf(o.self).Nodes()) == 1 {
+		return func(journal.Offset) {}
+	}
+	message := bus.NewMessage(kind, channel, payload)
+	return func(needs journal.Offset) { c.put(cry{message, sharded, needs}) }
+}
+
+func (c *crier) put(next cry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	size := int64(len(next.message) + bus.FrameCost)
+	if c.bytes > 0 && c.bytes+size > c.links.Load().MessageLimit {
+		c.bus.Counts.MessagesDropped.Add(1)
+		return
+	}
+	c.queue, c.bytes = append(c.queue, next), c.bytes+size
+	select {
+	case c.filled <- struct{}{}:
+	default:
+	}
+}
+
+func (c *crier) take() (cries []cry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cries, c.queue, c.bytes = c.queue, nil, 0
+	return cries
+}
+
+func (c *crier) run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.filled:
+		}
+		for cries := c.take(); len(cries) > 0; {
+			isSafe := make(chan struct{})
+			c.journal.WhenSafe(cries[0].needs, func() { close(isSafe) })
+			select {
+			case <-ctx.Done():
+				return
+			case <-isSafe:
+				cries = c.sendSafe(cries)
+			}
+		}
+	}
+}
+
+// sendSafe returns the cries from the first that must still wait.
+func (c *crier) sendSafe(cries []cry) (rest []cry) {
+	var forAll, forShard []bus.Message
+	for safe := c.journal.Safe(); len(cries) > 0 && cries[0].needs <= safe; cries = cries[1:] {
+		if forShard = append(forShard, cries[0].message); !cries[0].sharded {
+			forAll = append(forAll, cries[0].message)
+		}
+	}
+	o := c.outlook.Load()
+	own := o.state.Node(o.self)
+	for _, other := range o.state.Nodes {
+		switch {
+		case other == own || other.Failed:
+		case other.Shard == own.Shard:
+			c.bus.Publish(peerAt(other.Name, other.Address), forShard)
+		default:
+			c.bus.Publish(peerAt(other.Name, other.Address), forAll)
+		}
+	}
+	return cries
+}
