@@ -7,7 +7,7 @@ import (
 
 // What a Redis from 6.2 on has, with the modules that it ships, and Sorrel does not.
 const (
-	absentCommands = "trimslots stralgo post host: " +
+	absentCommands = "stralgo post host: " +
 		"arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop " +
 		"arring arscan arseek arset vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim " +
 		"@cms @cuckoo @json @search @tdigest @timeseries @topk"

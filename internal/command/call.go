@@ -8,6 +8,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/cluster/migration"
 	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/failover/agent"
@@ -83,7 +84,8 @@ type Server struct {
 	Persistence *persist.Manager
 	Replication *replication.Node
 	Failover    *agent.Agent
-	Cluster     *route.Router // nil unless the server is a cluster's node
+	Cluster     *route.Router      // nil unless the server is a cluster's node
+	Migrations  *migration.Manager // likewise
 	Heap        *mem.Heap
 	Clock       clock.Clock
 	Log         *slog.Logger

@@ -124,6 +124,7 @@ func Start(opts Options) (*Server, error) {
 	}
 	if router := s.shared.Cluster; router != nil {
 		s.housekeeping.Go(func() { router.Run(s.stopping) })
+		s.housekeeping.Go(func() { s.shared.Migrations.Run(s.stopping) })
 	}
 	s.housekeeping.Go(s.keepHouse)
 	s.housekeeping.Go(s.tendMemory)
@@ -180,6 +181,7 @@ func assemble(opts Options) *Server {
 		BySlot: cfg.Cluster.Enabled,
 	})
 	s.shared.Cluster = s.newRouter()
+	s.shared.Migrations = s.newMigrations()
 	press := push.NewPress(heap)
 	s.shared.PubSub, s.shared.Tracking = pubsub.NewHub(press), tracking.NewTable(s.shared.Keyspace, press)
 	s.shared.Monitors = monitor.NewFeed(press, func(watched bool) { s.shared.Conditions.Switch(command.Monitored, watched) })

@@ -138,14 +138,13 @@ func (f *feed) sift() int64 {
 // keep takes the commands for the slots out of their transactions, since nobody sees the target's keys meanwhile.
 func (f *feed) keep(batch []aof.Command) error {
 	for _, c := range batch {
-		name, wanted, err := f.judge(c.Args)
+		wanted, err := f.judge(c.Args)
 		if err != nil {
 			return err
 		}
 		if wanted {
 			f.kept.Array(len(c.Args))
-			f.kept.BulkString(name)
-			for _, arg := range c.Args[1:] {
+			for _, arg := range c.Args {
 				f.kept.Bulk(arg)
 			}
 		}
@@ -153,7 +152,8 @@ func (f *feed) keep(batch []aof.Command) error {
 	return nil
 }
 
-func (f *feed) judge(args [][]byte) (name string, wanted bool, err error) {
+func (f *feed) judge(args [][]byte) (wanted bool, err error) {
+	var name string
 	name, f.keys = f.host.Describe(args, f.keys[:0])
 	isMoving := func(k keyspace.Key) bool { return f.slots.Has(k.Slot()) }
 	switch {
@@ -168,7 +168,7 @@ func (f *feed) judge(args [][]byte) (name string, wanted bool, err error) {
 	case name != "select" && name != "function" && name != "script" && name != "trimslots":
 		err = fmt.Errorf("%s has run on the source", strings.ToUpper(string(args[0])))
 	}
-	return name, wanted, err
+	return wanted, err
 }
 
 // gather catches up with the journal, and returns how many bytes wait to be sent.

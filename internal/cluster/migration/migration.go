@@ -35,7 +35,7 @@ const retryInterval = 20 * time.Millisecond
 type Host interface {
 	// ExportSlots writes a snapshot, once no other is under way. AtCut runs while every shard is held.
 	ExportSlots(ctx context.Context, slots slot.Set, sink func(context.Context) io.Writer, atCut func()) error
-	// Describe returns the name that a journalled command has on every server, or "", and appends its keys.
+	// Describe returns the name of a journalled command in lower case, or "", and appends its keys.
 	Describe(args [][]byte, keys []keyspace.Key) (string, []keyspace.Key)
 	NewApplier() Applier
 	// Sync waits until the append-only file, if there is one, is on disk.

@@ -25,8 +25,7 @@ type order struct {
 // ordering makes a handler of a function that changes the cluster.
 func ordering(run func(*order) error) command.Handler {
 	return func(c *command.Call) error {
-		c.Tx.StepAside()
-		ctx, cancel := context.WithTimeout(c.Server.Stopping, c.Server.Config.Current().Cluster.NodeTimeout()+extraPatience)
+		ctx, cancel := leaveForCluster(c)
 		defer cancel()
 		o := order{c, ctx, c.Server.Cluster, "OK"}
 		if err := run(&o); err != nil {
@@ -35,6 +34,12 @@ func ordering(run func(*order) error) command.Handler {
 		c.Out.Status(o.status)
 		return nil
 	}
+}
+
+// leaveForCluster takes a command off its loop, and says how long it may wait for the cluster.
+func leaveForCluster(c *command.Call) (context.Context, context.CancelFunc) {
+	c.Tx.StepAside()
+	return context.WithTimeout(c.Server.Stopping, c.Server.Config.Current().Cluster.NodeTimeout()+extraPatience)
 }
 
 func asReply(err error) error {

@@ -31,13 +31,14 @@ func Families() []command.Family {
 			myID, myShardID, links, countFailureReports, keySlot, countKeysInSlot, getKeysInSlot, slotStats,
 			addSlots, addSlotsRange, delSlots, delSlotsRange, flushSlots, setSlot,
 			meet, forget, replicate, failover, reset, setConfigEpoch, bumpEpoch, saveConfig,
-			refused("MIGRATION", command.AtLeast(4), "arg arg [arg...]", ""),
+			moveSlots,
 			refused("SYNCSLOTS", command.AtLeast(3), "arg [arg...]", varies),
 			command.Help(reads),
 		),
 	}
 	return []command.Family{
 		{Group: "cluster", Specs: []command.Spec{container}},
+		{Group: "server", Specs: []command.Spec{trimSlots}},
 		{Group: "cluster", ACL: command.ACLConnection, Specs: inCluster(asking, readOnly, readWrite)},
 	}
 }

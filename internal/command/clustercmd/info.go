@@ -48,6 +48,7 @@ func runInfo(c *command.Call) error {
 	field("cluster_stats_messages_sent", traffic.Sent)
 	field("cluster_stats_messages_received", traffic.Received)
 	field("total_cluster_links_buffer_limit_exceeded", traffic.Overflows)
+	field("cluster_slot_migration_active_tasks", activeMoves(c))
 	c.Out.Verbatim(text)
 	return nil
 }

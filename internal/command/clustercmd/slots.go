@@ -92,13 +92,15 @@ func (o *order) check(ranges []slot.Range, owned bool, otherwise string) (slot.S
 				return slot.Set{}, resp.Errorf("ERR Slot %d is already %s", s, otherwise)
 			}
 			if named[s] {
-				return slot.Set{}, resp.Errorf("ERR Slot %d specified multiple times", s)
+				return slot.Set{}, errRepeated(s)
 			}
 			named[s] = true
 		}
 	}
 	return slot.FromRanges(ranges...), nil
 }
+
+func errRepeated(s slot.Slot) error { return resp.Errorf("ERR Slot %d specified multiple times", s) }
 
 func (o *order) add(ranges []slot.Range) error {
 	wanted, err := o.check(ranges, false, "busy")

@@ -28,7 +28,6 @@ func TestOnlyTheExceptedCommandsAreMissing(t *testing.T) {
 		return names
 	}
 	excepted := slices.Concat(
-		[]string{"trimslots"},
 		list(redis, "FILTERBY", "ACLCAT", "array"),
 		list(redis, "FILTERBY", "MODULE", "vectorset"),
 	)
