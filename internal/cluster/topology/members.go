@@ -58,8 +58,8 @@ func (c Announce) apply(d *draft) Refusal {
 	return ""
 }
 
-// Forget removes a node. A primary with slots must have failed, and be the last of its in-sync set:
-// its slots are then left without an owner. The council takes a voter's seat away first.
+// Forget removes a node. A primary with slots must have failed. If it is the last of its in-sync set,
+// the slots are left without an owner. The council takes a voter's seat away first.
 type Forget struct {
 	Node string
 	By   string `json:",omitzero"` // the node that was asked
@@ -76,12 +76,12 @@ func (c Forget) apply(d *draft) Refusal {
 		return ErrMyself
 	case sh.Primary() == c.Node && slices.Contains(sh.Nodes(), c.By) && !d.HasFailed(sh):
 		return ErrMyPrimary
-	case sh.Primary() == c.Node && !sh.Slots.Empty() && (!d.HasFailed(sh) || len(sh.View.InSync) > 1):
+	case sh.Primary() == c.Node && !sh.Slots.Empty() && !d.HasFailed(sh):
 		return ErrServing
 	case d.Node(c.Node).Voter:
 		return ErrVoter
 	}
-	if sh.Primary() == c.Node {
+	if sh.Primary() == c.Node && len(sh.View.InSync) == 1 {
 		d.move(sh.Slots, sh.ID(), "")
 	}
 	d.leave(c.Node)
