@@ -97,6 +97,7 @@ func (c *Call) request() route.Request {
 
 // extend adds the slots of the command's keys and shard channels. A client may unsubscribe anywhere.
 func (c *Call) extend(reach *route.Reach) {
+	reach.Sweeps = reach.Sweeps || len(c.Keys) == 0 && c.Spec.Flags&Roams != 0 && c.Spec.Writes()
 	for _, k := range c.Keys {
 		reach.Add(k.Slot())
 	}
@@ -165,14 +166,14 @@ func (c *Call) routeInvoked() error {
 		return nil
 	}
 	r, holder := c.request(), c.Tx
-	if !r.Any {
-		return nil
-	}
 	if !c.Tx.Open {
 		holder = nil
 	}
 	if verdict := c.routing.table.Judge(&r, holder); verdict != route.Run {
 		return route.ScriptRefusal(verdict, c.Spec.fullName)
+	}
+	if !r.Any {
+		return nil
 	}
 	if reach := &c.routing.reach; c.routing.confined && reach.Any && reach.Slot != r.Slot {
 		return errScriptCrossSlot

@@ -28,7 +28,7 @@ func inputLines(input string) []string {
 // expand fills in a line's placeholders and splits it into words.
 func (s *script) expand(line string) ([]string, error) {
 	var failure error
-	line = placeholder.ReplaceAllStringFunc(line, func(match string) string {
+	line = placeholder.ReplaceAllStringFunc(s.server.nameNodes(line), func(match string) string {
 		text, err := s.fill(placeholder.FindStringSubmatch(match))
 		failure = errors.Join(failure, err)
 		return text

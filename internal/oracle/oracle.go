@@ -34,6 +34,7 @@ const (
 type Server struct {
 	Addr    string              // TCP host:port
 	Advance func(time.Duration) // returns once that much time has passed for the server
+	Nodes   []Node              // in place of Addr, for a cluster
 }
 
 // StartFunc starts an empty server that lives until t ends. The config is in
@@ -50,18 +51,28 @@ func Replay(t *testing.T, dir string, start StartFunc) {
 // where Redis is not installed.
 func Verify(t *testing.T, dir string) {
 	t.Helper()
+	verify(t, dir, startRedis)
+}
+
+func verify(t *testing.T, dir string, start StartFunc) {
+	t.Helper()
 	peertest.Require(t)
 	requireReference(t)
-	Replay(t, dir, startRedis)
+	Replay(t, dir, start)
 }
 
 // Record replaces the answers in dir's subfolders with those that Redis gives.
 func Record(t *testing.T, dir string) {
 	t.Helper()
+	record(t, dir, startRedis)
+}
+
+func record(t *testing.T, dir string, start StartFunc) {
+	t.Helper()
 	requireReference(t)
 	require.NoError(t, flag.Set(rewriteFlag, "true"))
 	t.Cleanup(func() { require.NoError(t, flag.Set(rewriteFlag, "false")) })
-	runFiles(t, dir, startRedis, true)
+	runFiles(t, dir, start, true)
 }
 
 // runFiles runs a parallel subtest, named folder/file, for each test file.

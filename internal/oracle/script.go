@@ -42,6 +42,8 @@ func (s *script) execute(d *datadriven.TestData) (string, error) {
 		step = s.run
 	case "raw":
 		step = s.raw
+	case "await":
+		step = s.await
 	case "scan":
 		step = s.scan
 	default:
@@ -62,7 +64,7 @@ func (s *script) execute(d *datadriven.TestData) (string, error) {
 		}
 		fmt.Fprintln(&output, strings.Join(slices.Insert(answers, 0, line), arrow))
 	}
-	return output.String(), nil
+	return s.server.maskNodes(output.String()), nil
 }
 
 func (s *script) prepare(opts options) error {
@@ -161,7 +163,7 @@ func (s *script) conn(name string) (*resptest.Conn, error) {
 	if conn, open := s.conns[name]; open {
 		return conn, nil
 	}
-	conn, err := resptest.Dial("tcp", s.server.Addr)
+	conn, err := resptest.Dial("tcp", s.server.addrOf(name))
 	if err != nil {
 		return nil, err
 	}

@@ -91,6 +91,9 @@ func (t *Table) Serves(keys []keyspace.Key) bool {
 	return t.plain.has(s)
 }
 
+// IsFrozen reports whether the commands on a slot must wait.
+func (t *Table) IsFrozen(s slot.Slot) bool { return t.frozen.Has(s) }
+
 // Superseded is closed when there is a newer table.
 func (t *Table) Superseded() <-chan struct{} { return t.superseded }
 
@@ -98,6 +101,7 @@ func (t *Table) Superseded() <-chan struct{} { return t.superseded }
 type Reach struct {
 	Slot         slot.Slot
 	Any, Crossed bool
+	Sweeps       bool // it may also write to keys of any slot, as FLUSHALL and a script without keys may
 }
 
 // Add takes in the slot of one more.
@@ -123,8 +127,10 @@ type Request struct {
 func (t *Table) Judge(r *Request, holder *keyspace.Tx) Verdict {
 	readsHere := !r.Writes && (r.ReadsReplica || len(r.Keys) == 0)
 	switch s := r.Slot; {
-	case !r.Any && r.MayWrite && !t.frozen.Empty() && !t.Down:
-		return Wait // it may reach any slot
+	case r.Sweeps && !t.frozen.Empty() && t.Down:
+		return Down
+	case r.Sweeps && !t.frozen.Empty():
+		return Wait
 	case !r.Any:
 		return Run
 	case r.Crossed:

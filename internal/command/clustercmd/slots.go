@@ -183,6 +183,10 @@ func runSetSlot(o *order) error {
 		topology.ErrNotOwner:        resp.Errorf("ERR I'm not the owner of hash slot %d", s),
 		topology.ErrAlreadyOwner:    resp.Errorf("ERR I'm already the owner of hash slot %d", s),
 	}
+	if slices.ContainsFunc(o.router.Table().State.Transfers, func(t topology.Transfer) bool { return t.Slots.Has(s) }) {
+		return resp.Errorf("ERR Slot %d is currently in an active atomic slot migration. CLUSTER SETSLOT cannot be used at this time. "+
+			"To perform a legacy slot migration instead, first cancel the ongoing task with CLUSTER MIGRATION CANCEL", s)
+	}
 	switch namesNode := len(o.Args) == 5; {
 	case command.Is(action, "MIGRATING") && namesNode:
 		return o.propose(topology.Migrate{Node: o.self(), Slot: s, To: other}, known)

@@ -81,7 +81,9 @@ func (p *purge) deleteApart() error {
 	}
 	p.Tx.Host.Leave()
 	db := p.Client.DB
-	p.Tx.Proceed(keyspace.Request{DB: db, Keys: p.found, Writes: true})
+	if err := p.ProceedThawed(keyspace.Request{DB: db, Keys: p.found, Writes: true}); err != nil {
+		return err
+	}
 	p.deleteFound()
 	p.Tx.Proceed(keyspace.Request{DB: db})
 	return nil

@@ -95,6 +95,11 @@ func flush(c *command.Call, first, end int) error {
 	case len(args) > 1, len(args) == 1 && !command.Is(args[0], "SYNC"):
 		return command.ErrSyntax
 	}
+	if c.Server.Cluster != nil { // so that no slot is frozen between its routing and its effect
+		if err := c.Roam(); err != nil {
+			return err
+		}
+	}
 	c.Tx.Flush(first, end, mode)
 	return nil
 }
