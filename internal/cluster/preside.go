@@ -94,6 +94,7 @@ func (n *node) consultAgent() {
 		n.obeyed = report.View.Group == order.View.Group && report.View.Epoch == order.View.Epoch
 		n.council.Report(n.now(), report)
 	}
+	n.router.Rouse()
 }
 
 // flush does all that the council has ready, in the order that keeps the node's word.

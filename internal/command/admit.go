@@ -159,11 +159,12 @@ func (c *Call) Admit() error {
 	switch flags := c.Spec.Flags; {
 	case flags&(ReadOnly|Write|MayWrite|SideEffects) != 0 && c.Client.Monitor.IsOn():
 		return errMonitor
-	case c.isFenced(flags):
-		return errFenced
 	case flags&WhileSubscribed == 0 && c.InSubscribedContext():
 		return resp.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
 			c.Spec.FullName())
+	}
+	if err := c.checkFence(); err != nil {
+		return err
 	}
 	flags := c.Flags()
 	c.memoryFull = !c.makeRoom(flags)

@@ -50,6 +50,12 @@ func (s *Server) whenSettled(settled func()) (cancel func()) {
 	return cancel
 }
 
+// Recess implements [command.Call.Recess], by ending the turn and beginning another.
+func (s *session) Recess() (resume func()) {
+	s.cohort.leave()
+	return func() { s.cohort, s.call.Leased = s.lane.turns.join(), false }
+}
+
 // turns tells when the turns that a lane had begun at some moment are all over.
 type turns struct {
 	current atomic.Pointer[cohort]

@@ -9,7 +9,10 @@ import (
 
 // screen reports whether a request of a size should run now. If not, it has refused, postponed or queued it.
 func (s *session) screen(call *command.Call, size int) bool {
-	if err := call.Admit(); err != nil {
+	if err := call.Admit(); command.IsPutOff(err) {
+		s.putOff()
+		return false
+	} else if err != nil {
 		s.reject(call.Spec, err)
 		return false
 	}

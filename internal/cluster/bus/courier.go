@@ -11,6 +11,8 @@ import (
 const (
 	// redialPause is the least time between two calls to a node.
 	redialPause = 50 * time.Millisecond
+	// joinFailures is how often a node that is just changing groups may be expected to turn a call away.
+	joinFailures = 4
 	// troubleMemory is how long a failure is not logged again.
 	troubleMemory = time.Minute
 )
@@ -27,6 +29,7 @@ type courier struct {
 	route
 	out *outbox
 
+	failures int    // since the last link
 	trouble  string // as last logged
 	loggedAt time.Time
 }
@@ -52,7 +55,7 @@ func (b *Bus) serveRoute(c *courier) {
 		e, pause := b.currentEra(), time.After(redialPause)
 		conn, caller, err := b.call(e.ctx, e.Identity, c.route)
 		if err == nil {
-			c.trouble = ""
+			c.failures, c.trouble = 0, ""
 			_ = b.converse(e.ctx, &link{Caller: caller, purpose: c.purpose, conn: conn, out: c.out}) // the next call shows what is wrong
 		} else if e.ctx.Err() == nil {
 			c.out.take()
@@ -91,6 +94,9 @@ func (b *Bus) dismiss(c *courier) bool {
 }
 
 func (b *Bus) report(c *courier, err error) {
+	if c.failures++; c.failures <= joinFailures && (errors.Is(err, errHungUp) || errors.Is(err, errStranger)) {
+		return
+	}
 	trouble := err.Error()
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		trouble = failure.Err.Error() // without the local port, which is new each time

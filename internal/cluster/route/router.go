@@ -100,6 +100,17 @@ func (r *Router) publish(p Picture) {
 	r.lost = r.lost.Union(old.Shard.Slots.Minus(next.Shard.Slots))
 	r.table.Store(next)
 	close(old.superseded)
+	r.rouse()
+}
+
+// Rouse wakes the parked clients, of which some may be waiting for the primary's lease and not for a table.
+func (r *Router) Rouse() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rouse()
+}
+
+func (r *Router) rouse() {
 	for _, wake := range r.parked {
 		wake()
 	}

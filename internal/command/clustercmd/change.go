@@ -27,6 +27,7 @@ func ordering(run func(*order) error) command.Handler {
 	return func(c *command.Call) error {
 		ctx, cancel := leaveForCluster(c)
 		defer cancel()
+		defer c.Recess()()
 		o := order{c, ctx, c.Server.Cluster, "OK"}
 		if err := run(&o); err != nil {
 			return asReply(err)

@@ -8,10 +8,8 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
-	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 var meet = command.Spec{
@@ -128,11 +126,7 @@ func runReset(o *order) error {
 	case (!wasReplica || o.router.Table().IsPrimary) && o.hasKeys():
 		return resp.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
 	}
-	if err := o.router.Reset(o.ctx, hard); err != nil || !wasReplica {
-		return err
-	}
-	o.Server.Keyspace.WhileSlotsIdle(slot.Every(), func(tx *keyspace.Tx) { tx.DropSlots(slot.Every()) })
-	return nil
+	return o.router.Reset(o.ctx, hard) // a replica that leaves its shard drops that shard's keys
 }
 
 var setConfigEpoch = command.Spec{

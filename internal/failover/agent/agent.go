@@ -64,9 +64,10 @@ type Agent struct {
 	logged, lapsed, rebooted bool
 	system                   string // names this boot of the operating system, or is ""
 
-	ticket  atomic.Pointer[string] // nil unless a group has claimed the node
-	lease   atomic.Pointer[span]
-	heardAt atomic.Int64
+	ticket    atomic.Pointer[string] // nil unless a group has claimed the node
+	lease     atomic.Pointer[span]
+	heardAt   atomic.Int64
+	hopeUntil atomic.Int64 // see [Agent.MayServeSoon]
 	// ousted says that it has had no primary since it was one. Its sentinels may still be giving out its address.
 	ousted   atomic.Bool
 	vacant   atomic.Bool // see [Agent.IsVacant]
@@ -126,6 +127,7 @@ func (a *Agent) reset(stored claim) {
 // Start follows the load, and is told whether that brought data from an append-only file.
 func (a *Agent) Start(logged bool) {
 	a.logged = logged
+	a.renewHope()
 	if view := a.node.View(); view.Group != "" && a.Cluster == nil {
 		a.Log.Info("Under a group of sentinels", "group", view.Group, "epoch", view.Epoch)
 		a.wake()

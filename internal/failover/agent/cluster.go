@@ -10,8 +10,12 @@ import (
 	"github.com/sorrel-db/sorrel/internal/journal"
 )
 
-// doubtPatience is how long a primary that has been replaced waits to learn that its replicas had all its writes.
-const doubtPatience = 250 * time.Millisecond
+const (
+	// doubtPatience is how long a primary that has been replaced waits to learn that its replicas had all its writes.
+	doubtPatience = 250 * time.Millisecond
+	// hopeSpan outlasts a handover, even one that is called off.
+	hopeSpan = 2500 * time.Millisecond
+)
 
 // A Cluster takes the place of the sentinels. Its views name nodes where theirs give addresses, and each shard is a group.
 type Cluster interface {
@@ -33,8 +37,18 @@ type posting struct {
 // Expect comes before clients are routed by a view, and before it is ordered. A node
 // that the view makes a primary serves nothing from then on until it has taken office.
 func (a *Agent) Expect(name string, view failover.View) {
-	a.update(func() { a.posting = posting{name, view} })
+	a.update(func() {
+		if !isSameEpoch(&view, &a.posting.view) {
+			a.renewHope()
+		}
+		a.posting = posting{name, view}
+	})
 }
+
+// MayServeSoon reports whether it is not long since the node served, started or heard of a new epoch.
+func (a *Agent) MayServeSoon() bool { return int64(a.now()) < a.hopeUntil.Load() }
+
+func (a *Agent) renewHope() { a.hopeUntil.Store(int64(a.now() + hopeSpan)) }
 
 // InOffice reports whether the node is the primary of its shard, as that now is, in an epoch.
 func (a *Agent) InOffice(epoch uint64) bool {

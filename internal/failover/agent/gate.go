@@ -21,6 +21,9 @@ func (a *Agent) tick() {
 		}
 	}
 	a.mu.Unlock()
+	if a.MayServe() {
+		a.renewHope()
+	}
 	if beats {
 		a.Journal.Relay()
 	}

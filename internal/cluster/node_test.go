@@ -1,0 +1,142 @@
+package cluster_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/cluster/clustertest"
+	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
+)
+
+func TestRolesAreTheClustersToGive(t *testing.T) {
+	t.Parallel()
+	n := clustertest.NewNode(t)
+	n.OK("FLUSHALL")
+	for request, want := range map[string]string{
+		"REPLICAOF NO ONE":  "ERR REPLICAOF not allowed in cluster mode.",
+		"FAILOVER":          "ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.",
+		"SENTINEL.ORDER {}": "ERR a cluster's node is not managed by sentinels",
+		"SENTINEL.RELEASE":  "ERR a cluster's node is not managed by sentinels",
+	} {
+		require.Equal(t, want, n.Ask(request))
+	}
+	require.Contains(t, n.Ask("CONFIG SET tls-cluster yes"), "tls-cluster needs tls-ca-cert-file")
+}
+
+func TestANodeSucceedsRedisInItsFolder(t *testing.T) {
+	t.Parallel()
+	const name = "8892aabad7bdd1e3607b8520998dfb28220f9a00"
+	const line = name + " :0@0 myself,master - 0 0 4 connected 0-16383"
+	n := clustertest.NewNode(t, "appendonly yes")
+	n.OK("CLUSTER ADDSLOTSRANGE 0 16383")
+	n.OK("SET k kept")
+	twin := clustertest.NewNode(t)
+	twin.Stop()
+	twin.Directives = []string{fmt.Sprintf("cluster-config-file %q", filepath.Join(n.Dir, "nodes.conf"))}
+	require.ErrorIs(t, twin.TryRestart(), disk.ErrLocked)
+
+	n.Stop()
+	path := filepath.Join(n.Dir, "nodes.conf")
+	require.NoError(t, os.Remove(path+".db"))
+	require.NoError(t, os.WriteFile(path, []byte(line+" [1->-"+name+"]"), 0o600))
+	require.ErrorContains(t, n.TryRestart(), "redis-cli --cluster fix")
+
+	require.NoError(t, os.WriteFile(path, []byte(line), 0o600))
+	for range 2 {
+		n.Restart()
+		n.Await("GET k", "kept")
+		require.Equal(t, name, n.Name())
+		require.Contains(t, n.Ask("CLUSTER INFO"), "cluster_my_epoch:4")
+		n.Stop()
+	}
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, line, string(text))
+}
+
+func TestMessagesReachEachSubscriberOnce(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 2, 1)
+	for _, listener := range c {
+		subscriber := listener.Dial()
+		do(t, subscriber, "SUBSCRIBE all")
+		for _, n := range c {
+			n.Ask("PUBLISH all first")
+			n.Ask("EVAL redis.call('PUBLISH','all','second') 0")
+			for _, want := range []string{"first", "second"} {
+				message, err := subscriber.Receive()
+				require.NoError(t, err)
+				require.Equal(t, want, message.Elems[2].Text)
+			}
+		}
+	}
+	shard := clustertest.Cluster{c[0], c[2]}
+	for _, listener := range shard {
+		subscriber := listener.Dial()
+		do(t, subscriber, "SSUBSCRIBE b")
+		for _, n := range append(shard, shard...) {
+			n.Ask("SPUBLISH b " + n.Addr)
+			message, err := subscriber.Receive()
+			require.NoError(t, err)
+			require.Equal(t, n.Addr, message.Elems[2].Text)
+		}
+	}
+}
+
+func TestOnlyAJoinNeedsThePassword(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 2, 0, "requirepass old")
+	stranger := clustertest.NewNode(t, "requirepass guess")
+	stranger.Meet(c[0])
+	require.Contains(t, c[0].Ask("ACL LOG"), "cluster bus")
+	require.Contains(t, c[0].Ask("CLUSTER INFO"), "cluster_known_nodes:2")
+	stranger.Stop()
+
+	c[0].OK("CONFIG SET requirepass new")
+	c[1].Stop()
+	c[1].Restart()
+	c.AwaitReady()
+
+	c[0].OK("ACL SETUSER copier on >secret +psync")
+	joiner := clustertest.NewNode(t, "masteruser copier", "masterauth secret")
+	joiner.Meet(c[0])
+	joiner.Await("CLUSTER INFO", "cluster_known_nodes:3")
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	ca, err := tlstest.New(dir, "ca", nil)
+	require.NoError(t, err)
+	own, err := tlstest.New(dir, "node", ca)
+	require.NoError(t, err)
+	var c clustertest.Cluster
+	for range 2 {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		require.NoError(t, l.Close())
+		c = append(c, clustertest.NewNode(t, "tls-cluster yes", "tls-replication yes", fmt.Sprintf(
+			"tls-port %d\ntls-ca-cert-file %q\ntls-cert-file %q\ntls-key-file %q", l.Addr().(*net.TCPAddr).Port, ca.CertFile, own.CertFile, own.KeyFile)))
+	}
+	c[0].OK("CLUSTER ADDSLOTSRANGE 0 16383")
+	c.Meet()
+	c[1].OK("CLUSTER REPLICATE " + c[0].Name())
+	c.AwaitReady()
+	require.Contains(t, c[1].Ask("INFO replication"), fmt.Sprintf("master_port:%d\r", c[0].Config().TLS.Port))
+}
+
+func TestAnnouncementsSpread(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 2, 0)
+	require.Contains(t, c[1].Ask("GET b"), c[0].Addr)
+	require.Contains(t, c[1].Ask("CLUSTER LINKS"), c[0].Name())
+	c[0].OK("CONFIG SET cluster-announce-hostname localhost cluster-announce-port 7")
+	c[1].OK("CONFIG SET cluster-preferred-endpoint-type hostname")
+	c[1].Await("GET b", " localhost:7")
+}
