@@ -26,7 +26,8 @@ const (
 	defaultMessageLimit              = 64 << 20
 
 	// The services that streams are for.
-	routeService = "route"
+	routeService     = "route"
+	migrationService = "migration"
 )
 
 var (
@@ -138,8 +139,11 @@ func (h *busHost) Message(_ bus.Caller, kind pubsub.Kind, channel, payload []byt
 	h.server.PubSub.Publish(kind, channel, payload, 0, nil)
 }
 
-func (h *busHost) Stream(_ bus.Caller, service string, conn net.Conn) {
-	if service == routeService {
+func (h *busHost) Stream(from bus.Caller, service string, conn net.Conn) {
+	switch service {
+	case routeService:
 		h.router.ServePeer(h.server.Stopping, conn)
+	case migrationService:
+		h.server.Migrations.Serve(h.server.Stopping, from.Name, conn)
 	}
 }

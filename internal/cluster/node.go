@@ -103,6 +103,9 @@ func (n *node) Attach(shared *command.Server, j *journal.Journal) error {
 	n.crier = newCrier(n, j)
 	shared.Broadcast = n.crier.prepare
 	n.router.Attach(n)
+	n.server.Migrations.Attach(func(ctx context.Context, name string) (net.Conn, error) {
+		return n.openStream(ctx, name, migrationService)
+	})
 	return nil
 }
 

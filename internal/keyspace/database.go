@@ -160,6 +160,7 @@ type Summary struct {
 	Volatile int   // keys with a deadline
 	MeanTTL  int64 // of those, in milliseconds
 	Timed    int   // keys whose value has parts with a deadline
+	Hidden   int   // keys that are in none of those counts
 }
 
 // Summarize counts a database shard by shard, and waits for no job.
@@ -175,7 +176,9 @@ func (ks *Keyspace) Summarize(db int) Summary {
 		if d.index != retired {
 			keys, t := d.shownIn(i)
 			s.Keys, s.Volatile, s.Timed = s.Keys+keys, s.Volatile+int(t.volatile), s.Timed+int(t.timed)
-			sum.add(t)
+			if sum.add(t); d.racks != nil {
+				s.Hidden += d.racks[i].hiddenKeys
+			}
 		}
 		ks.shards[i].mu.Unlock()
 	}

@@ -48,7 +48,7 @@ func TestASlotIsListedHiddenAndDroppedAlone(t *testing.T) {
 	f.clock.Advance(time.Hour)
 	require.Empty(t, w.inSlot(slotOf("a")))
 	require.ElementsMatch(t, others, w.scanAll(100))
-	require.Equal(t, keyspace.Summary{Keys: len(others)}, f.Summarize(0))
+	require.Equal(t, keyspace.Summary{Keys: len(others), Hidden: len(tagged) + 1}, f.Summarize(0))
 	require.Zero(t, f.Expired())
 
 	f.SetHidden(slot.Set{})

@@ -76,4 +76,7 @@ func (o *order) propose(change topology.Change, known replies) error {
 
 func (o *order) self() string { return o.router.Table().Self }
 
-func (o *order) hasKeys() bool { return o.Server.Keyspace.Summarize(0).Keys > 0 }
+func (o *order) hasKeys() bool {
+	s := o.Server.Keyspace.Summarize(0)
+	return s.Keys+s.Hidden > 0
+}

@@ -49,6 +49,7 @@ func runInfo(c *command.Call) error {
 	field("cluster_stats_messages_received", traffic.Received)
 	field("total_cluster_links_buffer_limit_exceeded", traffic.Overflows)
 	field("cluster_slot_migration_active_tasks", activeMoves(c))
+	field("cluster_slot_migration_hidden_keys", c.Server.Keyspace.Summarize(0).Hidden)
 	c.Out.Verbatim(text)
 	return nil
 }
