@@ -89,13 +89,13 @@ func stringDrills() []drillSet {
 			do("MSET ( {k} {v} )"),
 			do("MSETNX ( {new} {v} )").undo("DEL ( {new} )"),
 			do("MSETEX {#} ( {k} {v} ) EX 3600"),
-			do("APPEND {k} 0123456789").undo("SET {k} {v}").linear(),
+			do("APPEND {k} 0123456789"),
 			do("SETRANGE {k} 3 0123456789"),
 			do("LCS {k} other").given("SET other thequickbrownfoxjumpsoverthelazydog").linear(),
 			do("LCS {k} other IDX WITHMATCHLEN").given("SET other thequickbrownfoxjumpsoverthelazydog").linear().as("IDX"),
 
 			do("GETBIT {k} 1"),
-			do("SETBIT {k} 0 1").undo("SETBIT {k} 0 0"),
+			do("SETBIT {k} 0 1 ; SETBIT {k} 0 0"),
 			do("BITCOUNT {k}").linear(),
 			do("BITCOUNT {k} 3 -3 BIT").linear().as("BIT"),
 			do("BITFIELD_RO {k} ( GET u8 8 )"),
@@ -138,9 +138,12 @@ func keyDrills() []drillSet {
 			do("DEL ( {k} )").undo(refill).small(),
 			do("UNLINK ( {k} )").undo(refill).small(),
 			do("DELMATCH {k}*").undo(refill).linear().small(),
-			do("RENAMENX {k} {new}").undo("RENAME {new} {k}"),
-			do("MOVE {k} 1").undo("SELECT 1 ; MOVE {k} 0 ; SELECT 0"),
-			do("EXPIRE {k} 3600").undo("PERSIST {k}"),
+			do("RENAMENX {k} {new}").undo("RENAME {new} {k}").small(),
+			do("MOVE {k} 1").undo("SELECT 1 ; MOVE {k} 0 ; SELECT 0").small(),
+			do("EXPIRE {k} 3600").undo("PERSIST {k}").small(),
+			// There are too few large strings for a batch of such quick requests, unless each undoes itself.
+			do("SELECT 0 ; MOVE {k} 1 ; SELECT 1 ; MOVE {k} 0"),
+			do("EXPIRE {k} 3600 ; PERSIST {k}"),
 			do("SWAPDB 0 1").idle().small(),
 		}},
 		{fixture{add: "( SET {k} {v} EX 3600 ; )", scalar: true}, []drill{
@@ -151,7 +154,7 @@ func keyDrills() []drillSet {
 			do("PEXPIRE {k} 3600000").small(),
 			do("EXPIREAT {k} 9000000000").small(),
 			do("PEXPIREAT {k} 9000000000000").small(),
-			do("PERSIST {k}").undo("EXPIRE {k} 3600"),
+			do("PERSIST {k}").undo("EXPIRE {k} 3600").small(),
 		}},
 	}
 }

@@ -4,6 +4,9 @@ package bench
 
 import (
 	"math"
+	"regexp"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,4 +70,22 @@ func TestGrowthIsFlaggedPastTheStatedAndThePeers(t *testing.T) {
 	assert.False(t, grown(drill{}, 10, 900, 1800).isTooFast(), "as the peer does")
 	assert.False(t, grown(drill{}, 100, 900, 300).isTooFast(), "with its reply")
 	assert.False(t, grown(drill{}.linear(), 10, 900, 300).isTooFast(), "as stated")
+}
+
+func TestSweepsRunAgainstRedis(t *testing.T) {
+	peertest.Require(t)
+	if runtime.NumCPU() < 2 {
+		t.Skip("needs two CPUs")
+	}
+	var out strings.Builder
+	require.NoError(t, Run(t.Context(), Options{
+		Suites: []string{"commands", "interfaces", "growth", "scaling"},
+		Rows:   regexp.MustCompile("^HDEL many|^GET, one hot key"), AllRows: true,
+		Servers: []string{redisName},
+		Rounds:  1, Duration: 10 * time.Millisecond, Keys: minKeys,
+	}, &out))
+	for _, title := range []string{"Commands", "Through MULTI", "Through Lua", "Through RESP3", "Through TLS", "Growth"} {
+		assert.Regexp(t, "### "+title+`[^#]*\| HDEL many +\| \d`, out.String())
+	}
+	assert.Regexp(t, `\| GET, one hot key +\| +\d`, out.String())
 }
