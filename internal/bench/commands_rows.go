@@ -29,7 +29,7 @@ func untimed() map[string]string {
 		"it starts or steers replication, as in the replication and failover suites": {
 			"PSYNC", "SYNC", "REPLCONF", "REPLICAOF", "SLAVEOF", "FAILOVER", "SENTINEL.ORDER", "SENTINEL.RELEASE",
 		},
-		"it needs a cluster or a second server":         {"CLUSTER", "ASKING", "READONLY", "READWRITE", "MIGRATE"},
+		"it needs a cluster or a second server":         {"CLUSTER", "ASKING", "READONLY", "READWRITE", "MIGRATE", "RESTORE-ASKING", "TRIMSLOTS"},
 		"it reads or writes a file of settings":         {"ACL LOAD", "ACL SAVE", "CONFIG REWRITE"},
 		"it ends the connection's ordinary use":         {"QUIT", "SHUTDOWN", "MONITOR"},
 		"it is an error unless a script is running":     {"SCRIPT KILL", "FUNCTION KILL"},
