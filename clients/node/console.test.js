@@ -128,3 +128,25 @@ test('replicas and sentinels show their links', async (t) => {
   await other.getByRole('row', { name: `orders ${connection.host}:${connection.port} ok` }).waitFor();
   assert.deepEqual(await other.locator('nav a').allInnerTexts(), ['Primaries', 'Clients']);
 });
+
+test('a cluster shows its slots, and a replica its keys', async (t) => {
+  const settings = (bus) => `cluster-enabled yes\ncluster-port ${bus}\nrepl-diskless-sync-delay 0`;
+  const [first, second, replica] = [await serve(t, settings), await serve(t, settings), await serve(t, settings)];
+  await first.redis.cluster('ADDSLOTSRANGE', 0, 9999);
+  const page = await visit(t, `${first.url}#topology`);
+  await page.sees('6,384 slots unassigned');
+  await second.redis.cluster('ADDSLOTSRANGE', 10000, 16383);
+  for (const node of [second, replica]) await first.redis.cluster('MEET', node.host, node.port, node.spare);
+  const row = (node, rest) => page.getByRole('row', { name: new RegExp(`${node.host}:${node.port} \\w+ ${rest}`) });
+  await row(replica, 'primary online').waitFor();
+  await page.sees('every slot is assigned');
+  await replica.redis.cluster('REPLICATE', await first.redis.cluster('MYID'));
+  await row(replica, 'replica online').waitFor();
+  assert.match(await row(second, 'primary online').innerText(), /10000–16383\s+6,384/);
+
+  await first.redis.set('bar', 'in slot 5061');
+  await first.redis.wait(1, 0);
+  const other = await visit(t, `${replica.url}#keys`);
+  await other.follow('bar');
+  await other.sees('in slot 5061');
+});

@@ -22,7 +22,7 @@ function hotKeys(signal) {
       ' ', survey.active ? badge('running', 'good') : badge('ended'),
     ]);
     if (!survey) {
-      return notice('No survey has been run', 'One slows the server, so the console only shows it. Start it from any client:',
+      return notice('No survey has been run', 'A survey slows the server, so the console never starts one. From any client, run:',
         h('code', { class: 'block' }, 'HOTKEYS START METRICS 2 CPU NET DURATION 30'));
     }
     const tables = [ranking('Time', survey.micros, format.micros), ranking('Traffic', survey.bytes, format.bytes)];

@@ -24,7 +24,8 @@ function tiles(info, now) {
   ];
 }
 
-function busiest({ commands }) {
+function busiest({ commands, rate: known }) {
+  if (known === undefined) return notice('No reading', 'It takes two answers from the server, a second apart.');
   const total = sum(commands, ({ rate }) => rate);
   const top = commands.toSorted((a, b) => b.rate - a.rate).slice(0, 8);
   if (top.length === 0) return notice('Quiet', 'No command has run in the last second. The console’s own are not counted.');
