@@ -13,7 +13,7 @@ import (
 
 const housekeepingPeriod = 250 * time.Millisecond
 
-// keepHouse starts the saves that are due, samples the counters and rests idle lanes. It follows real time, since no reply depends on it.
+// keepHouse starts the saves that are due, and samples the counters. It follows real time, since no reply depends on it.
 func (s *Server) keepHouse() {
 	ticker := time.NewTicker(housekeepingPeriod)
 	defer ticker.Stop()
@@ -26,9 +26,6 @@ func (s *Server) keepHouse() {
 			s.shared.Replication.Tend()
 			s.shared.Stats.Sample(now)
 			s.shared.Stats.PeakMemory(s.shared.Heap.Used())
-			for _, l := range s.lanes {
-				l.rest()
-			}
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 const (
 	// Compaction first waits so many periods, since the room is often about to be filled again.
 	compactionPatience = 8
+	// It does not wait if the heap is growing, and the gaps are more than this share of what is in use.
+	outgrownShare = 4
 	// It works for a slice of time and then rests for as long, so that it never takes a whole core.
 	compactionSlice = 500 * time.Microsecond
 )
@@ -64,18 +66,23 @@ func (s *Server) tendMemory() {
 	ticker := time.NewTicker(housekeepingPeriod)
 	defer ticker.Stop()
 	ks, heap := s.shared.Keyspace, s.shared.Heap
-	for wasteful := 0; ; {
+	for wasteful, resident := 0, int64(0); ; resident = heap.Resident() {
 		select {
 		case <-s.stopping.Done():
 			return
 		case <-ticker.C:
+		}
+		for _, l := range s.lanes {
+			l.rest() // first, so that this period's trim sees what they free
 		}
 		s.enforceMemoryLimit()
 		ks.ForgetStuck()
 		if wasteful++; !ks.IsWorthCompacting() {
 			wasteful = 0
 		}
-		if wasteful > compactionPatience || ks.Compacting() {
+		// If the heap grows around wide gaps, they are of a size that values have outgrown, and waiting will not fill them.
+		outgrown := wasteful > 0 && heap.Resident() > resident && ks.Reclaimable() > heap.Used()/outgrownShare
+		if wasteful > compactionPatience || outgrown || ks.Compacting() {
 			s.compact()
 		}
 		if err := heap.Trim(); err != nil {
