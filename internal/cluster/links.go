@@ -45,7 +45,7 @@ func linkSettings(cfg *config.Config) (s *bus.Settings, err error) {
 	if s.Login.Password == "" {
 		s.Login = bus.Login{Password: cfg.RequirePass}
 	}
-	if s.Source, err = cfg.Replication.SourceIP(); err == nil {
+	if s.Source, err = cfg.Replication.Source(); err == nil {
 		s.ServerTLS, s.ClientTLS, err = tlsconfig.LoadBus(cfg)
 	}
 	return s, err

@@ -32,12 +32,11 @@ func (n *node) Ready() error {
 }
 
 // Locate implements [agent.Cluster].
-func (n *node) Locate(name string) config.Endpoint {
-	at := config.Endpoint{Host: "?"} // as CLUSTER SLOTS shows one that is not known
+func (n *node) Locate(name string) (at config.Endpoint, known bool) {
 	if other := n.outlook.Load().state.Node(name); other != nil {
-		at = config.Endpoint{Host: cmp.Or(other.IP, other.Hostname, at.Host), Port: route.Port(other, n.server.Config.Current().Replication.TLS)}
+		at = config.Endpoint{Host: cmp.Or(other.IP, other.Hostname), Port: route.Port(other, n.server.Config.Current().Replication.TLS)}
 	}
-	return at
+	return at, at.Host != "" && at.Port != 0
 }
 
 // InOffice implements [route.Control].

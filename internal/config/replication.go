@@ -43,13 +43,15 @@ type Replication struct {
 // Timeout returns how long either end of a link may be silent.
 func (r *Replication) Timeout() time.Duration { return time.Duration(r.TimeoutSeconds) * time.Second }
 
-// SourceIP returns the address that other servers are called from, or nil for any.
-func (r *Replication) SourceIP() (net.IP, error) {
-	ip := net.ParseIP(r.SourceAddress)
-	if ip == nil && r.SourceAddress != "" {
-		return nil, fmt.Errorf("bind-source-addr %q is not an IP address", r.SourceAddress)
+// Source returns the local address that other servers are called from, or nil for any.
+func (r *Replication) Source() (net.Addr, error) {
+	if r.SourceAddress == "" {
+		return nil, nil
 	}
-	return ip, nil
+	if ip := net.ParseIP(r.SourceAddress); ip != nil {
+		return &net.TCPAddr{IP: ip}, nil
+	}
+	return nil, fmt.Errorf("bind-source-addr %q is not an IP address", r.SourceAddress)
 }
 
 // An Endpoint is where a server listens. The zero Endpoint is none.

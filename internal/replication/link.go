@@ -161,11 +161,11 @@ func (l *link) run(primary config.Endpoint) (err error) {
 
 func (l *link) dial(primary config.Endpoint) (net.Conn, error) {
 	cfg := l.node.Config.Current()
-	source, err := cfg.Replication.SourceIP()
+	source, err := cfg.Replication.Source()
 	if err != nil {
 		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: cfg.Replication.Timeout(), LocalAddr: &net.TCPAddr{IP: source}}
+	dialer := &net.Dialer{Timeout: cfg.Replication.Timeout(), LocalAddr: source}
 	if !cfg.Replication.TLS {
 		return dialer.DialContext(l.ctx, "tcp", primary.String())
 	}

@@ -20,7 +20,7 @@ const errManaged = resp.Error("ERR this node's role is decided by its sentinels;
 type Steward interface {
 	// Ticket returns what a primary must accept before the node syncs from it, or "".
 	Ticket() string
-	// IsVacant reports whether the primary is an earlier run of the node itself, so that there is nobody to link to.
+	// IsVacant reports that there is nobody to link to, as when the primary is an earlier run of the node itself.
 	IsVacant() bool
 	// Admits reports whether the node is the primary that a ticket is for.
 	Admits(ticket string) bool

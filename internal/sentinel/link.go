@@ -20,7 +20,7 @@ const (
 
 // A route is how nodes and sentinels are reached.
 type route struct {
-	source net.IP      // nil for any
+	source net.Addr    // nil for any
 	tls    *tls.Config // nil for none
 }
 
@@ -58,7 +58,7 @@ func (l *link) call(ctx context.Context, as login, args ...string) (reply []byte
 
 func (l *link) connect(ctx context.Context, deadline time.Time, as login) error {
 	l.close()
-	conn, err := (&net.Dialer{Deadline: deadline, LocalAddr: &net.TCPAddr{IP: l.source}}).DialContext(ctx, "tcp", l.addr)
+	conn, err := (&net.Dialer{Deadline: deadline, LocalAddr: l.source}).DialContext(ctx, "tcp", l.addr)
 	if err != nil {
 		return err
 	}

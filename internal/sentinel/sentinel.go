@@ -68,7 +68,7 @@ func open(cfg *config.Config) (*sentinel, error) {
 			return nil, err
 		}
 	}
-	if s.route.source, err = cfg.Replication.SourceIP(); err != nil {
+	if s.route.source, err = cfg.Replication.Source(); err != nil {
 		return nil, err
 	}
 	if s.announcePort == 0 {

@@ -49,7 +49,7 @@ type Caller struct {
 // Settings may change while a bus runs. A link keeps those that it was made with.
 type Settings struct {
 	Login                Login
-	Source               net.IP      // nil for any
+	Source               net.Addr    // nil for any
 	ServerTLS, ClientTLS *tls.Config // nil for none
 	// Patience is how long the other end may take to answer.
 	Patience time.Duration

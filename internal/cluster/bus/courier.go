@@ -120,7 +120,7 @@ func (b *Bus) call(ctx context.Context, self Identity, r route) (net.Conn, Calle
 
 func (b *Bus) callAt(ctx context.Context, self Identity, r route, addr string) (net.Conn, Caller, error) {
 	settings := b.host.Settings()
-	dialer := net.Dialer{Timeout: settings.Patience, LocalAddr: &net.TCPAddr{IP: settings.Source}}
+	dialer := net.Dialer{Timeout: settings.Patience, LocalAddr: settings.Source}
 	raw, err := dialer.DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return nil, Caller{}, err

@@ -153,7 +153,7 @@ func (t *Table) Judge(r *Request, holder *keyspace.Tx) Verdict {
 			return TryAgain
 		}
 		return Run
-	case t.arriving.Has(s) && !t.Down:
+	case (t.arriving.Has(s) || t.Shard.View.Handover && t.Shard.Slots.Has(s)) && !t.Down:
 		return Wait // the owner may be sending its clients here already
 	}
 	return Moved

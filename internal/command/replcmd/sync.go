@@ -16,7 +16,7 @@ const (
 
 	errSwitch  = resp.Error("ERR value is out of range, value must between 0 and 1")
 	errAddress = resp.Error("ERR REPLCONF ip-address provided by replica instance is not a name or an address")
-	errTicket  = resp.Error("ERR this node is not the primary that the sentinels have appointed")
+	errTicket  = resp.Error("ERR this node is not the primary that has been appointed")
 	errBootID  = resp.Error("ERR a boot ID is a short word")
 )
 

@@ -19,8 +19,8 @@ const (
 
 // A Cluster takes the place of the sentinels. Its views name nodes where theirs give addresses, and each shard is a group.
 type Cluster interface {
-	// Locate returns where a node is replicated from. It must not block.
-	Locate(name string) config.Endpoint
+	// Locate returns where a node is replicated from, if that is known. It must not block.
+	Locate(name string) (at config.Endpoint, known bool)
 	// RoleChanged says that the next report may differ. It must not block.
 	RoleChanged()
 	// LoadClaim returns what StoreClaim last made durable, or nil.
@@ -90,6 +90,16 @@ func (a *Agent) takePosting() {
 		<-a.Replication.Discard()
 	}
 	a.takeRole(failover.Order{View: next.view}, wasPrimary)
+}
+
+// unknownHost stands for a primary whose address has yet to be learned.
+const unknownHost = "?"
+
+func (a *Agent) locate(name string) config.Endpoint {
+	if at, known := a.Cluster.Locate(name); known {
+		return at
+	}
+	return config.Endpoint{Host: unknownHost}
 }
 
 // followMoves makes a new link to a primary whose address has changed.

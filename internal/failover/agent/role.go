@@ -109,7 +109,7 @@ func (a *Agent) amendClaim() {
 
 func (a *Agent) primaryOf(view failover.View) config.Endpoint {
 	if a.Cluster != nil {
-		return a.Cluster.Locate(view.Primary.Addr)
+		return a.locate(view.Primary.Addr)
 	}
 	host, digits, _ := net.SplitHostPort(view.Primary.Addr) // the view was checked
 	port, _ := strconv.Atoi(digits)

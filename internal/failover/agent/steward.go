@@ -35,7 +35,9 @@ func (a *Agent) Ticket() string {
 }
 
 // IsVacant implements [replication.Steward].
-func (a *Agent) IsVacant() bool { return a.vacant.Load() }
+func (a *Agent) IsVacant() bool {
+	return a.vacant.Load() || a.Cluster != nil && a.Config.Current().Replication.ReplicaOf.Host == unknownHost
+}
 
 // Admits implements [replication.Steward].
 func (a *Agent) Admits(ticket string) bool {
