@@ -146,10 +146,11 @@ func (r *restater) stream(t rdb.Type, name []byte) {
 	var history struct{ length, lastMs, lastSeq, firstMs, firstSeq, deletedMs, deletedSeq, added uint64 }
 	h := &history
 	r.payload = append(r.payload[:0], byte(t), 0)
-	for _, field := range []*uint64{&h.length, &h.lastMs, &h.lastSeq, &h.firstMs, &h.firstSeq, &h.deletedMs, &h.deletedSeq, &h.added} {
+	for _, field := range []*uint64{&h.length, &h.lastMs, &h.lastSeq, &h.firstMs, &h.firstSeq, &h.deletedMs, &h.deletedSeq} {
 		*field, r.payload = d.Length(), append(r.payload, 0)
 	}
-	r.payload = append(r.payload, d.FrameStreamGroups(t)...)
+	h.added = d.Length() // a group cannot have read more than that
+	r.payload = append(rdb.AppendLength(r.payload, h.added), d.FrameStreamGroups(t)...)
 	r.restore(name, 0)
 
 	var node rdb.StreamNode
