@@ -3,4 +3,4 @@
 package disk
 
 // uncache leaves the cache to the system.
-func uncache(File) {}
+func uncache(File, int64) {}

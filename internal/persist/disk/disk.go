@@ -66,7 +66,17 @@ func (System) Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Reader{io.NewSectionReader(file, 0, info.Size()), func() { _ = file.Close() }}, nil
+	return &Reader{io.NewSectionReader(readOnce{file}, 0, info.Size()), func() { _ = file.Close() }}, nil
+}
+
+// A readOnce takes a long file out of the system's cache as it goes, so that the same pages serve for the rest.
+type readOnce struct{ file *os.File }
+
+func (r readOnce) ReadAt(b []byte, at int64) (int, error) {
+	if at/syncEvery != (at+int64(len(b)))/syncEvery && at > 0 {
+		uncache(r.file, at)
+	}
+	return r.file.ReadAt(b, at)
 }
 
 // Create implements [FS].

@@ -57,7 +57,7 @@ func (f *pacedFile) Write(b []byte) (int, error) {
 func (f *pacedFile) settle() error {
 	err := f.Sync()
 	if err == nil {
-		uncache(f.File)
+		uncache(f.File, 0)
 	}
 	return err
 }
