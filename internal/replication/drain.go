@@ -56,6 +56,7 @@ func (n *Node) startDrain(d *drain, now bool) bool {
 	switch t := n.term; {
 	case n.primary.IsSet() && t != nil && t.primary.IsSet() && n.link.State != Stopped:
 		t.cancel()
+		n.draining = d // so that it is not made a primary meanwhile
 		d.resume = func() {
 			if n.term == t {
 				n.follow(t.primary)

@@ -167,7 +167,10 @@ func (r *Replica) hasSnapshot() {
 	}
 	n.mu.Lock()
 	r.stage, r.ackedAt = Online, time.Now()
-	n.restrict()
+	if n.restrict(); r.hasAcked && r.Ticket != "" { // too early for the steward to hear, and the next is a second away
+		n.chatter(getAck)
+		defer n.Journal.Relay()
+	}
 	n.mu.Unlock()
 	n.waiters.Check()
 }
