@@ -195,7 +195,7 @@ var cluster = []setting{
 	field("cluster-announce-human-nodename", humanName, "", func(c *Config) *string { return &c.Cluster.Announce.HumanName },
 		"A name for it in the other nodes' logs."),
 	field("cluster-slot-stats-enabled", slotStats, SlotStats{}, func(c *Config) *SlotStats { return &c.Cluster.SlotStats },
-		"What `CLUSTER SLOT-STATS` measures besides the number of keys."),
+		"What `CLUSTER SLOT-STATS` measures besides the number of keys. Every command is then timed. `mem` has no effect."),
 	field("cluster-slot-migration-handoff-max-lag-bytes", size, mb, func(c *Config) *int64 { return &c.Cluster.HandoffMaxLag },
 		"How far behind the target of `CLUSTER MIGRATION` may be when writes to its slots are paused for the handoff."),
 	field("cluster-slot-migration-write-pause-timeout", largeCount, 10000, func(c *Config) *int { return &c.Cluster.WritePauseMillis },

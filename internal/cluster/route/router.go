@@ -174,6 +174,7 @@ func (r *Router) Run(ctx context.Context) {
 	for _, duty := range []func(context.Context, *Table) bool{r.review, r.grantWishes, r.settleDebts} {
 		duties.Go(func() { r.Attend(ctx, duty) })
 	}
+	r.reportStrays(ctx)
 	duties.Wait()
 }
 

@@ -81,6 +81,9 @@ func slotsInRange(own slot.Set, bounds [][]byte) ([]slot.Slot, error) {
 
 func slotsInOrder(own slot.Set, metrics []metric, args [][]byte) ([]slot.Slot, error) {
 	by := slices.IndexFunc(metrics, func(m metric) bool { return strings.EqualFold(m.name, string(args[0])) })
+	if command.Is(args[0], "MEMORY-BYTES") {
+		return nil, resp.Error("ERR memory-bytes is not measured by slot")
+	}
 	if by < 0 {
 		return nil, resp.Error("ERR Unrecognized sort metric for ORDERBY.")
 	}

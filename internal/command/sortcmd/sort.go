@@ -40,7 +40,7 @@ func (s *sorter) run(c *command.Call) (err error) {
 	if s.options, err = parseOptions(c.Args[2:], c.Spec.Flags&command.Write != 0); err != nil {
 		return err
 	}
-	if c.Server.Cluster != nil {
+	if c.Server.Cluster != nil && !c.Tx.Replays {
 		if err := s.checkSlots(c.Keys[0].Slot()); err != nil {
 			return err
 		}
