@@ -12,6 +12,7 @@ import (
 
 // A chair is what a leader has in hand.
 type chair struct {
+	since  failover.Instant
 	inbox  []letter
 	review bool // something may call for a decision
 
@@ -143,16 +144,23 @@ func (a *agenda) judgeShards(now failover.Instant) {
 			view.Voters, view.Quorum = nil, 0
 			a.decide(topology.SetView{View: view})
 		}
-		// An operator may give up a stranded shard's data, so a heir that is slow to report must not count as none.
-		stranded := watched.IsStranded(now)
-		if !stranded || now-watched.judgedAt > memory {
-			watched.soundAt = now
-		}
-		watched.judgedAt = now
-		if !sh.Stranded && now-watched.soundAt > memory || sh.Stranded && !stranded && a.isPresent(now, primary) && !watched.IsDown(now, primary.Name) {
+		if stranded := a.isStranded(now, sh); stranded != sh.Stranded {
 			a.decide(topology.MarkStranded{Shard: sh.ID(), Epoch: sh.View.Epoch, Stranded: stranded})
 		}
 	}
+}
+
+// isStranded is slow to say yes, since an operator may then give the shard's slots away. An heir may be about
+// to report, and the primary may still be in touch by an echo from the last leader.
+func (a *agenda) isStranded(now failover.Instant, sh *topology.Shard) bool {
+	watched, primary := a.watch.shards[sh.ID()], a.state.Node(sh.Primary())
+	if !watched.IsStranded(now) {
+		watched.soundAt = now
+	}
+	if sh.Stranded {
+		return !a.isPresent(now, primary) || watched.IsDown(now, primary.Name)
+	}
+	return now-watched.soundAt > memory && now-a.chair.since > touchSpan(primary.Card)+memory
 }
 
 func (a *agenda) judgeNodes(now failover.Instant) {

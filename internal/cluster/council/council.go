@@ -97,6 +97,7 @@ func New(now failover.Instant, opts Options, stored []byte) (*Council, error) {
 	c := &Council{boot: opts.Boot, entropy: opts.Random, touchedAt: never}
 	var err error
 	if len(stored) == 0 {
+		c.startRun(1)
 		c.Card.Name = cmp.Or(opts.Name, c.randomName())
 		c.Configure(opts.Address, opts.Timeout)
 		err = c.found(now, topology.Found(c.Card, c.boot, c.randomName()))
@@ -106,8 +107,6 @@ func New(now failover.Instant, opts Options, stored []byte) (*Council, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Run++
-	c.serial, c.dirty = c.Run<<runShift, true
 	return c, nil
 }
 
@@ -187,7 +186,7 @@ func (c *Council) drain(now failover.Instant) error {
 	if c.Forgotten != nil {
 		return nil
 	}
-	c.followLeader()
+	c.followLeader(now)
 	c.echo(now, work.Reads)
 	c.acceptEcho()
 	return c.sendRaft(now, work.Messages)
@@ -208,6 +207,7 @@ func (c *Council) adopt(now failover.Instant, next *topology.State) {
 			c.voters = append(c.voters, failover.Voter{ID: n.ID})
 		}
 	}
+	c.makeUpForRollback()
 	c.updateWatch(now)
 	c.welcomeApplicants(now)
 	if c.chair != nil {
@@ -222,12 +222,12 @@ func (c *Council) dismiss() {
 	c.notef("The cluster has forgotten this node; CLUSTER RESET lets it join again")
 }
 
-func (c *Council) followLeader() {
+func (c *Council) followLeader(now failover.Instant) {
 	if leader := c.log.BasicStatus().Lead; leader != c.leader {
 		c.leader, c.chair = leader, nil
 		c.pulse.urgent = c.pulse.urgent || leader != 0
 		if leader == c.Card.ID {
-			c.chair = &chair{review: true}
+			c.chair = &chair{since: now, review: true}
 		}
 	}
 }
@@ -266,10 +266,15 @@ func (c *Council) Health(now failover.Instant) Health {
 	return h
 }
 
-// inTouchUntil allows at least a second, in which an election fits.
 func (c *Council) inTouchUntil() failover.Instant {
-	if c.isAlone() {
+	switch {
+	case c.isAlone():
 		return failover.Forever
+	case c.state.HasFailed(c.state.ShardOf(c.Card.Name)) && c.members[c.Card.ID].Failed: // its slots may be taken at any time
+		return never
 	}
-	return c.touchedAt + max(c.Card.Timeout, time.Second)
+	return c.touchedAt + touchSpan(c.Card)
 }
+
+// touchSpan is how long an echo keeps a node in touch. An election must fit in it.
+func touchSpan(card topology.Card) time.Duration { return max(card.Timeout, time.Second) }

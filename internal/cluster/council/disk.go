@@ -55,6 +55,7 @@ func (c *Council) resume(now failover.Instant, stored []byte) error {
 		return err
 	}
 	c.Log = nil
+	c.startRun(c.Run + 1)
 	if c.Intent != nil {
 		c.Intent.since = now
 	}
@@ -91,6 +92,32 @@ func (c *Council) enter(now failover.Instant, g group) error {
 		return c.log.Campaign()
 	}
 	return nil
+}
+
+// makeUpForRollback moves the node's counters past those in the state, which are ahead if its disk came from a backup.
+func (c *Council) makeUpForRollback() {
+	self := c.members[c.Card.ID]
+	if self.Receipt.Serial > c.serial {
+		c.startRun(self.Receipt.Serial>>runShift + 1)
+	}
+	if self.Edition >= c.Card.Edition && self.Card != c.Card && c.Card.IP != "" {
+		c.Card.Edition, c.dirty = self.Edition+1, true
+	}
+}
+
+func (c *Council) startRun(run uint64) { c.Run, c.serial, c.dirty = run, run<<runShift, true }
+
+// reopen starts over from the log as a restart would, and so ends a term as the leader.
+func (c *Council) reopen(now failover.Instant) error {
+	record, err := c.log.Record()
+	if err != nil {
+		return err
+	}
+	g, err := c.openGroup(record)
+	if err != nil {
+		return err
+	}
+	return c.enter(now, g)
 }
 
 // found starts a group of one under a fresh ID, from a state that has only this node.

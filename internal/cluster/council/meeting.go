@@ -9,8 +9,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
-// helloTicks is how many ticks pass between the hellos of a meeting or a join.
-const helloTicks = 2
+const (
+	// helloTicks is how many ticks pass between the hellos of a meeting or a join.
+	helloTicks  = 2
+	maxMeetings = 1024
+)
 
 // A Hello says where its sender stands. Both sides draw the same conclusion from each other's.
 type Hello struct {
@@ -35,6 +38,10 @@ type meeting struct {
 // It tries for the node timeout at least, though the outcome is [ErrUnanswered] once its patience has run out.
 func (c *Council) Meet(now failover.Instant, ip string, busPort int, patience time.Duration) Ticket {
 	m := &meeting{ticket: Ticket(c.nextSerial()), answerBy: now + patience, giveUp: now + max(patience, c.Card.Timeout, joinPatience)}
+	if len(c.meetings) >= maxMeetings {
+		c.answerMeeting(m, ErrTooManyMeetings)
+		return m.ticket
+	}
 	m.with.IP, m.with.BusPort = ip, busPort
 	c.meetings = append(c.meetings, m)
 	c.greet(m.with, m.ticket, false)

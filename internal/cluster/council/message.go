@@ -2,6 +2,7 @@ package council
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/failover"
+	"github.com/sorrel-db/sorrel/internal/failover/raftlog"
 )
 
 // An Envelope is a message on its way. It may be lost, repeated or overtaken.
@@ -34,12 +36,13 @@ type Message struct {
 	Leader  uint64         `json:",omitzero"`
 	Card    *topology.Card `json:",omitzero"` // the sender's, if the receiver may lack it
 
-	Raft      []byte             `json:",omitzero"`
-	Pulse     *Pulse             `json:",omitzero"`
-	Echo      *Echo              `json:",omitzero"`
-	Proposal  *topology.Proposal `json:",omitzero"`
-	Directory *Directory         `json:",omitzero"`
-	Dismissal bool               `json:",omitzero"`
+	Raft       []byte             `json:",omitzero"`
+	Pulse      *Pulse             `json:",omitzero"`
+	Echo       *Echo              `json:",omitzero"`
+	Proposal   *topology.Proposal `json:",omitzero"`
+	Directory  *Directory         `json:",omitzero"`
+	Dismissal  bool               `json:",omitzero"` // the receiver has been forgotten
+	RolledBack bool               `json:",omitzero"` // see [raftlog.ErrRolledBack]
 
 	Hello       *Hello       `json:",omitzero"`
 	Application *Application `json:",omitzero"`
@@ -116,8 +119,15 @@ func (c *Council) hasForgotten(m *Message) bool {
 func (c *Council) handle(now failover.Instant, m *Message) {
 	switch {
 	case m.Raft != nil:
-		if err := c.log.Receive(m.Raft); err != nil {
+		if err := c.log.Receive(m.Raft); errors.Is(err, raftlog.ErrRolledBack) {
+			c.notef("Asking for an election, to catch up: %v", err)
+			c.send(now, m.From, Message{RolledBack: true})
+		} else if err != nil {
 			c.notef("A member sent a malformed message: %v", err)
+		}
+	case m.RolledBack && c.chair != nil:
+		if err := c.reopen(now); err != nil {
+			c.notef("Cannot stand down: %v", err)
 		}
 	case m.Pulse != nil:
 		c.hearPulse(now, m.From, m.Pulse)

@@ -11,12 +11,13 @@ import (
 
 // The ways in which a request or a meeting fails, beside a [topology.Refusal].
 var (
-	ErrNoQuorum     = errors.New("no majority of the cluster's voters can be reached; nothing was changed")
-	ErrUncertain    = errors.New("no majority of the cluster's voters answered in time; the change may yet take effect")
-	ErrForgotten    = errors.New("the node was forgotten by its cluster, and needs CLUSTER RESET")
-	ErrTwoClusters  = errors.New("both nodes already belong to clusters, which cannot be merged")
-	ErrSlotsOverlap = errors.New("both sides have some of the same slots")
-	ErrUnanswered   = errors.New("the nodes have not met yet")
+	ErrNoQuorum        = errors.New("no majority of the cluster's voters can be reached; nothing was changed")
+	ErrUncertain       = errors.New("no majority of the cluster's voters answered in time; the change may yet take effect")
+	ErrForgotten       = errors.New("the node was forgotten by its cluster, and needs CLUSTER RESET")
+	ErrTwoClusters     = errors.New("both nodes already belong to clusters, which cannot be merged")
+	ErrSlotsOverlap    = errors.New("both sides have some of the same slots")
+	ErrTooManyMeetings = errors.New("too many nodes are being met at once")
+	ErrUnanswered      = errors.New("the nodes have not met yet")
 )
 
 // A Ticket names a request or a meeting.

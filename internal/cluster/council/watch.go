@@ -24,8 +24,7 @@ type watch struct {
 
 type watchedShard struct {
 	*failover.Controller
-	// The leader last looked at it at judgedAt, and has found it stranded ever since soundAt.
-	judgedAt, soundAt failover.Instant
+	soundAt failover.Instant // when the leader last found it not stranded
 }
 
 // updateWatch follows a new state.
@@ -42,7 +41,7 @@ func (c *Council) updateWatch(now failover.Instant) {
 	maps.DeleteFunc(w.opinions, func(id uint64, _ *Opinion) bool { return !c.isVoter(id) })
 	for _, sh := range c.state.Shards {
 		if w.shards[sh.ID()] == nil {
-			w.shards[sh.ID()] = &watchedShard{failover.NewController(now, failover.Voter{ID: c.Card.ID}), now, now}
+			w.shards[sh.ID()] = &watchedShard{failover.NewController(now, failover.Voter{ID: c.Card.ID}), now}
 		}
 		w.shards[sh.ID()].Learn(now, sh.View)
 		w.shards[sh.ID()].SetVoters(c.voters)

@@ -20,6 +20,9 @@ import (
 // An election starts after one to two times this many ticks without a leader.
 const electionTicks = 5
 
+// ErrRolledBack says that a log lacks entries that its leader knows it to have had. Only a new leader sends them again.
+var ErrRolledBack = errors.New("the stored log is older than it was, as if it came from a backup")
+
 // A Machine is the state that a log replicates.
 type Machine interface {
 	Snapshot() []byte
@@ -145,6 +148,9 @@ func (l *Log) Receive(data []byte) error {
 	m := new(pb.Message)
 	if err := proto.Unmarshal(data, m); err != nil {
 		return err
+	}
+	if last, _ := l.storage.LastIndex(); m.GetType() == pb.MsgHeartbeat && m.GetCommit() > last {
+		return ErrRolledBack
 	}
 	_ = l.Step(m)
 	return nil
