@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
 	"github.com/sorrel-db/sorrel/internal/journal"
@@ -15,6 +16,7 @@ type crier struct {
 	*node
 	journal *journal.Journal
 	filled  chan struct{}
+	era     atomic.Uint64 // only the cries of the present one are sent
 
 	mu    sync.Mutex
 	queue []cry
@@ -25,11 +27,15 @@ type cry struct {
 	message bus.Message
 	sharded bool
 	needs   journal.Offset
+	era     uint64
 }
 
 func newCrier(n *node, j *journal.Journal) *crier {
 	return &crier{node: n, journal: j, filled: make(chan struct{}, 1)}
 }
+
+// DropMessages implements [server.ClusterNode].
+func (n *node) DropMessages() { n.crier.era.Add(1) }
 
 // prepare implements [command.Server.Broadcast].
 func (c *crier) prepare(kind pubsub.Kind, channel, payload []byte) (post func(journal.Offset)) {
@@ -37,8 +43,8 @@ func (c *crier) prepare(kind pubsub.Kind, channel, payload []byte) (post func(jo
 	if len(o.state.Nodes) == 1 || o.Forgotten || sharded && len(o.state.ShardOf(o.self).Nodes()) == 1 {
 		return func(journal.Offset) {}
 	}
-	message := bus.NewMessage(kind, channel, payload)
-	return func(needs journal.Offset) { c.put(cry{message, sharded, needs}) }
+	message, era := bus.NewMessage(kind, channel, payload), c.era.Load()
+	return func(needs journal.Offset) { c.put(cry{message, sharded, needs, era}) }
 }
 
 func (c *crier) put(next cry) {
@@ -87,6 +93,9 @@ func (c *crier) run(ctx context.Context) {
 func (c *crier) sendSafe(cries []cry) (rest []cry) {
 	var forAll, forShard []bus.Message
 	for safe := c.journal.Safe(); len(cries) > 0 && cries[0].needs <= safe; cries = cries[1:] {
+		if cries[0].era != c.era.Load() {
+			continue
+		}
 		if forShard = append(forShard, cries[0].message); !cries[0].sharded {
 			forAll = append(forAll, cries[0].message)
 		}

@@ -1,7 +1,10 @@
 package cluster_test
 
 import (
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -98,4 +101,29 @@ func TestAReplicaMovesAndIsReset(t *testing.T) {
 	mover.Meet(c[0])
 	mover.OK("CLUSTER REPLICATE " + c[0].Name())
 	mover.Await("KEYS *", "b")
+}
+
+func TestAPrimaryThatIsDeposedAcknowledgesNothingThatIsLost(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 1, 1, "cluster-node-timeout 400")
+	var writers sync.WaitGroup
+	var acknowledged atomic.Int64
+	for range 4 {
+		client := c[0].Dial()
+		writers.Go(func() {
+			for {
+				if reply, err := client.Do("INCR", "k"); err != nil || reply.Kind != resptest.Integer {
+					return
+				}
+				acknowledged.Add(1)
+			}
+		})
+	}
+	require.Eventually(t, func() bool { return acknowledged.Load() > 100 }, patience, poll)
+	c[1].Await("CLUSTER FAILOVER FORCE", "OK")
+	writers.Wait()
+	c.AwaitReady()
+	count, err := strconv.ParseInt(c.Ask("GET k"), 10, 64)
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, count, acknowledged.Load())
 }

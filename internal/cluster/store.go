@@ -73,7 +73,6 @@ func (n *node) convene() error {
 	return nil
 }
 
-// readNodesConf refuses a file that a running Redis has locked.
 func readNodesConf(path string) (self nodesconf.Self, err error) {
 	file, err := disk.System{}.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -82,12 +81,7 @@ func readNodesConf(path string) (self nodesconf.Self, err error) {
 		return self, disk.Cause(err)
 	}
 	defer file.Close()
-	lock, err := disk.System{}.Lock(path)
-	if err != nil {
-		return self, disk.Cause(err)
-	}
-	self, err = nodesconf.Read(file)
-	return self, errors.Join(err, lock.Close())
+	return nodesconf.Read(file)
 }
 
 // succeed takes on the slots of the Redis node whose folder this was. They are in the first state that is stored.

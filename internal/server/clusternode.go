@@ -21,6 +21,8 @@ type ClusterNode interface {
 	Run(context.Context) error
 	// Ready returns why the node should get no traffic, or nil.
 	Ready() error
+	// DropMessages sees that nothing that has been published so far goes to other nodes. It may tell of writes that are lost.
+	DropMessages()
 	// Retire hands the node's duties to others, as far as that is quick, before a shutdown.
 	Retire()
 	// Close is called when Run has returned, if it was called, and no command is running any more.

@@ -40,6 +40,9 @@ func (h *failoverHost) Fence(on bool) { h.shared.Conditions.Switch(command.Fence
 func (h *failoverHost) IsLogging() bool { return h.shared.Persistence.IsLogging() }
 
 func (h *failoverHost) DropClients() {
+	if h.node != nil {
+		h.node.DropMessages()
+	}
 	for _, c := range h.shared.Clients.All() {
 		if c.Role() != client.Primary {
 			h.shared.Clients.Kill(c)

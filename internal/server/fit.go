@@ -15,14 +15,21 @@ import (
 // listeners, files and the HTTP port's connections, and for each event loop.
 const reservedFiles, filesPerLoop = 64, 2
 
+// busFiles are left for a cluster's bus, which has up to four links for each node, so that clients cannot cut it off.
+const busFiles = 1024
+
 // clientRoom returns how many clients the limit on open files leaves room for.
-func clientRoom(loops int) int {
-	return int(cmp.Or(system.OpenFiles(), math.MaxInt64)) - reservedFiles - loops*filesPerLoop
+func (s *Server) clientRoom() int {
+	files := int(cmp.Or(system.OpenFiles(), math.MaxInt64))
+	if s.node != nil {
+		files -= min(files/4, busFiles)
+	}
+	return files - reservedFiles - len(s.lanes)*filesPerLoop
 }
 
 // fitToSystem lowers maxclients if it must, and warns of a maxmemory that cannot be reached. The Config is not yet in use.
 func (s *Server) fitToSystem(cfg *config.Config) error {
-	room := clientRoom(len(s.lanes))
+	room := s.clientRoom()
 	if room < 1 {
 		return fmt.Errorf("the limit of %d open files leaves none for clients; raise it with ulimit -n", system.OpenFiles())
 	}
@@ -46,7 +53,7 @@ func warnOfMemory(log *slog.Logger, maxMemory, available int64) {
 
 // changeSettings implements [config.Change.Apply].
 func (s *Server) changeSettings(old, next *config.Config, names []string) (culprit string, err error) {
-	if room := clientRoom(len(s.lanes)); next.MaxClients > max(room, old.MaxClients) {
+	if room := s.clientRoom(); next.MaxClients > max(room, old.MaxClients) {
 		return "maxclients", resp.Errorf("The operating system is not able to handle the specified number of clients, try with %d", room)
 	}
 	// The next start would find a stale file in one folder, or none in the other.

@@ -85,11 +85,12 @@ type Bus struct {
 	running sync.WaitGroup
 	lobby   chan struct{} // holds a token for each caller that has yet to be let in
 
-	mu        sync.Mutex
-	era       *era
-	couriers  map[route]*courier
-	links     map[*link]struct{}
-	complaint time.Time // when a caller was last logged
+	mu           sync.Mutex
+	era          *era
+	couriers     map[route]*courier
+	links        map[*link]struct{}
+	complaint    string // the last that was logged about a caller
+	complainedAt time.Time
 }
 
 // An era is the time in which a node has one identity. Its links end with it.

@@ -13,7 +13,7 @@ const (
 	lobbySize = 512
 	// acceptPause is the rest after a failure to accept, such as for want of file descriptors.
 	acceptPause = 50 * time.Millisecond
-	// complaintInterval keeps callers from flooding the log.
+	// complaintInterval keeps callers from flooding the log. The same complaint waits for [troubleMemory].
 	complaintInterval = time.Second
 )
 
@@ -76,9 +76,10 @@ func within(conn net.Conn, patience time.Duration, exchange func() error) error 
 
 func (b *Bus) complain(from net.Addr, cause error) {
 	b.mu.Lock()
-	due := time.Since(b.complaint) > complaintInterval
+	since := time.Since(b.complainedAt)
+	due := since > troubleMemory || since > complaintInterval && cause.Error() != b.complaint
 	if due {
-		b.complaint = time.Now()
+		b.complaint, b.complainedAt = cause.Error(), time.Now()
 	}
 	b.mu.Unlock()
 	if due {
