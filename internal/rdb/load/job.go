@@ -2,7 +2,6 @@ package load
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"runtime"
@@ -139,7 +138,7 @@ func (j *job) split(r *rdb.Reader, own *worker) {
 		if framed := r.Frame(key.Type); framed != nil {
 			b.frames, b.bytes = append(b.frames, frame{key, len(framed), offset}), append(b.bytes, framed...)
 		} else {
-			own.add(&r.Decoder, &key, bytes.Clone(r.String())) // a long value releases the decoder's strings as it goes
+			own.add(&r.Decoder, &key)
 		}
 		if j.OnKeyEnd != nil && r.OK() {
 			j.OnKeyEnd(r.Offset())

@@ -15,6 +15,7 @@ type worker struct {
 	job     *job
 	feeder  *keyspace.Feeder
 	decoder rdb.Decoder
+	name    []byte // of the key that is being read
 	builder builder
 	cell    value.Cell
 	whole   keyspace.Whole
@@ -34,7 +35,7 @@ func (w *worker) decodeBatches(stop func()) {
 			f := &b.frames[i]
 			d.Reset(b.bytes[at:at+f.size], w.job.summary.Version, f.offset)
 			at += f.size
-			w.add(d, &f.Key, d.String())
+			w.add(d, &f.Key)
 		}
 		if !d.OK() {
 			stop()
@@ -44,9 +45,10 @@ func (w *worker) decodeBatches(stop func()) {
 	}
 }
 
-// add reads the value of a key.
-func (w *worker) add(d *rdb.Decoder, key *rdb.Key, name []byte) {
-	if !d.OK() {
+// add reads the name and the value of a key.
+func (w *worker) add(d *rdb.Decoder, key *rdb.Key) {
+	// The name needs a copy, since reading a value may release the decoder's strings.
+	if w.name = append(w.name[:0], d.String()...); !d.OK() {
 		return
 	}
 	defer func() {
@@ -57,7 +59,7 @@ func (w *worker) add(d *rdb.Decoder, key *rdb.Key, name []byte) {
 			}
 			d.Fail(err)
 		}
-		d.Blame(name)
+		d.Blame(w.name)
 	}()
 	if databases := w.job.ks.Databases(); key.DB >= databases {
 		d.Failf("it is in database %d, but there are only %d databases", key.DB, databases)
@@ -70,7 +72,7 @@ func (w *worker) add(d *rdb.Decoder, key *rdb.Key, name []byte) {
 	}
 	w.cell.Reset(nil, 0, 0)
 	if w.builder.build(d, key.Type, v); d.OK() {
-		w.keep(key.DB, name, v)
+		w.keep(key.DB, w.name, v)
 	}
 }
 
