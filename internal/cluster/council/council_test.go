@@ -139,6 +139,20 @@ func TestVotersAreSpreadAndReplaced(t *testing.T) {
 	require.NoError(t, w.do(w.pick(func(n *node) bool { return n.Up }), nil))
 }
 
+func TestAClusterOutlivesAllItsReplicas(t *testing.T) {
+	for seed := range uint64(4) {
+		w := newWorld(t, seed, time.Second)
+		w.addNodes(6, 1+2*int(seed%2))
+		w.create(3)
+		w.RunFor(time.Second)
+		for _, n := range w.nodes[3:] {
+			n.Up = false
+		}
+		since := w.Now
+		w.must(3*time.Second, func() bool { return w.isServing(since) })
+	}
+}
+
 func TestAnyNodeCanBeForgottenDownToOne(t *testing.T) {
 	w := newCluster(t, 6, 1)
 	last := w.nodes[0]
@@ -224,7 +238,9 @@ func TestWhatChangesNothingIsNotLogged(t *testing.T) {
 
 func TestTakeoverIsForAStrandedShard(t *testing.T) {
 	w := newCluster(t, 6, 3)
-	primary, replica := w.nodes[0], w.nodes[3]
+	w.RunFor(time.Second)
+	primary := w.pick(func(n *node) bool { return n.shard().ID() != w.leader().shard().ID() })
+	replica := w.byName[primary.shard().Nodes()[1]]
 	w.Partition(time.Hour, func(a, b *sim.Machine) bool { return a == primary.Machine && b == replica.Machine })
 	w.must(5*time.Second, func() bool { return !replica.shard().IsInSync(replica.name()) })
 	takeover := topology.Failover{Node: replica.name(), Mode: topology.Takeover}

@@ -10,16 +10,15 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 )
 
-func newLone(t testing.TB, seed byte, stored []byte) (*Council, error) {
-	t.Helper()
+func newLone(seed byte, stored []byte) (*Council, error) {
 	return New(0, Options{Boot: "boot", Address: topology.Address{BusPort: int(seed)}, Timeout: time.Second, Random: rand.NewChaCha8([32]byte{seed})}, stored)
 }
 
 // FuzzReceive plays the messages of a join, with one of them replaced.
 func FuzzReceive(f *testing.F) {
-	play := func(t testing.TB, replace func(turn uint8, data []byte) []byte) {
-		a, _ := newLone(t, 1, nil)
-		b, _ := newLone(t, 2, nil)
+	play := func(t require.TestingT, replace func(turn uint8, data []byte) []byte) {
+		a, _ := newLone(1, nil)
+		b, _ := newLone(2, nil)
 		a.Meet(0, "b", 2, time.Second)
 		var turn uint8
 		for range 6 {
@@ -49,13 +48,13 @@ func FuzzReceive(f *testing.F) {
 }
 
 func FuzzStored(f *testing.F) {
-	c, _ := newLone(f, 1, nil)
+	c, _ := newLone(1, nil)
 	c.Submit(0, topology.SetConfigEpoch{Epoch: 1}, 0)
 	out, _ := c.Flush(0)
 	f.Add(out.Store)
 	f.Add([]byte(`{"Format":1,"Card":{"ID":1}}`))
 	f.Fuzz(func(t *testing.T, stored []byte) {
-		if c, err := newLone(t, 1, stored); err == nil {
+		if c, err := newLone(1, stored); err == nil {
 			c.Tick(0)
 			_, _ = c.Flush(0)
 			require.NoError(t, c.State().Check())

@@ -17,8 +17,9 @@ const (
 const (
 	costFailed    = 10000
 	costLeaving   = 1000
-	costSameHost  = 10
-	costSameShard = 1
+	costSameHost  = 100
+	costSameShard = 10
+	costNoSlots   = 1 // so that a cluster outlives the loss of all its replicas, as Redis's does
 )
 
 // seat takes one step towards an odd number of voters that are alive, and spread over hosts and shards.
@@ -75,6 +76,9 @@ func (a *agenda) cost(n *topology.Node, beside []*topology.Node) (cost int) {
 	}
 	if a.isLeaving(n) {
 		cost += costLeaving
+	}
+	if sh := a.next.Shard(n.Shard); sh.Primary() != n.Name || sh.Slots.Empty() {
+		cost += costNoSlots
 	}
 	for _, other := range beside {
 		if other != n && other.IP == n.IP {

@@ -16,10 +16,28 @@ type Change interface {
 // kinds lists the changes. They are stored under the names of their types.
 func kinds() []Change {
 	return []Change{
-		AddSlots{}, DelSlots{}, Assign{}, Migrate{}, Import{}, Stabilize{}, Grant{}, Decline{}, StartTransfer{}, CancelTransfer{},
+		AddSlots{},
+		DelSlots{},
+		Assign{},
+		Migrate{},
+		Import{},
+		Stabilize{},
+		Grant{},
+		Decline{},
+		StartTransfer{},
+		CancelTransfer{},
 		DropCopies{},
-		Join{}, Announce{}, Forget{}, Seat{}, MarkFailed{},
-		Replicate{}, Failover{}, SetConfigEpoch{}, BumpEpoch{}, SetView{}, MarkStranded{},
+		Join{},
+		Announce{},
+		Forget{},
+		Seat{},
+		MarkFailed{},
+		Replicate{},
+		Failover{},
+		SetConfigEpoch{},
+		BumpEpoch{},
+		SetView{},
+		MarkStranded{},
 	}
 }
 

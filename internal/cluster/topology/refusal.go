@@ -1,7 +1,7 @@
 package topology
 
 // A Refusal says why a change was not made. It is stored, so its text must stay as it is.
-type Refusal string
+type Refusal string //nolint:errname // its empty value is no error
 
 func (r Refusal) Error() string { return string(r) }
 

@@ -115,12 +115,28 @@ func anyChange(t *rapid.T, s *State) Change {
 	slots, rejoin := slot.SetOf(one), join(node, one)
 	rejoin.Seen = s.Version
 	return rapid.SampledFrom([]Change{
-		AddSlots{node, slots}, DelSlots{slots}, Assign{one, node}, Migrate{node, one, other}, Import{node, one, other}, Stabilize{node, one},
-		Grant{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots, To: to.ID()}, Decline{sh.ID(), sh.View.Epoch, slots},
+		AddSlots{node, slots},
+		DelSlots{slots},
+		Assign{one, node},
+		Migrate{node, one, other},
+		Import{node, one, other},
+		Stabilize{node, one},
+		Grant{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots, To: to.ID()},
+		Decline{sh.ID(), sh.View.Epoch, slots},
 		Grant{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots, To: to.ID(), Transfer: "t"},
-		StartTransfer{ID: "t", Node: node, Slots: slots}, CancelTransfer{ID: "t"}, DropCopies{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots},
-		rejoin, Forget{node, other}, Seat{node, flag}, MarkFailed{node, flag}, MarkStranded{sh.ID(), sh.View.Epoch, flag},
-		Replicate{node, other}, Failover{node, FailoverMode(one % 3), "boot"}, BumpEpoch{node}, SetConfigEpoch{3}, SetView{sh.View},
+		StartTransfer{ID: "t", Node: node, Slots: slots},
+		CancelTransfer{ID: "t"},
+		DropCopies{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots},
+		rejoin,
+		Forget{node, other},
+		Seat{node, flag},
+		MarkFailed{node, flag},
+		MarkStranded{sh.ID(), sh.View.Epoch, flag},
+		Replicate{node, other},
+		Failover{node, FailoverMode(one % 3), "boot"},
+		BumpEpoch{node},
+		SetConfigEpoch{3},
+		SetView{sh.View},
 	}).Draw(t, "change")
 }
 

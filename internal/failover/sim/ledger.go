@@ -40,7 +40,7 @@ type Ledger struct {
 func (l *Ledger) Answer(shown, before *Entry, reign uint64, write bool) error {
 	forks := !shown.Holds(l.Observed) && !l.Observed.Holds(shown)
 	switch {
-	case !shown.Holds(before) && reign < l.Reign && !(write && forks):
+	case !shown.Holds(before) && reign < l.Reign && (!write || !forks):
 		return fmt.Errorf("%w: an answer in reign %d, after one in reign %d", ErrStaleRead, reign, l.Reign)
 	case !shown.Holds(before) || forks:
 		return fmt.Errorf("%w: offset %d of a history that lacks offset %d", ErrLostWrite, shown.Offset, l.Observed.Offset)
