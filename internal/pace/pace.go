@@ -14,10 +14,19 @@ const (
 	timeSlice = 200 * time.Microsecond
 	// leastTurn is how long it keeps a processor. To give that up wakes a thread, which costs as much as a short step.
 	leastTurn = timeSlice / 2
+	// urgentSlice is the longest that urgent work keeps a core.
+	urgentSlice = 2 * time.Millisecond
 )
 
 // A Pacer is for one goroutine. Its zero value is ready.
-type Pacer struct{ resumed, yielded time.Time }
+type Pacer struct {
+	// Urgent is for work that must keep up with the clients. On a core that is never idle,
+	// it makes up for the time that it gave away, where other work is left a few percent.
+	Urgent bool
+
+	resumed, yielded time.Time
+	owed             time.Duration
+}
 
 // Yield lets whoever waits for the processor or the core go first, unless they just have. The caller holds no lock.
 func (p *Pacer) Yield() {
@@ -25,9 +34,11 @@ func (p *Pacer) Yield() {
 		return
 	}
 	runtime.Gosched()
-	if time.Since(p.yielded) > timeSlice {
+	if before := time.Now(); before.Sub(p.yielded) > max(timeSlice, p.owed) {
 		yieldCore()
-		p.yielded = time.Now()
+		if p.yielded = time.Now(); p.Urgent {
+			p.owed = min(p.yielded.Sub(before), urgentSlice)
+		}
 	}
 	p.resumed = time.Now()
 }

@@ -50,6 +50,7 @@ func (s *summer) Write(b []byte) (int, error) {
 
 func newSink(ctx context.Context, snapshot *Snapshot, w io.Writer) *sink {
 	s := &sink{ctx: ctx, snapshot: snapshot, file: summer{to: w, snapshot: snapshot}}
+	s.pacer.Urgent = !snapshot.opts.Slots.Empty() // the journal piles up for their new owner meanwhile
 	s.buffer = bufio.NewWriterSize(&s.file, bufferSize)
 	return s
 }

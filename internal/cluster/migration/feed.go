@@ -37,6 +37,7 @@ type feed struct {
 	err   error
 
 	sifting sync.Mutex
+	pacer   pace.Pacer
 	taken   buffer.Queue
 	window  window
 	keys    []keyspace.Key
@@ -46,7 +47,7 @@ type feed struct {
 func newFeed(m *Manager, slots slot.Set) *feed {
 	pool := buffer.NewPool(m.router.Keyspace.Heap())
 	return &feed{
-		Manager: m, slots: slots, pool: pool, arrived: make(chan struct{}, 1),
+		Manager: m, slots: slots, pool: pool, arrived: make(chan struct{}, 1), pacer: pace.Pacer{Urgent: true},
 		raw: buffer.NewQueue(pool), taken: buffer.NewQueue(pool), kept: resp.NewWriter(pool),
 	}
 }
@@ -116,7 +117,6 @@ func (f *feed) sift() int64 {
 	f.inbox.Lock()
 	f.taken.Splice(&f.raw)
 	f.inbox.Unlock()
-	var pacer pace.Pacer
 	var parts [][]byte
 	for f.taken.Len() > 0 {
 		// A long transaction is parsed again only when it has doubled.
@@ -130,7 +130,9 @@ func (f *feed) sift() int64 {
 		if f.account(f.kept.Len()-before-size, err) != nil {
 			break
 		}
-		pacer.Yield()
+		if f.taken.Len() > 0 {
+			f.pacer.Yield()
+		}
 	}
 	return int64(f.kept.Len())
 }
@@ -192,12 +194,14 @@ func (f *feed) writeTo(w io.Writer, command ...string) error {
 	for _, word := range command {
 		out.BulkString(word)
 	}
-	var pacer pace.Pacer
-	for _, part := range out.Front(nil, out.Len()) {
+	pacer := pace.Pacer{Urgent: true}
+	for i, part := range out.Front(nil, out.Len()) {
+		if i > 0 { // a short round may be holding up a freeze
+			pacer.Yield()
+		}
 		if _, err := w.Write(part); err != nil {
 			return err
 		}
-		pacer.Yield()
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (m *Manager) receive(ctx context.Context, t *task) error {
 	r := receiver{Manager: m, ctx: ctx, stream: conn, applier: m.host.NewApplier(), tx: ks.NewTx(pool), flushes: ks.Flushes()}
 	defer r.applier.Close()
 	defer r.tx.Drain()
-	r.tx.Host = &r
+	r.tx.Host, r.pacer.Urgent = &r, true
 	if err = r.run(t); ctx.Err() == nil {
 		_, _ = fmt.Fprintf(conn, "%.*s\n", maxReason, strings.ReplaceAll(err.Error(), "\n", " ")) // for the source's status, if it is there
 	}

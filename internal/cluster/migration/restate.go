@@ -29,7 +29,7 @@ type restater struct {
 
 // restate reads a snapshot, and leaves in at the byte after it. The keys must not exist.
 func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) error {
-	r := restater{batch: batch{apply: apply}, stash: stash{cache: heap.NewCache()}}
+	r := restater{batch: batch{apply: apply}, stash: stash{cache: heap.NewCache(), pacer: pace.Pacer{Urgent: true}}}
 	defer r.stash.close()
 	r.in = rdb.NewReader(in, rdb.Hooks{
 		Aux:       func(_, _ []byte) error { return nil },
