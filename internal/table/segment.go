@@ -76,7 +76,7 @@ func (s segment) shouldShrink(count int64) bool {
 	return count&(every-1) == 0 && 2*sizeFor(count) <= s.size() || count == 0
 }
 
-// sizeFor returns a size that holds count items with about a sixteenth to spare.
+// sizeFor returns a size that holds count items with about a twelfth to spare.
 func sizeFor(count int64) int { return roundSize(int(count+count>>2-count>>5) + window + 2) }
 
 func roundSize(size int) int {
