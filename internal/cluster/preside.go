@@ -26,13 +26,11 @@ type verdict struct {
 	at failover.Instant
 }
 
-// post queues a step, and reports false if the council has stopped.
-func (n *node) post(s step) bool {
+// post queues a step, unless the council has stopped.
+func (n *node) post(s step) {
 	select {
 	case n.steps <- s:
-		return true
 	case <-n.done:
-		return false
 	}
 }
 

@@ -55,7 +55,7 @@ func (c *Call) routeEarly() error {
 	if c.Spec.IsExec() && !c.Multi.spoiled {
 		r = c.Multi.request(c.Client)
 	}
-	if err := c.judge(&r, nil); !IsPutOff(err) {
+	if err := c.judge(&r, nil); !IsPutOff(err) || !c.routing.table.IsPrimary {
 		return err
 	}
 	return nil
