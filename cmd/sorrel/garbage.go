@@ -2,8 +2,9 @@ package main
 
 import (
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/system"
 )
 
 const (
@@ -33,9 +34,8 @@ func returnGarbage(done <-chan struct{}) {
 }
 
 func goMemory() int64 {
-	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(memory)
-	return int64(memory[0].Value.Uint64() - memory[1].Value.Uint64())
+	_, held := system.GoMemory()
+	return held
 }
 
 // A sweeper collects at once when memory has grown, and ever more rarely while it turns out to be in use.

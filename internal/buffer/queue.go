@@ -19,6 +19,9 @@ type Queue struct {
 // NewQueue returns an empty queue.
 func NewQueue(pool *Pool) Queue { return Queue{pool: pool} }
 
+// Pool returns where the queue gets its chunks.
+func (q *Queue) Pool() *Pool { return q.pool }
+
 // Len returns the number of bytes queued.
 func (q *Queue) Len() int { return q.before + len(q.tail.Bytes) - q.skip }
 

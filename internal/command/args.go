@@ -1,8 +1,6 @@
 package command
 
 import (
-	"strings"
-
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -61,9 +59,4 @@ func NumKeys(arg []byte) (int, error) {
 // CountLimit parses the LIMIT at which a command stops counting. It may be 0, for none.
 func CountLimit(arg []byte) (int, error) {
 	return CountOr(arg, 0, resp.Error("ERR LIMIT can't be negative"))
-}
-
-// OneLine returns text, such as a path, as it can stand in a reply that is made of lines.
-func OneLine(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
 }

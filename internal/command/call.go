@@ -26,6 +26,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/script"
 	"github.com/sorrel-db/sorrel/internal/slowlog"
 	"github.com/sorrel-db/sorrel/internal/stats"
+	"github.com/sorrel-db/sorrel/internal/system"
 	"github.com/sorrel-db/sorrel/internal/tracking"
 )
 
@@ -93,6 +94,8 @@ type Server struct {
 	Conditions Conditions
 	Users      *acl.Users
 	Denials    acl.Log
+	Memory     system.Gauge
+	memos      resp.Memos[topic]
 	// Describe returns a client's line of CLIENT LIST, without its end.
 	Describe func(*client.Client, clock.Time) []byte
 
@@ -100,6 +103,7 @@ type Server struct {
 	Stopping context.Context
 
 	Started    time.Time
+	Executable string // "" if the system does not say
 	RunID      string // 40 random hex digits
 	EventLoops int
 	Poller     string // what its event loops wait with

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command/syntax"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // Help returns a HELP subcommand, which describes those of whichever container it is put in.
@@ -19,12 +20,14 @@ func Help(flags Flags) Spec {
 }
 
 func runHelp(c *Call) error {
-	container := c.Server.Commands.Original().Find(c.Args[0])
-	c.Out.Array(1 + 2*len(container.Subcommands))
-	c.Out.Status(container.Name + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
-	for _, sub := range container.Subcommands {
-		c.Out.Status(strings.TrimSpace(sub.Name + " " + syntax.Format(syntax.MustParse(sub.Doc.Syntax))))
-		c.Out.Status("    " + sub.Doc.Summary)
-	}
+	c.Recall(nil, func(out *resp.Writer) {
+		container := c.Server.Commands.Original().Find(c.Args[0])
+		out.Array(1 + 2*len(container.Subcommands))
+		out.Status(container.Name + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+		for _, sub := range container.Subcommands {
+			out.Status(strings.TrimSpace(sub.Name + " " + syntax.Format(syntax.MustParse(sub.Doc.Syntax))))
+			out.Status("    " + sub.Doc.Summary)
+		}
+	})
 	return nil
 }

@@ -140,7 +140,7 @@ func (c *Call) show() {
 	if c.Origin == InScript {
 		source = "lua"
 	} else if c.Client.Unix {
-		source = "unix:" + OneLine(strings.TrimSuffix(source, ":0"))
+		source = "unix:" + resp.OneLine(strings.TrimSuffix(source, ":0"))
 	}
 	c.Tx.Spend(RequestCost*len(c.Args) + quoteCost*sizeOf(c.Args))
 	c.Server.Monitors.Show(c.Server.Clock.Now(), c.Client.DB, source, c.Spec.Redact(c.Args))

@@ -7,6 +7,7 @@
 package command
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -213,12 +214,12 @@ func (c Categories) Names() []string {
 }
 
 func namesOf[Set ~uint32](set Set, all string) []string {
-	var names []string
-	for name := range strings.FieldsSeq(all) {
-		if set&1 != 0 {
+	names := make([]string, 0, bits.OnesCount32(uint32(set)))
+	for ; set != 0 && all != ""; set >>= 1 {
+		var name string
+		if name, all, _ = strings.Cut(all, " "); set&1 != 0 {
 			names = append(names, name)
 		}
-		set >>= 1
 	}
 	return names
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/glob"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // Store holds a running server's settings. It is safe for concurrent use.
@@ -87,8 +88,7 @@ func (s *Store) SetAs(change Change, args [][]byte) error {
 		name, decl := string(pair[0]), listed(pair[0])
 		switch {
 		case decl == nil:
-			oneLine := strings.NewReplacer("\r", " ", "\n", " ").Replace(name)
-			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", oneLine)
+			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", resp.OneLine(name))
 		case decl.restatable && decl.get(s.Current()) == string(pair[1]):
 		case decl.frozen != nil && (!unprotected || !errors.Is(decl.frozen, errProtected)):
 			return setFailed(name, decl.frozen)

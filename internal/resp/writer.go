@@ -153,7 +153,7 @@ func (w *Writer) Double(text []byte) {
 // BigNumber writes an integer of any size. Line ends in it become spaces.
 func (w *Writer) BigNumber(digits string) {
 	if w.Protocol == RESP2 {
-		w.BulkString(oneLine(digits))
+		w.BulkString(OneLine(digits))
 	} else {
 		w.line("(", KindBulk, digits)
 	}
@@ -274,16 +274,22 @@ func (w *Writer) counted(prefix byte, kind Kind, n int64) {
 
 func (w *Writer) line(prefix string, kind Kind, text string) {
 	if w.Values != nil {
-		w.Values.addBytes(kind, bytesOf(oneLine(text)))
+		w.Values.addBytes(kind, bytesOf(OneLine(text)))
 		return
 	}
 	w.short(prefix)
-	w.raw(bytesOf(oneLine(text)))
+	w.raw(bytesOf(OneLine(text)))
 	w.short("\r\n")
 }
 
-func oneLine(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", " "), "\n", " ")
+// OneLine turns the line ends in a text into spaces, so that it stays within a line of a reply.
+func OneLine(text string) string {
+	for i := range len(text) {
+		if text[i] == '\r' || text[i] == '\n' {
+			return strings.NewReplacer("\r", " ", "\n", " ").Replace(text)
+		}
+	}
+	return text
 }
 
 func putHeader(space []byte, kind byte, n int64) int {

@@ -122,7 +122,7 @@ func (s *sentinel) appendInfo(text []byte) []byte {
 			health = "sdown"
 		}
 		text = fmt.Appendf(text, "master%d:name=%s,status=%s,address=%s,slaves=%d,sentinels=%d\r\n",
-			i, st.name, health, command.OneLine(st.primary.addr), len(st.replicas), len(st.peers)+1)
+			i, st.name, health, resp.OneLine(st.primary.addr), len(st.replicas), len(st.peers)+1)
 	}
 	return text
 }

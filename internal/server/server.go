@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -158,6 +159,7 @@ func assemble(opts Options) *Server {
 		Heap:           heap,
 		Clock:          cmp.Or[clock.Clock](opts.Clock, clock.System{}),
 		Log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		Executable:     executable(),
 		RunID:          newRunID(),
 		EventLoops:     loops,
 		Describe:       conncmd.Describe,
@@ -196,6 +198,11 @@ func assemble(opts Options) *Server {
 	s.watchdog.start(&s.shared)
 	s.reconfigured()
 	return s
+}
+
+func executable() string {
+	path, _ := os.Executable() // INFO then leaves it out
+	return path
 }
 
 func newRunID() string {

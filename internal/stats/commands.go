@@ -87,6 +87,17 @@ func (s *Stats) TrackLatency(on bool) {
 	s.eachLane(func(l *Lane) { l.tracksLatency = on })
 }
 
+// Used reports, for each ID, whether that command has run or been refused.
+func (s *Stats) Used() []bool {
+	used := make([]bool, len(s.lanes[0].commands))
+	s.eachLane(func(l *Lane) {
+		for id := range l.commands {
+			used[id] = used[id] || l.commands[id].IsUsed()
+		}
+	})
+	return used
+}
+
 // Command returns the totals of the command with an ID, without its Latencies.
 func (s *Stats) Command(id int) (total Command) {
 	s.eachLane(func(l *Lane) {

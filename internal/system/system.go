@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// Resident returns how much of the process is in memory.
-func Resident() int64 {
+// resident returns how much of the process is in memory.
+func resident() int64 {
 	self, err := procfs.Self()
 	if err != nil {
 		return 0

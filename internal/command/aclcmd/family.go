@@ -45,7 +45,7 @@ func optional(c *command.Call) (arg []byte, given bool, err error) {
 	case 3:
 		return c.Args[2], true, nil
 	}
-	return nil, false, resp.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try ACL HELP.", c.Args[1])
+	return nil, false, c.ErrSubcommandUsage()
 }
 
 func writeTexts(out *resp.Writer, texts []string) {
@@ -76,22 +76,25 @@ func runCat(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	categories := command.AllCategories.Names()
 	if !given {
-		writeTexts(c.Out, categories)
+		c.Recall(nil, func(out *resp.Writer) { writeTexts(out, command.AllCategories.Names()) })
 		return nil
 	}
-	bit := slices.IndexFunc(categories, func(category string) bool { return command.Is(name, strings.ToUpper(category)) })
+	categories := command.AllCategories.Names()
+	bit := slices.IndexFunc(categories, func(category string) bool {
+		return len(name) == len(category) && strings.EqualFold(string(name), category)
+	})
 	if bit < 0 {
 		return resp.Errorf("ERR Unknown category '%.128s'", command.Quote(name))
 	}
-	var members []string
+	start, members := c.Out.Mark(), 0
 	for spec := range c.Server.Commands.Original().Each() {
 		if spec.Categories()&(1<<bit) != 0 {
-			members = append(members, spec.FullName())
+			c.Out.BulkString(spec.FullName())
+			members++
 		}
 	}
-	writeTexts(c.Out, members)
+	c.Out.ArrayAt(start, members)
 	return nil
 }
 

@@ -9,6 +9,9 @@ import (
 // defaultLogEntries is how many ACL LOG gives unless told.
 const defaultLogEntries = 10
 
+// entryCost is that of describing a refusal, in the units of Spend.
+const entryCost = 1 << 10
+
 var list = command.Spec{
 	Name:  "LIST",
 	Arity: command.Exactly(2),
@@ -137,7 +140,6 @@ func runLog(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	c.Tx.StepAside()
 	entries, out := c.Server.Denials.Latest(int(max(count, 0))), c.Out
 	number := func(name string, n int64) {
 		out.BulkString(name)
@@ -145,6 +147,7 @@ func runLog(c *command.Call) error {
 	}
 	out.Array(len(entries))
 	for _, e := range entries {
+		c.Tx.Spend(entryCost + len(e.Object) + len(e.Username) + len(e.Client))
 		out.Map(10)
 		number("count", e.Count)
 		writeField(out, "reason", e.Reason.String())

@@ -1,9 +1,7 @@
 package conncmd
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -19,6 +17,8 @@ import (
 const (
 	// What it costs, in the units of Spend, to look at a client and to describe one.
 	visitCost, lineCost = 256, 2 << 10
+
+	usualLine = 512
 
 	// maxListing bounds a reply that a long name and a repeated ID could make of any size.
 	maxListing = 512 << 20
@@ -101,27 +101,27 @@ func parseClientType(arg []byte) (func(*client.Client) bool, error) {
 
 func writeListing(c *command.Call, clients []*client.Client) error {
 	c.Publish()
-	described := make(map[*client.Client][]byte)
-	lines := make([][]byte, len(clients))
 	size := 0
-	for i, other := range clients {
-		if described[other] == nil {
-			described[other] = append(Describe(other, c.Tx.Now()), '\n')
-			c.Tx.Spend(lineCost + len(described[other]))
-		}
-		lines[i] = described[other]
-		if size += len(lines[i]); size > maxListing {
+	for _, other := range clients {
+		labels := other.Labels()
+		if size += usualLine + len(labels.Name) + len(labels.LibName) + len(labels.LibVersion); size > maxListing {
 			return errListingTooLong
 		}
 	}
-	c.Tx.Spend(size)
-	c.Out.Verbatim(bytes.Join(lines, nil))
+	c.Tx.Spend(len(clients)*lineCost + size)
+	listing := make([]byte, 0, size)
+	for _, other := range clients {
+		listing = append(appendLine(listing, other, c.Tx.Now()), '\n')
+	}
+	c.Out.Verbatim(listing)
 	return nil
 }
 
 // Describe returns a client's line, without its end. Arguments are read where they arrived and
 // replies have no fixed buffer, so argv-mem, rbs, rbp and obl are always 0.
-func Describe(other *client.Client, now clock.Time) []byte {
+func Describe(other *client.Client, now clock.Time) []byte { return appendLine(nil, other, now) }
+
+func appendLine(line []byte, other *client.Client, now clock.Time) []byte {
 	labels, a := other.Labels(), other.Activity()
 
 	flags, events := [...]string{client.Ordinary: "", client.Replica: "S", client.Primary: "M"}[other.Role()], "r"
@@ -167,17 +167,45 @@ func Describe(other *client.Client, now clock.Time) []byte {
 	if a.LastCommand == "" {
 		a.LastCommand = "NULL"
 	}
-	line := fmt.Appendf(nil, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d ",
-		other.ID, command.OneLine(other.Addr), command.OneLine(other.LocalAddr), other.FD, labels.Name,
-		secondsSince(other.Created, now), secondsSince(a.LastActive, now), cmp.Or(flags, "N"), a.DB)
-	line = fmt.Appendf(line, "sub=%d psub=%d ssub=%d multi=%d watch=%d ", other.Subscriber.Count(pubsub.Channel),
-		other.Subscriber.Count(pubsub.Pattern), other.Subscriber.Count(pubsub.ShardChannel), queued, a.Multi.Watched)
-	line = fmt.Appendf(line, "qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d ",
-		a.Input, a.InputFree, a.Multi.Bytes, (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize, a.Output, a.Memory())
-	line = fmt.Appendf(line, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s ",
-		events, a.LastCommand, other.User().Name(), redirectOf(tracked), a.Protocol, labels.LibName, labels.LibVersion)
-	return fmt.Appendf(line, "io-thread=%d tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%d",
-		other.Loop, a.BytesIn, a.BytesOut, a.Commands, a.Reads, a.Requests, a.Batches)
+	// Monitoring asks for thousands of these lines, on which fmt would spend most of the time.
+	text := func(label, value string) { line = append(append(line, label...), value...) }
+	number := func(label string, n int64) { line = num.AppendInt(append(line, label...), n) }
+	count := func(label string, n int) { number(label, int64(n)) }
+	number("id=", other.ID)
+	text(" addr=", resp.OneLine(other.Addr))
+	text(" laddr=", resp.OneLine(other.LocalAddr))
+	count(" fd=", other.FD)
+	text(" name=", labels.Name)
+	number(" age=", secondsSince(other.Created, now))
+	number(" idle=", secondsSince(a.LastActive, now))
+	text(" flags=", cmp.Or(flags, "N"))
+	count(" db=", a.DB)
+	count(" sub=", other.Subscriber.Count(pubsub.Channel))
+	count(" psub=", other.Subscriber.Count(pubsub.Pattern))
+	count(" ssub=", other.Subscriber.Count(pubsub.ShardChannel))
+	count(" multi=", queued)
+	count(" watch=", a.Multi.Watched)
+	count(" qbuf=", a.Input)
+	count(" qbuf-free=", a.InputFree)
+	count(" argv-mem=0 multi-mem=", a.Multi.Bytes)
+	count(" rbs=0 rbp=0 obl=0 oll=", (a.Output+buffer.ChunkSize-1)/buffer.ChunkSize)
+	count(" omem=", a.Output)
+	count(" tot-mem=", a.Memory())
+	text(" events=", events)
+	text(" cmd=", a.LastCommand)
+	text(" user=", other.User().Name())
+	number(" redir=", redirectOf(tracked))
+	count(" resp=", int(a.Protocol))
+	text(" lib-name=", labels.LibName)
+	text(" lib-ver=", labels.LibVersion)
+	count(" io-thread=", other.Loop)
+	number(" tot-net-in=", a.BytesIn)
+	number(" tot-net-out=", a.BytesOut)
+	number(" tot-cmds=", a.Commands)
+	number(" read-events=", a.Reads)
+	number(" avg-pipeline-len-sum=", a.Requests)
+	number(" avg-pipeline-len-cnt=", a.Batches)
+	return line
 }
 
 // secondsSince is never negative, though another loop may have read the clock later.

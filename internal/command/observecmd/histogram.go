@@ -24,10 +24,9 @@ var latencyHistogram = command.Spec{
 
 func runLatencyHistogram(c *command.Call) error {
 	c.Publish()
-	c.Tx.StepAside() // it reads a histogram for each command and event loop
 	start, written := c.Out.Mark(), 0
-	for _, spec := range namedCommands(c.Server.Commands, c.Args[2:]) {
-		if counts := c.Server.Stats.CommandWithLatencies(spec.ID()); counts.Latencies != nil {
+	for _, spec := range namedCommands(c, c.Args[2:]) {
+		if counts := c.Latencies(spec); counts.Latencies != nil {
 			c.Out.BulkString(spec.FullName())
 			writeHistogram(c.Out, &counts)
 			written++
@@ -37,10 +36,10 @@ func runLatencyHistogram(c *command.Call) error {
 	return nil
 }
 
-// namedCommands returns, once each, the commands with some full names and their subcommands. No names stand for all.
-func namedCommands(commands *command.Registry, names [][]byte) (specs []*command.Spec) {
+// namedCommands returns, once each, the commands with some full names and their subcommands. No names stand for all that have been used.
+func namedCommands(c *command.Call, names [][]byte) (specs []*command.Spec) {
 	if len(names) == 0 {
-		return slices.Collect(commands.Each())
+		return slices.Collect(c.UsedCommands())
 	}
 	seen := map[*command.Spec]bool{nil: true}
 	add := func(spec *command.Spec) {
@@ -49,8 +48,9 @@ func namedCommands(commands *command.Registry, names [][]byte) (specs []*command
 		}
 	}
 	for _, name := range names {
+		c.Tx.Spend(command.RequestCost)
 		container, sub, isSub := bytes.Cut(name, []byte("|"))
-		switch spec := commands.Find(container); {
+		switch spec := c.Server.Commands.Find(container); {
 		case spec == nil:
 		case isSub:
 			add(spec.Subcommand(sub))

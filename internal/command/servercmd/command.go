@@ -7,6 +7,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/glob"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 const (
@@ -34,14 +35,15 @@ var commandContainer = command.Spec{
 // chosen returns the commands that a request names after its subcommand, with nil for an unknown name,
 // or all of them if it names none.
 func chosen(c *command.Call) []*command.Spec {
-	var specs []*command.Spec
 	if len(c.Args) <= 2 {
 		all := c.Server.Commands.All()
+		specs := make([]*command.Spec, len(all))
 		for i := range all {
-			specs = append(specs, &all[i])
+			specs[i] = &all[i]
 		}
 		return specs
 	}
+	specs := make([]*command.Spec, 0, len(c.Args)-2)
 	for _, fullName := range c.Args[2:] {
 		c.Tx.Spend(lookupCost + len(fullName))
 		name, subName, nested := bytes.Cut(fullName, []byte("|"))
@@ -84,20 +86,17 @@ var commandList = command.Spec{
 type filter func(*command.Spec) bool
 
 func runCommandList(c *command.Call) error {
-	passes := func(*command.Spec) bool { return true }
-	if rest := c.Args[2:]; len(rest) > 0 {
-		if len(rest) != 3 || !command.Is(rest[0], "FILTERBY") {
-			return command.ErrSyntax
-		}
-		var err error
-		if passes, err = parseFilter(c, rest[1], rest[2]); err != nil {
+	switch rest := c.Args[2:]; {
+	case len(rest) == 0:
+		c.Recall(nil, func(out *resp.Writer) { writeNames(out, c.Server.Commands, func(*command.Spec) bool { return true }) })
+	case len(rest) == 3 && command.Is(rest[0], "FILTERBY"):
+		passes, err := parseFilter(c, rest[1], rest[2])
+		if err != nil {
 			return err
 		}
-	}
-	names := appendNames(nil, c.Server.Commands.All(), passes)
-	c.Out.Array(len(names))
-	for _, name := range names {
-		c.Out.BulkString(name)
+		writeNames(c.Out, c.Server.Commands, passes)
+	default:
+		return command.ErrSyntax
 	}
 	return nil
 }
@@ -117,12 +116,13 @@ func parseFilter(c *command.Call, kind, arg []byte) (filter, error) {
 	return nil, command.ErrSyntax
 }
 
-func appendNames(names []string, specs []command.Spec, passes filter) []string {
-	for i := range specs {
-		if passes(&specs[i]) {
-			names = append(names, specs[i].FullName())
+func writeNames(out *resp.Writer, commands *command.Registry, passes filter) {
+	start, written := out.Mark(), 0
+	for spec := range commands.Each() {
+		if passes(spec) {
+			out.BulkString(spec.FullName())
+			written++
 		}
-		names = appendNames(names, specs[i].Subcommands, passes)
 	}
-	return names
+	out.ArrayAt(start, written)
 }

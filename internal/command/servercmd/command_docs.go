@@ -6,6 +6,8 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/command/syntax"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 // notationCost is that of parsing a byte of a command's syntax, in the units of Spend.
@@ -25,36 +27,25 @@ var commandDocs = command.Spec{
 
 func runCommandDocs(c *command.Call) error {
 	specs := slices.DeleteFunc(chosen(c), func(spec *command.Spec) bool { return spec == nil })
-	w := docWriter{Call: c, parsed: make(map[*command.Spec][]syntax.Arg)}
 	c.Out.Map(len(specs))
 	for _, spec := range specs {
-		w.command(spec)
+		c.Recall(spec, func(out *resp.Writer) { (&docWriter{tx: c.Tx, out: out}).command(spec) })
 	}
 	return nil
 }
 
-// A docWriter writes one reply to COMMAND DOCS.
+// A docWriter describes a command for COMMAND DOCS.
 type docWriter struct {
-	*command.Call
-	parsed map[*command.Spec][]syntax.Arg // since a request may repeat a name
+	tx  *keyspace.Tx
+	out *resp.Writer
 
 	// Each key argument belongs to the next key spec, and any beyond those to the last.
 	nextKeySpec, lastKeySpec int
 }
 
-func (w *docWriter) syntaxOf(spec *command.Spec) []syntax.Arg {
-	args, known := w.parsed[spec]
-	if !known {
-		w.Tx.Spend(len(spec.Doc.Syntax) * notationCost)
-		args = syntax.MustParse(spec.Doc.Syntax)
-		w.parsed[spec] = args
-	}
-	return args
-}
-
 func (w *docWriter) command(spec *command.Spec) {
-	w.Tx.Spend(entryCost)
-	out, doc, args := w.Out, &spec.Doc, w.syntaxOf(spec)
+	w.tx.Spend(entryCost + len(spec.Doc.Syntax)*notationCost)
+	out, doc, args := w.out, &spec.Doc, syntax.MustParse(spec.Doc.Syntax)
 	deprecated := doc.DeprecatedSince != ""
 
 	out.BulkString(spec.FullName())
@@ -85,15 +76,15 @@ func (w *docWriter) arguments(args []syntax.Arg) {
 	if len(args) == 0 {
 		return
 	}
-	w.Out.BulkString("arguments")
-	w.Out.Array(len(args))
+	w.out.BulkString("arguments")
+	w.out.Array(len(args))
 	for _, arg := range args {
 		w.argument(arg)
 	}
 }
 
 func (w *docWriter) argument(arg syntax.Arg) {
-	out, name, flags := w.Out, argumentName(arg), argumentFlags(arg)
+	out, name, flags := w.out, argumentName(arg), argumentFlags(arg)
 	isKey := arg.Kind == syntax.Key
 
 	out.Map(3 + count(isKey, arg.Token != "", len(flags) > 0))

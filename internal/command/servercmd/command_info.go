@@ -27,15 +27,14 @@ func runCommandInfo(c *command.Call) error {
 		if spec == nil {
 			c.Out.Null()
 		} else {
-			writeCommand(c, spec)
+			c.Recall(spec, func(out *resp.Writer) { writeCommand(c, out, spec) })
 		}
 	}
 	return nil
 }
 
-func writeCommand(c *command.Call, spec *command.Spec) {
+func writeCommand(c *command.Call, out *resp.Writer, spec *command.Spec) {
 	c.Tx.Spend(entryCost)
-	out := c.Out
 	out.Array(10)
 	out.BulkString(spec.FullName())
 	out.Int(int64(spec.Arity))
@@ -64,7 +63,7 @@ func writeCommand(c *command.Call, spec *command.Spec) {
 	}
 	out.Array(len(spec.Subcommands))
 	for i := range spec.Subcommands {
-		writeCommand(c, &spec.Subcommands[i])
+		writeCommand(c, out, &spec.Subcommands[i])
 	}
 }
 

@@ -21,7 +21,7 @@ var commandGetKeys = command.Spec{
 		Syntax:  "command [arg...]", Complexity: "O(N) for N arguments", Since: "2.8.13",
 	},
 	Run: func(c *command.Call) error {
-		return writeKeys(c, func(name []byte, _ []string) { c.Out.Bulk(name) })
+		return writeKeys(c, func(name []byte, _ command.KeyFlags) { c.Out.Bulk(name) })
 	},
 }
 
@@ -34,16 +34,21 @@ var commandGetKeysAndFlags = command.Spec{
 		Syntax:  "command [arg...]", Complexity: "O(N) for N arguments", Since: "7.0.0",
 	},
 	Run: func(c *command.Call) error {
-		return writeKeys(c, func(name []byte, flags []string) {
+		var last command.KeyFlags
+		var names []string
+		return writeKeys(c, func(name []byte, flags command.KeyFlags) {
+			if flags != last {
+				last, names = flags, flags.Names()
+			}
 			c.Out.Array(2)
 			c.Out.Bulk(name)
-			statusSet(c.Out, "", flags)
+			statusSet(c.Out, "", names)
 		})
 	},
 }
 
 // writeKeys answers with an array of what write makes of each key in the request that follows the subcommand.
-func writeKeys(c *command.Call, write func(name []byte, flags []string)) error {
+func writeKeys(c *command.Call, write func(name []byte, flags command.KeyFlags)) error {
 	request := c.Args[2:]
 	spec := c.Server.Commands.Named(request)
 	switch {
@@ -78,11 +83,10 @@ func writeKeys(c *command.Call, write func(name []byte, flags []string)) error {
 		if keys.FlagsFor != nil {
 			flags = keys.FlagsFor(request)
 		}
-		names := flags.Names()
 		first, end, _ := keys.Locate(request)
 		for i := first; i < end; i += keys.Step {
 			c.Tx.Spend(lookupCost + len(request[i]))
-			write(request[i], names)
+			write(request[i], flags)
 		}
 	}
 	return nil

@@ -1,11 +1,6 @@
 package servercmd
 
-import (
-	"runtime/metrics"
-
-	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/system"
-)
+import "github.com/sorrel-db/sorrel/internal/command"
 
 // A footprint is where a server's memory is, in bytes. Each of used, active and resident includes the one before.
 type footprint struct {
@@ -18,15 +13,11 @@ type footprint struct {
 }
 
 func measure(s *command.Server) footprint {
-	runtime := []metrics.Sample{
-		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
-	}
-	metrics.Read(runtime)
+	usage := s.Memory.Read()
 	used, slack := s.Heap.Used(), s.Heap.Slack()
 	return footprint{
 		used: used, peak: s.Stats.PeakMemory(used), active: used + slack.Spare + slack.Remnant, resident: s.Heap.Resident(),
-		goHeap: int64(runtime[0].Value.Uint64()), goRuntime: int64(runtime[1].Value.Uint64() - runtime[2].Value.Uint64()),
-		process: system.Resident(),
+		goHeap: usage.GoHeap, goRuntime: usage.GoRuntime, process: usage.Resident,
 	}
 }
 

@@ -2,10 +2,11 @@ package servercmd
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/num"
+	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 var info = command.Spec{
@@ -24,63 +25,96 @@ var info = command.Spec{
 // sectionCost is that of writing a section, in the units of Spend.
 const sectionCost = 8 << 10
 
+// usualSection is room for the text of most.
+const usualSection = 1 << 10
+
+// A breadth says how much a request must ask for to get a section that it does not name.
+type breadth int
+
+const (
+	usual breadth = iota
+	everything
+	byName
+)
+
 var sections = [...]struct {
-	title string
-	write func(*report)
+	title   string
+	breadth breadth
+	write   func(*report)
 }{
-	{"Server", (*report).server},
-	{"Clients", (*report).clients},
-	{"Memory", (*report).memory},
-	{"Persistence", (*report).persistence},
-	{"Threads", (*report).threads},
-	{"Stats", (*report).stats},
-	{"Replication", (*report).replication},
-	{"CPU", (*report).cpu},
-	{"Hotkeys", (*report).hotKeys},
-	{"Modules", func(*report) {}},
-	{"Commandstats", (*report).commandStats},
-	{"Errorstats", (*report).errorStats},
-	{"Latencystats", (*report).latencyStats},
-	{"Cluster", (*report).cluster},
-	{"Keyspace", (*report).keyspace},
-	{keySizesTitle, (*report).keySizes},
+	{"Server", usual, (*report).server},
+	{"Clients", usual, (*report).clients},
+	{"Memory", usual, (*report).memory},
+	{"Persistence", usual, (*report).persistence},
+	{"Threads", usual, (*report).threads},
+	{"Stats", usual, (*report).stats},
+	{"Replication", usual, (*report).replication},
+	{"CPU", usual, (*report).cpu},
+	{"Hotkeys", usual, (*report).hotKeys},
+	{"Modules", usual, func(*report) {}},
+	{"Commandstats", everything, (*report).commandStats},
+	{"Errorstats", usual, (*report).errorStats},
+	{"Latencystats", everything, (*report).latencyStats},
+	{"Cluster", usual, (*report).cluster},
+	{"Keyspace", usual, (*report).keyspace},
+	{"Keysizes", byName, (*report).keySizes},
 }
 
 func runInfo(c *command.Call) error {
-	if asksFor(c, keySizesTitle) {
-		if err := admitKeySizes(c); err != nil {
-			return err
+	asked := askedSections(c)
+	for i := range sections {
+		if asked[i] && sections[i].breadth == byName {
+			if err := admitKeySizes(c); err != nil {
+				return err
+			}
 		}
 	}
-	c.Out.Verbatim(Info(c))
+	c.Out.Verbatim(writeReport(c, &asked))
 	return nil
 }
 
-func asksFor(c *command.Call, section string) bool {
-	keyword := strings.ToUpper(section)
-	return slices.ContainsFunc(c.Args[1:], func(name []byte) bool { return command.Is(name, keyword) })
+// Info returns the text that answers a call of INFO.
+func Info(c *command.Call) []byte { return writeReport(c, new(askedSections(c))) }
+
+func askedSections(c *command.Call) (asked [len(sections)]bool) {
+	imply := func(by breadth) {
+		for i := range sections {
+			asked[i] = asked[i] || sections[i].breadth <= by
+		}
+	}
+	if len(c.Args) == 1 {
+		imply(usual)
+	}
+	for _, name := range c.Args[1:] {
+		c.Tx.Spend(lookupCost)
+		switch {
+		case command.Is(name, "DEFAULT"):
+			imply(usual)
+		case command.Is(name, "ALL"), command.Is(name, "EVERYTHING"):
+			imply(everything)
+		default:
+			for i := range sections {
+				title := sections[i].title
+				asked[i] = asked[i] || len(name) == len(title) && strings.EqualFold(string(name), title)
+			}
+		}
+	}
+	return asked
 }
 
-// Info returns the text that answers a call of INFO.
-func Info(c *command.Call) []byte {
-	names := c.Args[1:]
-	c.Tx.Spend(len(names) * lookupCost)
-	usual, all := len(names) == 0 || asksFor(c, "default"), asksFor(c, "all") || asksFor(c, "everything")
-
+func writeReport(c *command.Call, asked *[len(sections)]bool) []byte {
 	c.Publish()
-	r := report{Call: c}
-	for _, section := range sections {
-		long := section.title == "Commandstats" || section.title == "Latencystats"
-		implied := section.title != keySizesTitle && (all || usual && !long)
-		if !implied && !asksFor(c, section.title) {
+	r := report{Call: c, text: make([]byte, 0, usualSection)}
+	for i := range sections {
+		if !asked[i] {
 			continue
 		}
 		c.Tx.Spend(sectionCost)
 		if len(r.text) > 0 {
 			r.text = append(r.text, "\r\n"...)
 		}
-		r.text = fmt.Appendf(r.text, "# %s\r\n", section.title)
-		section.write(&r)
+		r.text = append(append(append(r.text, "# "...), sections[i].title...), "\r\n"...)
+		sections[i].write(&r)
 	}
 	return r.text
 }
@@ -91,10 +125,24 @@ type report struct {
 	text []byte
 }
 
-func (r *report) field(name string, value any) { r.fieldf(name, "%v", value) }
+// field writes the commonest types itself, since fmt would take most of the command's time.
+func (r *report) field(name string, value any) {
+	text := append(append(r.text, name...), ':')
+	switch v := value.(type) {
+	case int:
+		text = num.AppendInt(text, int64(v))
+	case int64:
+		text = num.AppendInt(text, v)
+	case string:
+		text = append(text, resp.OneLine(v)...)
+	default:
+		text = append(text, resp.OneLine(fmt.Sprint(v))...)
+	}
+	r.text = append(text, "\r\n"...)
+}
 
 func (r *report) fieldf(name, format string, values ...any) {
-	r.text = fmt.Appendf(r.text, "%s:%s\r\n", name, command.OneLine(fmt.Sprintf(format, values...)))
+	r.field(name, fmt.Sprintf(format, values...))
 }
 
 // size writes a number of bytes twice: for programs, and rounded as Redis does for people.

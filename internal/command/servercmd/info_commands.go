@@ -32,12 +32,8 @@ var configResetStat = command.Spec{
 func inUnits(d, unit time.Duration) float64 { return float64(d) / float64(unit) }
 
 func (r *report) commandStats() {
-	r.Tx.StepAside() // it visits every event loop for every command
-	for spec := range r.Server.Commands.Each() {
+	for spec := range r.UsedCommands() {
 		c := r.Server.Stats.Command(spec.ID())
-		if !c.IsUsed() {
-			continue
-		}
 		line := fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
 			c.Calls, c.Time.Microseconds(), inUnits(c.Time, time.Microsecond)/float64(max(c.Calls, 1)), c.Rejected, c.Failed)
 		if c.Slow.Calls > 0 {
@@ -67,9 +63,8 @@ func (r *report) latencyStats() {
 	if !cfg.LatencyTracking {
 		return
 	}
-	r.Tx.StepAside()
-	for spec := range r.Server.Commands.Each() {
-		if c := r.Server.Stats.CommandWithLatencies(spec.ID()); c.Latencies != nil {
+	for spec := range r.UsedCommands() {
+		if c := r.Latencies(spec); c.Latencies != nil {
 			r.field("latency_percentiles_usec_"+spec.FullName(), percentiles(&c, cfg.LatencyPercentiles))
 		}
 	}

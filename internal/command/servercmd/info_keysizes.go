@@ -18,10 +18,7 @@ import (
 
 // To keep histograms of sizes up to date would tax every write. So the section is
 // given only when it is named, from a walk that holds a few keys at a time.
-const (
-	keySizesTitle = "Keysizes"
-	keysPerStep   = 128
-)
+const keysPerStep = 128
 
 var distributions = [...]struct {
 	kind value.Kind

@@ -1,9 +1,6 @@
 package servercmd
 
-import (
-	"github.com/sorrel-db/sorrel/internal/stats"
-	"github.com/sorrel-db/sorrel/internal/system"
-)
+import "github.com/sorrel-db/sorrel/internal/stats"
 
 func (r *report) memory() {
 	f, cfg := measure(r.Server), r.Server.Config.Current()
@@ -18,7 +15,7 @@ func (r *report) memory() {
 	r.field("allocator_resident", f.resident)
 	r.field("go_heap_allocated", f.goHeap)
 	r.field("go_runtime_memory", f.goRuntime)
-	if total := system.TotalMemory(); total > 0 {
+	if total := r.Server.Memory.Read().Total; total > 0 {
 		r.size("total_system_memory", total)
 	}
 	r.scripts()

@@ -3,6 +3,7 @@ package servercmd
 import (
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/stats"
 )
@@ -13,12 +14,16 @@ const summaryCost = 8 << 10
 func (r *report) clients() {
 	r.field("connected_clients", r.Server.Clients.Len()-r.Server.Replication.Replicas())
 	r.field("maxclients", r.Server.Config.Current().MaxClients)
-	r.field("blocked_clients", r.Server.Stats.Sum(stats.BlockedClients)+int64(r.Server.Pause.Waiting()))
+	blocked, watching := r.Server.Stats.Sum(stats.BlockedClients), r.Server.Stats.Sum(stats.WatchingClients)
+	r.field("blocked_clients", blocked+int64(r.Server.Pause.Waiting()))
 	r.field("tracking_clients", r.Server.Tracking.Clients())
 	r.field("pubsub_clients", r.Server.PubSub.Subscribers())
-	r.field("watching_clients", r.Server.Stats.Sum(stats.WatchingClients))
+	r.field("watching_clients", watching)
 	r.field("clients_in_timeout_table", r.Server.Stats.Sum(stats.TimedWaits))
-	keys := r.Tx.Interest()
+	var keys keyspace.Interest
+	if blocked > 0 || watching > 0 {
+		keys = r.Tx.Interest()
+	}
 	r.field("total_watched_keys", keys.Watched)
 	r.field("total_blocking_keys", keys.Blocking)
 	r.field("total_blocking_keys_on_nokey", keys.OnMissing)

@@ -31,8 +31,8 @@ func (r *report) server() {
 	r.field("server_time_usec", now.UnixMicro())
 	r.field("uptime_in_seconds", int64(uptime/time.Second))
 	r.field("uptime_in_days", int64(uptime/(24*time.Hour)))
-	if executable, err := os.Executable(); err == nil {
-		r.field("executable", executable)
+	if r.Server.Executable != "" {
+		r.field("executable", r.Server.Executable)
 	}
 	r.field("config_file", cfg.File)
 	r.field("event_loops", r.Server.EventLoops)

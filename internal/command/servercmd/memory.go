@@ -93,6 +93,7 @@ func runMemoryPurge(c *command.Call) error {
 		steps--
 	}
 	debug.FreeOSMemory()
+	c.Server.Memory.Forget()
 	c.Out.OK()
 	return nil
 }
