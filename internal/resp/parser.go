@@ -112,7 +112,11 @@ func (p *Parser) array(args [][]byte, in []byte, limits Limits) ([][]byte, int, 
 	args = slices.Grow(args, p.arrived)
 	before := len(args)
 	for i := range count {
-		start, end, err := bulk(in, at, limits)
+		length, next := shortHeader(in, uint(at), '$')
+		start, end := int(next), int(next+length)
+		if start == 0 {
+			start, end, err = bulk(in, at, limits)
+		}
 		if start == 0 || end+2 > len(in) {
 			*p = Parser{checked: at, missing: count - i, arrived: i, needs: end + 2}
 			return args[:before], 0, err

@@ -8,6 +8,8 @@ import (
 const (
 	maxBatchRequests = 64
 	maxBatchKeys     = 128
+	// maxBatchArgs keeps a batch of long requests in the cache, and within the room that is kept for it.
+	maxBatchArgs = 1024
 	// maxSpareArgs is the most arguments that a batch keeps room for after use.
 	maxSpareArgs = 4096
 )
@@ -36,8 +38,11 @@ func (b *batch) reset(ks *keyspace.Keyspace) {
 }
 
 func (b *batch) isDone() bool    { return b.next == b.count }
-func (b *batch) isFull() bool    { return b.count == len(b.requests) || len(b.keys) >= maxBatchKeys }
 func (b *batch) isBloated() bool { return cap(b.args) > maxSpareArgs }
+
+func (b *batch) isFull() bool {
+	return b.count == len(b.requests) || len(b.keys) >= maxBatchKeys || len(b.args) >= maxBatchArgs
+}
 
 // add makes a request of its arguments, of which there is at least one.
 func (b *batch) add(server *command.Server, db int, args [][]byte, size int) {
