@@ -255,6 +255,18 @@ func TestTakeoverIsForAStrandedShard(t *testing.T) {
 	require.ErrorContains(t, w.Failure, "lost write") // as the operator was warned
 }
 
+func TestDataFromAnotherShardDoesNotStrandOne(t *testing.T) {
+	w := newCluster(t, 4, 3)
+	w.RunFor(time.Second)
+	mover, primary := w.nodes[3], w.nodes[1]
+	primary.Up = false
+	require.NoError(t, w.do(mover, topology.Replicate{Node: mover.name(), Primary: primary.name()}))
+	primary.Journal = &sim.Entry{Data: primary.Journal.Data} // as from a snapshot that has no offset
+	primary.start()
+	w.mustSettle()
+	require.True(t, primary.Node.IsPrimary())
+}
+
 func TestAHandoverGoesToTheReplicaThatAsked(t *testing.T) {
 	w := newCluster(t, 4, 1)
 	for _, n := range slices.Backward(w.nodes) {

@@ -28,6 +28,7 @@ type disk struct {
 	Card            topology.Card
 	Run             uint64 // counts the starts
 	GroupID, Secret string
+	Home            string `json:",omitzero"` // the shard whose data the node last had
 	Log             []byte
 	Book            []topology.Card `json:",omitempty"` // cards that are newer than the state's
 	Intent          *intent         `json:",omitzero"`

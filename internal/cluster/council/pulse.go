@@ -54,6 +54,15 @@ type pulser struct {
 func (c *Council) Report(now failover.Instant, r failover.Report) {
 	next := &Report{r.Boot, r.View.Group, r.View.Version, r.Facts, r.Wish, r.Settled}
 	next.Following, next.Replicas = "", nil
+	// What it has brought from another shard must not pass for a fuller copy of this one's data.
+	isMember := slices.ContainsFunc(r.View.InSync, func(m failover.Member) bool { return m.Addr == c.Card.Name })
+	switch {
+	case c.Home == next.Shard || next.Shard == "":
+	case isMember || next.Linked:
+		c.Home, c.dirty = next.Shard, true
+	default:
+		next.Offset, next.Logged = 0, false
+	}
 	// An offset is news only while a replica draws level.
 	if old := c.report; old == nil || old.Shard != next.Shard || old.Version != next.Version || old.Settled != next.Settled ||
 		len(old.Wish) != len(next.Wish) || old.Linked != next.Linked || old.Priority != next.Priority || r.View.Handover && old.Offset != next.Offset {
