@@ -17,7 +17,11 @@ import (
 
 // Of two primaries, the first has the key b and the second a.
 
-const patience, poll = 20 * time.Second, 5 * time.Millisecond
+const (
+	patience, poll = 20 * time.Second, 5 * time.Millisecond
+	// noTimeout is for tests that must not depend on one, nor fail by one on a busy machine.
+	noTimeout = "cluster-node-timeout 600000"
+)
 
 func do(t *testing.T, conn *resptest.Conn, request string) string {
 	t.Helper()
@@ -43,7 +47,7 @@ func TestAReplicaSucceedsAPrimaryThatIsGone(t *testing.T) {
 
 func TestAHandoverKeepsClientsConnected(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 1, 1)
+	c := clustertest.Create(t, 1, 1, noTimeout)
 	client := c[0].Dial()
 	require.Contains(t, do(t, client, "SET k 1"), "OK")
 	c[1].OK("CLUSTER FAILOVER")
@@ -55,7 +59,7 @@ func TestAHandoverKeepsClientsConnected(t *testing.T) {
 
 func TestAShutdownHandsOver(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 1, 2, "cluster-node-timeout 600000")
+	c := clustertest.Create(t, 1, 2, noTimeout)
 	c[0].OK("SET k acknowledged")
 	require.NoError(t, c[0].Shutdown(config.Shutdown{}))
 	require.Eventually(t, func() bool { return c[1:].Ask("GET k") == "acknowledged" }, patience, poll)
@@ -63,7 +67,7 @@ func TestAShutdownHandsOver(t *testing.T) {
 
 func TestAFullStopOnNewAddresses(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 2, 1, "appendonly yes")
+	c := clustertest.Create(t, 2, 1, "appendonly yes", noTimeout)
 	name := c[0].Name()
 	for _, key := range []string{"a", "b"} {
 		require.Equal(t, "OK", c.Ask("SET "+key+" kept"))
@@ -83,7 +87,7 @@ func TestAFullStopOnNewAddresses(t *testing.T) {
 
 func TestAReplicaMovesAndIsReset(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 2, 1)
+	c := clustertest.Create(t, 2, 1, noTimeout)
 	c[0].OK("SET b first")
 	c[1].OK("MSET {a}1 x {a}2 y")
 	mover, name := c[2], c[2].Name()
@@ -105,7 +109,7 @@ func TestAReplicaMovesAndIsReset(t *testing.T) {
 
 func TestAPrimaryThatIsDeposedAcknowledgesNothingThatIsLost(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 1, 1, "cluster-node-timeout 400")
+	c := clustertest.Create(t, 1, 1)
 	var writers sync.WaitGroup
 	var acknowledged atomic.Int64
 	for range 4 {

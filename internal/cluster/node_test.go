@@ -62,7 +62,7 @@ func TestANodeSucceedsRedisInItsFolder(t *testing.T) {
 
 func TestMessagesReachEachSubscriberOnce(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 2, 1)
+	c := clustertest.Create(t, 2, 1, noTimeout)
 	for _, listener := range c {
 		subscriber := listener.Dial()
 		do(t, subscriber, "SUBSCRIBE all")
@@ -93,8 +93,8 @@ func TestOnlyAJoinNeedsThePassword(t *testing.T) {
 	t.Parallel()
 	c := clustertest.Create(t, 2, 0, "requirepass old")
 	stranger := clustertest.NewNode(t, "requirepass guess")
-	stranger.Meet(c[0])
-	require.Contains(t, c[0].Ask("ACL LOG"), "cluster bus")
+	go stranger.Ask(c[0].MeetRequest()) // it waits for a while
+	c[0].Await("ACL LOG", "cluster bus")
 	require.Contains(t, c[0].Ask("CLUSTER INFO"), "cluster_known_nodes:2")
 	stranger.Stop()
 
@@ -133,7 +133,7 @@ func TestTLS(t *testing.T) {
 
 func TestAnnouncementsSpread(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Create(t, 2, 0)
+	c := clustertest.Create(t, 2, 0, noTimeout)
 	require.Contains(t, c[1].Ask("GET b"), c[0].Addr)
 	require.Contains(t, c[1].Ask("CLUSTER LINKS"), c[0].Name())
 	c[0].OK("CONFIG SET cluster-announce-hostname localhost cluster-announce-port 7")

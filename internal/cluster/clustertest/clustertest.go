@@ -19,6 +19,8 @@ const (
 	// Timeout is the node timeout, unless a test's directives set another.
 	Timeout = time.Second
 
+	maxVoters = 5
+
 	patience, poll = 20 * time.Second, 5 * time.Millisecond
 )
 
@@ -45,6 +47,9 @@ func Create(tb testing.TB, primaries, replicasEach int, directives ...string) Cl
 	c.Meet()
 	for i, n := range c[primaries:] {
 		n.OK("CLUSTER REPLICATE " + c[i%primaries].Name())
+	}
+	for _, n := range c { // or the loss of one node might be that of a majority
+		n.Await("CLUSTER INFO", fmt.Sprintf("cluster_voters:%d\r", (min(len(c), maxVoters)-1)|1))
 	}
 	c.AwaitReady()
 	return c

@@ -50,6 +50,13 @@ func runInfo(c *command.Call) error {
 	field("total_cluster_links_buffer_limit_exceeded", traffic.Overflows)
 	field("cluster_slot_migration_active_tasks", activeMoves(c))
 	field("cluster_slot_migration_hidden_keys", c.Server.Keyspace.Summarize(0).Hidden)
+	voters := 0
+	for _, n := range t.State.Nodes {
+		if n.Voter {
+			voters++
+		}
+	}
+	field("cluster_voters", voters)
 	c.Out.Verbatim(text)
 	return nil
 }
