@@ -65,6 +65,7 @@ type Call struct {
 	parked      bool           // the command has just blocked, or turned out not to be for this node
 	routing     routing
 	memoryFull  bool // as of the last Admit
+	draft       []byte
 }
 
 // A Server is what commands may know of the server that they run in.

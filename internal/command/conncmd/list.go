@@ -109,11 +109,11 @@ func writeListing(c *command.Call, clients []*client.Client) error {
 		}
 	}
 	c.Tx.Spend(len(clients)*lineCost + size)
-	listing := make([]byte, 0, size)
+	listing := slices.Grow(c.Draft(), size)
 	for _, other := range clients {
 		listing = append(appendLine(listing, other, c.Tx.Now()), '\n')
 	}
-	c.Out.Verbatim(listing)
+	c.Verbatim(listing)
 	return nil
 }
 

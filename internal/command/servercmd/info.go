@@ -25,9 +25,6 @@ var info = command.Spec{
 // sectionCost is that of writing a section, in the units of Spend.
 const sectionCost = 8 << 10
 
-// usualSection is room for the text of most.
-const usualSection = 1 << 10
-
 // A breadth says how much a request must ask for to get a section that it does not name.
 type breadth int
 
@@ -69,7 +66,7 @@ func runInfo(c *command.Call) error {
 			}
 		}
 	}
-	c.Out.Verbatim(writeReport(c, &asked))
+	c.Verbatim(writeReport(c, &asked))
 	return nil
 }
 
@@ -104,7 +101,7 @@ func askedSections(c *command.Call) (asked [len(sections)]bool) {
 
 func writeReport(c *command.Call, asked *[len(sections)]bool) []byte {
 	c.Publish()
-	r := report{Call: c, text: make([]byte, 0, usualSection)}
+	r := report{Call: c, text: c.Draft()}
 	for i := range sections {
 		if !asked[i] {
 			continue
