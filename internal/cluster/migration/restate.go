@@ -11,12 +11,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/rdb"
+	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/bloom"
 )
 
 // The most that one command carries of a collection that is restored whole, and of a string or a filter.
 const maxRestored, pieceSize = 16 << 10, 64 << 10
+
+// maxSetTogether is as many keys of one command as are prefetched.
+const maxSetTogether = 32
 
 // A restater turns the keys of a snapshot that Sorrel has written into commands that make them.
 type restater struct {
@@ -25,6 +29,7 @@ type restater struct {
 	framed  rdb.Decoder
 	stash   stash
 	payload []byte
+	slot    slot.Slot // of the last MSET
 }
 
 // restate reads a snapshot, and leaves in at the byte after it. The keys must not exist.
@@ -45,9 +50,9 @@ func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) 
 		if framed := r.in.FrameUpTo(key.Type, maxRestored); framed != nil {
 			r.small(&key, framed)
 		} else {
+			r.end()
 			r.large(&key, bytes.Clone(r.in.String()))
 		}
-		r.end()
 	}
 	if r.in.OK() {
 		r.flush()
@@ -59,11 +64,12 @@ func (r *restater) small(key *rdb.Key, framed []byte) {
 	d := &r.framed
 	d.Reset(framed, r.in.Version(), 0)
 	name := d.String()
-	if key.Type == rdb.TypeString && key.Freq == rdb.Unset {
-		if r.begin("SET", name).arg(d.String()); key.Expiry != rdb.Unset {
-			r.word("PXAT").int(key.Expiry)
-		}
-	} else {
+	switch isPlain := key.Type == rdb.TypeString && key.Freq == rdb.Unset; {
+	case isPlain && key.Expiry == rdb.Unset:
+		r.set(name, d.String())
+	case isPlain:
+		r.begin("SET", name).arg(d.String()).word("PXAT").int(key.Expiry)
+	default:
 		r.payload = append(append(r.payload[:0], byte(key.Type)), framed[d.Offset():]...)
 		r.restore(name, max(key.Expiry, 0))
 		if key.Freq != rdb.Unset {
@@ -74,6 +80,17 @@ func (r *restater) small(key *rdb.Key, framed []byte) {
 	}
 	r.in.Fail(d.Err())
 	r.token(key, name)
+}
+
+// set lets neighbours share a command if they share a slot, as they mostly do in a snapshot.
+func (r *restater) set(name, text []byte) {
+	open, at := r.args[r.first:], slot.Of(name)
+	if len(open) > 0 && len(open) < 2*maxSetTogether && at == r.slot && string(open[0]) == "MSET" && !r.isFull() {
+		r.arg(name).arg(text)
+		return
+	}
+	r.slot = at
+	r.begin("MSET", name).arg(text)
 }
 
 // restore completes the payload.
