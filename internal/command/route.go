@@ -30,7 +30,10 @@ func IsMisrouted(err error) bool {
 }
 
 // IsPutOff reports whether an error only says that the request is to be tried again once [Call.RoutedBy] is superseded.
-func IsPutOff(err error) bool { return err == error(misrouted{route.ErrWait}) }
+func IsPutOff(err error) bool {
+	refusal, is := errors.AsType[misrouted](err)
+	return is && errors.Is(refusal.error, route.ErrWait)
+}
 
 // RoutedBy returns the table that last judged a request of the call.
 func (c *Call) RoutedBy() *route.Table { return c.routing.table }
@@ -90,7 +93,7 @@ func requestOf(from *client.Client, flags Flags, keys []keyspace.Key) route.Requ
 
 func (c *Call) request() route.Request {
 	r := requestOf(c.Client, c.Spec.Flags, c.Keys)
-	r.Migrates = c.Spec.fullName == "migrate"
+	r.Migrates, r.Restores = c.Spec.fullName == "migrate", c.Spec.Flags&Asking != 0
 	c.extend(&r.Reach)
 	return r
 }

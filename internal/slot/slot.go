@@ -21,7 +21,7 @@ func Of(key []byte) Slot { return Slot(checksum(Tag(key)) % Count) }
 // Tag returns the part of a key that decides its slot: what lies between the first "{" and the next
 // "}", unless that is nothing, and otherwise all of it.
 func Tag(key []byte) []byte {
-	if open := bytes.IndexByte(key, '{'); open >= 0 {
+	if open := bytes.IndexByte(key, '{'); open >= 0 { //nolint:modernize // Cut would cost each command a call
 		if length := bytes.IndexByte(key[open+1:], '}'); length > 0 {
 			return key[open+1:][:length]
 		}

@@ -171,7 +171,7 @@ func (r *Router) Await(ctx context.Context, test func(*Table) bool) (*Table, err
 // Run does the node's duties until the context is done.
 func (r *Router) Run(ctx context.Context) {
 	var duties sync.WaitGroup
-	for _, duty := range []func(context.Context, *Table) bool{r.review, r.grantWishes, r.settleDebts} {
+	for _, duty := range []func(context.Context, *Table) bool{r.review, r.grantWishes, r.settleDebts, r.clearRemnants} {
 		duties.Go(func() { r.Attend(ctx, duty) })
 	}
 	r.reportStrays(ctx)

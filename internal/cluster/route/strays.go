@@ -3,9 +3,27 @@ package route
 import (
 	"context"
 
+	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
+
+// clearRemnants lets the owner of a slot whose migration was broken off serve all of it, once no key is left here.
+func (r *Router) clearRemnants(ctx context.Context, t *Table) (done bool) {
+	if !t.IsPrimary || t.Shard.Remnants.Empty() {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.settings.NodeTimeout())
+	defer cancel()
+	left := t.Shard.Remnants.Minus(t.Shard.Slots).Intersect(t.State.Assigned())
+	for s := range left.All() {
+		r.Keyspace.WhileSlotsIdle(slot.SetOf(s), func(*keyspace.Tx) {}) // since the table, no command adds a key there
+		if r.IsInOffice(t) && !r.holdsKeys(s) && r.AwaitSafety(ctx, r.Journal.End()) == nil && r.IsInOffice(t) {
+			_, _ = r.Propose(ctx, topology.Gather{Shard: t.Shard.ID(), Epoch: t.Shard.View.Epoch, Slot: s}) // or it is tried again
+		}
+	}
+	return left.Empty()
+}
 
 // reportStrays warns, when the node first takes office, of keys that it has loaded into slots that are not its own. It keeps them.
 func (r *Router) reportStrays(ctx context.Context) {

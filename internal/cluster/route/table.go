@@ -25,6 +25,7 @@ type Table struct {
 	settings   config.Cluster
 	frozen     slot.Set
 	arriving   slot.Set // that their owner has been asked to grant to this node
+	scattered  slot.Set // of its own, in which another shard may still have keys
 	debts      map[slot.Slot]debt
 	superseded chan struct{}
 }
@@ -52,11 +53,12 @@ func newTable(p Picture, settings config.Cluster, frozen slot.Set) *Table {
 			t.arriving = t.arriving.Union(w.Slots)
 		}
 	}
+	t.scattered = p.State.Scattered(t.Shard)
 	var migrating []slot.Slot
 	for s := range t.Shard.Migrating {
 		migrating = append(migrating, s)
 	}
-	switch atRest := t.Shard.Slots.Minus(frozen).Minus(slot.SetOf(migrating...)); {
+	switch atRest := t.Shard.Slots.Minus(frozen).Minus(t.scattered).Minus(slot.SetOf(migrating...)); {
 	case t.Down:
 	case t.IsPrimary:
 		t.plain.add(atRest)
@@ -120,6 +122,7 @@ type Request struct {
 	Writes, MayWrite bool
 	Asking           bool
 	ReadsReplica     bool // the client has sent READONLY
+	Restores         bool // it is RESTORE-ASKING, which brings a key from another node
 	Migrates         bool // it is MIGRATE, which takes whatever keys are here
 }
 
@@ -148,7 +151,7 @@ func (t *Table) Judge(r *Request, holder *keyspace.Tx) Verdict {
 		return Wait
 	case t.Shard.Slots.Has(s) && (t.IsPrimary || readsHere):
 		return t.judgeOwn(r, holder)
-	case t.IsPrimary && t.Shard.Importing[s] != "" && (r.Asking || r.Migrates):
+	case t.IsPrimary && t.Shard.Importing[s] != "" && (r.Migrates || r.Asking && !t.Shard.Remnants.Has(s)):
 		if !r.Migrates && namesSeveral(r.Keys) && missing(r.Keys, holder) > 0 {
 			return TryAgain
 		}
@@ -177,6 +180,9 @@ func (t *Table) judgeHealth(r *Request) Verdict {
 }
 
 func (t *Table) judgeOwn(r *Request, holder *keyspace.Tx) Verdict {
+	if t.scattered.Has(r.Slot) && !r.Restores && !r.Migrates && missing(r.Keys, holder) > 0 {
+		return Scattered
+	}
 	if t.Shard.Migrating[r.Slot] == "" || len(r.Keys) == 0 {
 		return Run
 	}

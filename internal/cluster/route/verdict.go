@@ -20,6 +20,7 @@ const (
 	Ask               // the keys have left, or were never here
 	TryAgain          // the keys are on both sides of a migration
 	Unsettled         // the target of a migration is out of reach, and must hear of something first
+	Scattered         // a key may be on a node that a migration was broken off with
 	CrossSlot
 	Unserved
 	Down
@@ -44,6 +45,8 @@ func (t *Table) Refusal(v Verdict, s slot.Slot, tls bool) error {
 		return resp.Error("TRYAGAIN Multiple keys request during rehashing of slot")
 	case Unsettled:
 		return resp.Error("TRYAGAIN The slot is being migrated to a node that cannot be reached")
+	case Scattered:
+		return resp.Error("TRYAGAIN Another node may still have keys of this slot. Move them here, as redis-cli --cluster fix does")
 	case CrossSlot:
 		return resp.Error("CROSSSLOT Keys in request don't hash to the same slot")
 	case Unserved:
@@ -62,7 +65,7 @@ func ScriptRefusal(v Verdict, command string) error {
 		return nil
 	case Moved, Ask:
 		return resp.Error("ERR Script attempted to access a non local key in a cluster node")
-	case TryAgain, Wait, Unsettled:
+	case TryAgain, Wait, Unsettled, Scattered:
 		return resp.Errorf("ERR Unable to execute command '%s' in script because undeclared keys were accessed during rehashing of the slot", command)
 	case CrossSlot:
 		return resp.Errorf("ERR Command '%s' in script attempted to access keys that don't hash to the same slot", command)

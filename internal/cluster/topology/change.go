@@ -22,6 +22,7 @@ func kinds() []Change {
 		Migrate{},
 		Import{},
 		Stabilize{},
+		Gather{},
 		Grant{},
 		Decline{},
 		StartTransfer{},

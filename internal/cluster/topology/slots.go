@@ -82,6 +82,9 @@ func (d *draft) isInTransfer(slots slot.Set) bool {
 
 // move changes the owner of slots, and ends all that was under way with them. Either shard may be "".
 func (d *draft) move(slots slot.Set, from, to string) {
+	if from != "" && to == "" {
+		d.scatter(slots, from)
+	}
 	if from != "" {
 		sh := d.editShard(from)
 		sh.Slots = sh.Slots.Minus(slots)
@@ -140,6 +143,7 @@ func (c Migrate) apply(d *draft) Refusal {
 		return ErrSlotMoving
 	case own.Migrating[c.Slot] != to.ID():
 		mark(&d.editShard(own.ID()).Migrating, c.Slot, to.ID())
+		d.gather(c.Slot, to.ID()) // clients are sent to those keys again
 	}
 	return ""
 }
@@ -184,9 +188,13 @@ type Stabilize struct {
 func (c Stabilize) apply(d *draft) Refusal {
 	sh, refusal := d.led(c.Node, ErrNotPrimary)
 	if refusal == "" && (sh.Migrating[c.Slot] != "" || sh.Importing[c.Slot] != "") {
+		d.scatter(slot.SetOf(c.Slot), sh.ID())
 		sh = d.editShard(sh.ID())
 		delete(sh.Migrating, c.Slot)
 		delete(sh.Importing, c.Slot)
+	}
+	if refusal == "" {
+		d.gather(c.Slot, sh.ID())
 	}
 	return refusal
 }

@@ -70,6 +70,9 @@ type Shard struct {
 	// Copies are slots of others whose keys the shard may hold, out of sight: during a [Transfer] to it, and
 	// after one that it has lost until [DropCopies]. Only a transfer can give it these slots.
 	Copies slot.Set `json:",omitzero"`
+	// Remnants are slots whose migration, from this shard or to it, was broken off.
+	// It may have keys there that their owner lacks, until a [Gather], or its operator's [Stabilize].
+	Remnants slot.Set `json:",omitzero"`
 	// Stranded says that the primary is down and that nobody can succeed it without loss.
 	Stranded bool `json:",omitzero"`
 }

@@ -121,6 +121,7 @@ func anyChange(t *rapid.T, s *State) Change {
 		Migrate{node, one, other},
 		Import{node, one, other},
 		Stabilize{node, one},
+		Gather{sh.ID(), sh.View.Epoch, one},
 		Grant{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots, To: to.ID()},
 		Decline{sh.ID(), sh.View.Epoch, slots},
 		Grant{Shard: sh.ID(), Epoch: sh.View.Epoch, Slots: slots, To: to.ID(), Transfer: "t"},

@@ -22,8 +22,8 @@ func open(source, target *clustertest.Node) {
 	source.OK("CLUSTER SETSLOT " + moving + " MIGRATING " + target.Name())
 }
 
-func migration(addr, key string, millis int) string {
-	return fmt.Sprintf("MIGRATE %s %s 0 %d", strings.Replace(addr, ":", " ", 1), key, millis)
+func migration(addr, key string) string {
+	return fmt.Sprintf("MIGRATE %s %s 0 10000", strings.Replace(addr, ":", " ", 1), key)
 }
 
 // asking sends a request after ASKING.
@@ -41,7 +41,7 @@ func intercept(t *testing.T, source *clustertest.Node, key string, early func(re
 	require.NoError(t, err)
 	defer func() { require.NoError(t, listener.Close()) }()
 	operator := commandtest.Dial(t, source.Addr)
-	operator.Send(migration(listener.Addr().String(), key, 10_000))
+	operator.Send(migration(listener.Addr().String(), key))
 	conn, err := listener.Accept()
 	require.NoError(t, err)
 	_, err = io.ReadFull(conn, make([]byte, len("*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n")))
@@ -79,7 +79,7 @@ func TestMigrateInDoubtLeavesOneOwner(t *testing.T) {
 
 	intercept(t, source, "{b}retried", arrives)
 	require.Equal(t, "2", source.Ask("INCR {b}retried"))
-	source.OK(migration(target.Addr, "{b}retried", 10_000))
+	source.OK(migration(target.Addr, "{b}retried"))
 	require.Equal(t, `"2"`, asking(t, target, "GET {b}retried"))
 
 	delayed := intercept(t, source, "{b}delayed", func(string) {})
@@ -114,8 +114,8 @@ func TestSuccessorRecallsCopies(t *testing.T) {
 	source, target, heir := c[0], c[1], c[2]
 	source.OK("MSET {b}both 1 {b}moved 1")
 	open(source, target)
-	source.OK(migration(target.Addr, "{b}moved", 10_000))
-	source.OK(migration(target.Addr, "{b}both", 10_000) + " COPY") // as if it had died before its delete was safe
+	source.OK(migration(target.Addr, "{b}moved"))
+	source.OK(migration(target.Addr, "{b}both") + " COPY") // as if it had died before its delete was safe
 	heir.OK("CLUSTER FAILOVER")
 	heir.Await("SET {b}both 2", "OK")
 	require.Equal(t, `["{b}moved"]`, target.Ask("KEYS *"))
@@ -146,7 +146,7 @@ func TestTokensRiseAtTheNewOwner(t *testing.T) {
 	c.AwaitReady()
 	require.Greater(t, token(asking(t, target, "LOCK.ACQUIRE {b}released you 100000")), released)
 
-	source.OK(migration(target.Addr, "{b}held", 10_000))
+	source.OK(migration(target.Addr, "{b}held"))
 	target.OK("CLUSTER SETSLOT " + moving + " NODE " + target.Name())
 	target.Stop()
 	target.Restart()
@@ -163,6 +163,30 @@ func TestOwnerKeepsASlotThatHasKeys(t *testing.T) {
 	source.OK("CLUSTER DELSLOTS " + moving)
 	source.OK("CLUSTER ADDSLOTS " + moving)
 	require.Equal(t, "1", source.Ask("GET {b}"))
+}
+
+func TestSlotThatChangesHandsHalfMovedWaitsForItsKeys(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 2, 0)
+	source, target := c[0], c[1]
+	source.OK("MSET {b}moved 1 {b}left 1")
+	open(source, target)
+	source.OK(migration(target.Addr, "{b}moved"))
+	target.OK("CLUSTER DELSLOTS " + moving)
+	target.OK("CLUSTER ADDSLOTS " + moving)
+	target.OK("CLUSTER SETSLOT " + moving + " STABLE")
+	require.Equal(t, "2", target.Ask("INCR {b}moved"))
+	require.Contains(t, target.Ask("INCR {b}left"), "TRYAGAIN")
+	source.OK("CLUSTER SETSLOT " + moving + " IMPORTING " + target.Name())
+	source.OK(migration(target.Addr, "{b}left"))
+	source.OK("CLUSTER SETSLOT " + moving + " STABLE")
+	target.Await("SET {b}new 1", "OK")
+	require.Equal(t, "2", target.Ask("INCR {b}left"))
+
+	open(target, source) // and no key moves
+	target.OK("CLUSTER DELSLOTS " + moving)
+	target.OK("CLUSTER ADDSLOTS " + moving)
+	target.Await("SET {b}newer 1", "OK")
 }
 
 func TestClientsHearThatASlotHasLeft(t *testing.T) {
@@ -187,6 +211,6 @@ func TestLockWaiterFollowsItsKey(t *testing.T) {
 	waiter.Send("LOCK.ACQUIRE {b} you 100000 WAIT 100000")
 	source.Await("INFO clients", "blocked_clients:1")
 	open(source, target)
-	source.OK(migration(target.Addr, "{b}", 10_000))
+	source.OK(migration(target.Addr, "{b}"))
 	require.Equal(t, "ASK "+moving+" "+target.Addr, waiter.Next().Text, "it must not take the lock that has only moved")
 }

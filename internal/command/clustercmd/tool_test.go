@@ -68,8 +68,7 @@ func (f *follower) do(args ...string) (reply resptest.Reply, err error) {
 }
 
 // count raises three counters in each of the first slots until it is stopped, and checks that each is always what it has made it.
-// It rests while the lock is held.
-func count(t *testing.T, addr string, slots int, rest *sync.RWMutex) (stop func()) {
+func count(t *testing.T, addr string, slots int) (stop func()) {
 	t.Helper()
 	var keys []string
 	for i, found := 0, make([]int, slots); len(keys) < 3*slots; i++ {
@@ -87,9 +86,7 @@ func count(t *testing.T, addr string, slots int, rest *sync.RWMutex) (stop func(
 			for round, last := 1, false; !last && !t.Failed(); round++ {
 				last = ctx.Err() != nil
 				for _, key := range own {
-					rest.RLock()
 					reply, err := f.do("INCR", key)
-					rest.RUnlock()
 					if !assert.NoError(t, err) || !assert.Equal(t, strconv.Itoa(round), reply.Text, key) {
 						break
 					}
@@ -125,8 +122,7 @@ func TestRedisCLIManagesTheCluster(t *testing.T) {
 	c[:6].AwaitReady()
 	require.Equal(t, 3, strings.Count(manage(t, "info %s", first.Addr), "| 1 slaves"))
 
-	var rest sync.RWMutex
-	stop := count(t, first.Addr, 20, &rest)
+	stop := count(t, first.Addr, 20)
 	manage(t, "add-node %s %s", added.Addr, first.Addr)
 	added.Await("CLUSTER INFO", "cluster_known_nodes:7")
 	manage(t, "add-node %s %s --cluster-slave --cluster-master-id %s", addedReplica.Addr, first.Addr, added.Name())
@@ -135,24 +131,19 @@ func TestRedisCLIManagesTheCluster(t *testing.T) {
 	c.AwaitReady()
 	check("slots:[0-9] (10 slots)")
 
-	// Reshards that stopped after none, one, two and all of a slot's keys. The tool gives a
-	// slot to the node that has most of them before it moves the rest, so clients must keep away.
-	func() {
-		rest.Lock()
-		defer rest.Unlock()
-		for moved := range 4 {
-			s := strconv.Itoa(11 + moved)
-			added.OK("CLUSTER SETSLOT " + s + " IMPORTING " + first.Name())
-			first.OK("CLUSTER SETSLOT " + s + " MIGRATING " + added.Name())
-			for range moved {
-				first.OK(migration(added.Addr, strings.Trim(first.Ask("CLUSTER GETKEYSINSLOT "+s+" 1"), `[]"`), 10_000))
-			}
+	// Reshards that stopped after none, one, two and all of a slot's keys.
+	for moved := range 4 {
+		s := strconv.Itoa(11 + moved)
+		added.OK("CLUSTER SETSLOT " + s + " IMPORTING " + first.Name())
+		first.OK("CLUSTER SETSLOT " + s + " MIGRATING " + added.Name())
+		for range moved {
+			first.OK(migration(added.Addr, strings.Trim(first.Ask("CLUSTER GETKEYSINSLOT "+s+" 1"), `[]"`)))
 		}
-		added.OK("CLUSTER SETSLOT 16 IMPORTING " + first.Name())
-		first.OK("CLUSTER SETSLOT 17 MIGRATING " + added.Name())
-		manage(t, "fix %s", first.Addr)
-		c.AwaitReady()
-	}()
+	}
+	added.OK("CLUSTER SETSLOT 16 IMPORTING " + first.Name())
+	first.OK("CLUSTER SETSLOT 17 MIGRATING " + added.Name())
+	manage(t, "fix %s", first.Addr)
+	c.AwaitReady()
 	check("60 keys in 4 masters")
 
 	// Slots without an owner, with keys and without.
