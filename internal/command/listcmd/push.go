@@ -77,9 +77,7 @@ func push(c *command.Call, end list.End, when condition) error {
 	}
 	if when == always || l.Len() > 0 {
 		c.Tx.Spend(len(c.Args) * value.ElementCost)
-		for _, element := range c.Args[2:] {
-			l.Push(end, element)
-		}
+		l.PushAll(end, c.Args[2:])
 		c.Tx.Announce(byEnd(end, notify.LPush, notify.RPush), c.Keys[0])
 	}
 	c.Out.Int(int64(l.Len()))

@@ -143,8 +143,18 @@ func (l List) Set(index int, s []byte) {
 		l.cell.Changed = true
 		return
 	}
-	l.Insert(index, s)
-	l.Cut(index+1, 1)
+	if f.sizeWith(s) > maxRunBytes {
+		l.Insert(index, s)
+		l.Cut(index+1, 1)
+		return
+	}
+	if !f.accepts(s) {
+		l.tag(&f)
+		at = l.offset(&f, index-f.first)
+	}
+	f.put(l.splice(&f, at, f.sizeAt(at), f.sizeOf(s)), s)
+	l.forgetTail(&f)
+	l.settle(&f, f.first > 0 && !f.last)
 }
 
 // Cut removes n elements from an index on. They must exist.

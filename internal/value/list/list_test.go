@@ -75,6 +75,15 @@ func (m *model) Push(t *rapid.T) {
 	}
 }
 
+func (m *model) PushAll(t *rapid.T) {
+	end, elements := drawEnd(t), drawElements(t, math.MaxInt)
+	m.list.PushAll(end, elements)
+	if end == Left {
+		slices.Reverse(elements)
+	}
+	m.want = slices.Insert(m.want, end.of(len(m.want)), elements...)
+}
+
 func (m *model) Insert(t *rapid.T) {
 	index := m.drawIndex(t)
 	for _, s := range drawElements(t, 130) {

@@ -71,15 +71,18 @@ func (l List) addPage(index int, s []byte) {
 	l.insertPage(index, p)
 }
 
-// canPush reports whether an end page should take s. One that is nearly full is not moved for the little room that it could gain.
+// canPush reports whether an end page should take s.
 func (f *leaf) canPush(end End, s []byte) bool {
+	return f.count < maxPageElements && f.sizeWith(s) <= f.pushLimit(end)
+}
+
+// pushLimit returns the size to which an end page should grow. One that is nearly full is not moved for the little room that it could gain.
+func (f *leaf) pushLimit(end End) int {
 	room := f.page.start
 	if end == Right {
 		room = f.page.size - f.page.end
 	}
-	size := f.sizeWith(s)
-	return f.count < maxPageElements &&
-		(size <= maxRunBytes-maxRunBytes/roomShare || size <= maxRunBytes && size-len(f.bytes) <= int(room))
+	return max(maxRunBytes-maxRunBytes/roomShare, min(maxRunBytes, len(f.bytes)+int(room)))
 }
 
 // splicePage makes a gap by moving the shorter side of it, or failing that, the page.
@@ -169,6 +172,13 @@ const tailLength = 16
 
 // A tail is the sizes of the last page's last elements, from the end inwards, if they are tagged. A 0 is not known.
 type tail [tailLength]uint16
+
+// forgetTail follows a change to the sizes of a leaf's elements that the tail was not told of.
+func (l List) forgetTail(f *leaf) {
+	if f.page != nil && f.last {
+		l.root().tail = tail{}
+	}
+}
 
 // offset returns where the n-th element from the end of the last run starts. The run is longer than a tail.
 func (t *tail) offset(r *run, n int) int {
