@@ -20,6 +20,10 @@ type results struct {
 	search  geo.Search
 	matches []match
 	names   []byte
+
+	// Room for sorting:
+	keys  []uint64
+	spare []match
 }
 
 // A match is a member within the shape. The names of others are never read.

@@ -1,9 +1,11 @@
 package geocmd
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/value/geo"
 )
 
@@ -14,12 +16,44 @@ func (r *results) arrange(order, count int) {
 	by := ranking{&r.search, order}
 	switch {
 	case order == 0:
+	case count >= len(r.matches) && len(r.matches) >= radix.MinItems:
+		r.sortMany(by)
 	case count >= len(r.matches):
 		slices.SortStableFunc(r.matches, by.compare)
 	default:
 		by.sortFirst(r.matches, count, 2*bits.Len(uint(len(r.matches))))
 		r.matches = r.matches[:count]
 	}
+}
+
+// sortMany is a stable sort that deals the matches out by band, and compares only those in neighbouring bands.
+func (r *results) sortMany(by ranking) {
+	// A key is a band above the index of a match.
+	const indexBits = 35
+	band := func(key uint64) uint64 { return key >> indexBits }
+	index := func(key uint64) uint64 { return key % (1 << indexBits) }
+	keys := slices.Grow(r.keys[:0], len(r.matches))
+	for i, m := range r.matches {
+		b := m.Band()
+		if by.sign < 0 {
+			b = geo.MaxBand - b
+		}
+		keys = append(keys, b<<indexBits|uint64(i))
+	}
+	radix.Sort(keys, band)
+	for start, end := 0, 1; start < len(keys); end++ {
+		if end == len(keys) || band(keys[end]) > band(keys[end-1])+1 {
+			slices.SortFunc(keys[start:end], func(a, b uint64) int {
+				return cmp.Or(by.compare(r.matches[index(a)], r.matches[index(b)]), cmp.Compare(index(a), index(b)))
+			})
+			start = end
+		}
+	}
+	sorted := slices.Grow(r.spare[:0], len(keys))
+	for _, key := range keys {
+		sorted = append(sorted, r.matches[index(key)])
+	}
+	r.matches, r.spare, r.keys = sorted, r.matches, keys
 }
 
 // A ranking orders matches by distance, times its sign.

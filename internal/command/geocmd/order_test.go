@@ -28,3 +28,21 @@ func TestPartialSortAgreesWithAWholeOne(t *testing.T) {
 		require.Equal(t, all, got)
 	})
 }
+
+func TestSortByBandsIsStable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		centre := geo.At(geo.Point{Longitude: 10, Latitude: 40}.Score())
+		r := results{search: geo.Circle(1e5, 1000).Around(centre)}
+		// Places mirror each other about the centre, so that many are as far, or all but.
+		degrees, steps := rapid.SampledFrom([]float64{1e-6, 1e-5, 1e-3, 2}).Draw(t, "degrees"), rapid.IntRange(-20, 20)
+		for i := range rapid.IntRange(1, 300).Draw(t, "places") {
+			east, north := degrees*float64(steps.Draw(t, "east")), degrees*float64(steps.Draw(t, "north"))
+			hit, _ := r.search.Test(geo.Point{Longitude: centre.Longitude + east, Latitude: centre.Latitude + north}.Score())
+			r.matches = append(r.matches, match{Hit: hit, nameAt: i})
+		}
+		by := ranking{&r.search, rapid.SampledFrom([]int{1, -1}).Draw(t, "order")}
+		want := slices.SortedStableFunc(slices.Values(r.matches), by.compare)
+		r.sortMany(by)
+		require.Equal(t, want, r.matches)
+	})
+}

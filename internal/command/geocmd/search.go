@@ -120,7 +120,10 @@ func (s *searcher) reply(c *command.Call, q *query) {
 func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key, event notify.Event) {
 	r := s.find(c, q)
 	defer s.recycle(r)
-	var b zset.Builder
+	cell := c.Tx.Replace(destination, value.SortedSet)
+	combiner := zset.CombinerOf(cell.Env)
+	defer combiner.Reset()
+	b := combiner.Blank()
 	b.Grow(len(r.matches))
 	for _, m := range r.matches {
 		score := m.Score
@@ -129,7 +132,7 @@ func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key, ev
 		}
 		b.Add(r.name(m), score)
 	}
-	b.Store(c.Tx.Replace(destination, value.SortedSet))
+	b.Store(cell)
 	if len(r.matches) > 0 {
 		c.Tx.Announce(event, destination)
 	}
@@ -150,8 +153,8 @@ func (s *searcher) find(c *command.Call, q *query) *results {
 
 // recycle keeps the memory of all but huge results for another search.
 func (s *searcher) recycle(r *results) {
-	const maxMatches, maxNameBytes = 1 << 14, 1 << 20
-	if cap(r.matches) <= maxMatches && cap(r.names) <= maxNameBytes {
+	const maxMatches, maxNameBytes = 1 << 17, 4 << 20
+	if max(cap(r.matches), cap(r.spare)) <= maxMatches && cap(r.names) <= maxNameBytes {
 		s.spare.Put(r)
 	}
 }

@@ -115,6 +115,13 @@ func (s *Search) holds(p Point) bool {
 // Distance returns the metres from the centre to a hit.
 func (s *Search) Distance(h Hit) float64 { return Distance(s.centre, At(h.Score)) }
 
+// MaxBand is more than any hit's Band.
+const MaxBand = 1<<29 - 1
+
+// Band numbers the rings around the centre, some 5 cm wide, that hits are in. It is an
+// estimate, so only bands that are two or more apart say which hit is nearer.
+func (h Hit) Band() uint64 { return uint64(int64(math.Sqrt(h.haversine) * (1 << 28))) }
+
 // Compare orders two hits as their distances do.
 func (s *Search) Compare(a, b Hit) int {
 	if tooClose(a.haversine, b.haversine) {

@@ -99,6 +99,9 @@ func (c *Combiner) Reset() {
 	c.pool.reset()
 }
 
+// Blank returns an empty result for the caller to fill, and needs no inputs.
+func (c *Combiner) Blank() *Builder { return &c.result.Builder }
+
 // Add adds an input of the kind Set or SortedSet, with the weight 1.
 func (c *Combiner) Add(cell *value.Cell, kind value.Kind) {
 	in := input{cell: cell, plain: kind == value.Set, weight: 1}

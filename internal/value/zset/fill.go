@@ -104,14 +104,10 @@ func inOrder(name []byte, score float64, nextName []byte, nextScore float64) boo
 }
 
 func (f *Filler) addLarge(name []byte, score float64) {
-	var room [maxScoreSize]byte
-	encoded := itemValue(&room, score)
-	ref, stored := f.batch.Add(f.cell.Env, name, len(encoded), false)
-	copy(stored, encoded)
 	if len(f.keys) == cap(f.keys) {
 		f.keys = slices.Grow(f.keys, len(f.keys)) // append alone would copy a long set five times over
 	}
-	f.keys = append(f.keys, key{score, ref})
+	f.keys = append(f.keys, addToBatch(f.cell.Env, &f.batch, name, score))
 }
 
 // Finish reports whether the names were distinct. If not, the set is fit only to be freed.
@@ -129,13 +125,8 @@ func (f *Filler) Finish() bool {
 		return false
 	}
 	sortKeys(env, keys)
-	var room [prefetchBatch * listingSize]byte
-	for some := range slices.Chunk(keys, prefetchBatch) {
-		listings := leaf(room[:len(some)*listingSize])
-		for i, k := range some {
-			listings.set(i, k)
-		}
-		to.list(listings)
+	for _, k := range keys {
+		to.list(k)
 	}
 	f.cell.Root, f.cell.Changed = to.finish(), true
 	return !f.repeated

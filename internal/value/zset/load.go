@@ -8,16 +8,16 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/members"
 )
 
-// A loader builds a large set from the bottom up, out of distinct members that come in order.
+// A loader builds a large set from the bottom up.
 type loader struct {
 	large
 	self   mem.Ref
+	batch  members.Batch
 	leaves []link
 
-	// Members wait until there are enough to prefetch their slots together.
-	names   [prefetchBatch][]byte
-	scores  [prefetchBatch]float64
-	waiting int
+	// Listings wait until they fill a leaf.
+	listings [maxLeaf * listingSize]byte
+	waiting  int
 }
 
 func newLoader(env *value.Env) *loader {
@@ -25,40 +25,40 @@ func newLoader(env *value.Env) *loader {
 	return &loader{large: l, self: self}
 }
 
-// add borrows the name until finish.
+// add adds a member that is distinct from the others, and follows them in order.
 func (ld *loader) add(name []byte, score float64) {
-	ld.names[ld.waiting], ld.scores[ld.waiting] = name, score
-	if ld.waiting++; ld.waiting == prefetchBatch {
+	ld.list(addToBatch(ld.env, &ld.batch, name, score))
+}
+
+func addToBatch(env *value.Env, batch *members.Batch, name []byte, score float64) key {
+	var room [maxScoreSize]byte
+	encoded := itemValue(&room, score)
+	ref, stored := batch.Add(env, name, len(encoded), false)
+	copy(stored, encoded)
+	return key{score, ref}
+}
+
+// list puts a member at the end of the tree.
+func (ld *loader) list(k key) {
+	leaf(ld.listings[:]).set(ld.waiting, k)
+	if ld.waiting++; ld.waiting == maxLeaf {
 		ld.flush()
 	}
 }
 
 func (ld *loader) flush() {
-	var room [prefetchBatch * listingSize]byte
-	var it members.Item
-	names, listings := ld.names[:ld.waiting], leaf(room[:ld.waiting*listingSize])
-	ld.members.Prefetch(ld.env, names, 1)
-	for i, name := range names {
-		ld.members.Find(ld.env, name, &it)
-		ld.putItem(&it, name, ld.scores[i])
-		listings.set(i, key{ld.scores[i], it.Ref})
-	}
-	ld.list(listings)
+	ld.leaves = append(ld.leaves, link{})
+	ld.appendToLeaf(&ld.leaves[len(ld.leaves)-1], ld.listings[:ld.waiting*listingSize])
 	ld.waiting = 0
-}
-
-// list puts in the tree up to a batch of members that the table has.
-func (ld *loader) list(listings leaf) {
-	if len(ld.leaves) == 0 || ld.leaves[len(ld.leaves)-1].count+listings.len() > maxLeaf {
-		ld.leaves = append(ld.leaves, link{})
-	}
-	ld.appendToLeaf(&ld.leaves[len(ld.leaves)-1], listings)
 }
 
 // finish returns the set's root.
 func (ld *loader) finish() mem.Ref {
 	if ld.waiting > 0 {
 		ld.flush()
+	}
+	if ld.members.Len() == 0 { // or a Filler has seen to the table
+		ld.members.Join(ld.env, &ld.batch)
 	}
 	level := ld.leaves
 	for ; len(level) > 1; ld.height++ {
