@@ -56,6 +56,9 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		"LPUSH l a bc; RPUSH l d e f; LRANGE l 0 -1; LINDEX l 1; LSET l 0 xyz; LPOS l d COUNT 0; LINSERT l AFTER d g; LREM l 1 g; " +
 			"RPOPLPUSH l l; BLMOVE l l2 LEFT LEFT 0; LPOP l2; BRPOP missing l 0; LMPOP 1 l RIGHT COUNT 2; LTRIM l 1 0",
 		"RPUSH long a bc def; LPUSH long g; LPOP long; RPOP long; LRANGE long -5 -1; LLEN long",
+		"RPUSH wide" + many(" e") + "; LPOP wide 100; HSET wideh" + many(" f v") + "; HMGET wideh" + many(" f") + "; ZADD widez" + many(" 1 m"),
+		"BITFIELD b" + many(" INCRBY u8 0 1") + "; BITOP OR d" + many(" b") + "; GEOADD g" + many(" 13 38 a") + "; XDEL nothing" + many(" 1"),
+		"GEOSEARCHSTORE near g FROMMEMBER a BYRADIUS 500 km",
 		"COPY s c; RENAME c d; SCAN 0 TYPE string; KEYS *; DBSIZE",
 		"XADD log MAXLEN 8 * f v g 12; XLEN log; XRANGE log - +; XREVRANGE log + - COUNT 2; XREAD COUNT 2 STREAMS log 0; XTRIM log MAXLEN ~ 4; XDEL log 1",
 		"DEL log; XGROUP CREATE log g 0 MKSTREAM; XADD log 1 f v; XADD log IDMPAUTO p * f v; XREADGROUP GROUP g c CLAIM 0 STREAMS log >; " +
@@ -77,6 +80,8 @@ func TestEverydayCommandsDoNotAllocate(t *testing.T) {
 		require.Less(t, allocations, repeats/2.0, commands)
 	}
 }
+
+func many(words string) string { return strings.Repeat(words, 100) }
 
 // encode returns the requests for commands that are separated by semicolons.
 func encode(commands string) string {

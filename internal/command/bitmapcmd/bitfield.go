@@ -57,8 +57,8 @@ func bitFieldKeyFlags(args [][]byte) command.KeyFlags {
 }
 
 func runBitField(c *command.Call) error {
-	var buf [16]step
-	steps, err := appendSteps(buf[:0], c)
+	const leastWords = 3 // of a step
+	steps, err := appendSteps(command.Room[step](len(c.Args)/leastWords), c)
 	if err != nil {
 		return err
 	}
@@ -86,13 +86,17 @@ func runBitField(c *command.Call) error {
 	c.Out.Array(len(steps))
 	for _, s := range steps {
 		old := s.field.Get(value, s.offset)
+		if s.verb == verbGet {
+			c.Out.Int(old)
+			continue
+		}
 		n, ok := s.apply(value)
 		if !ok {
 			c.Out.Null()
 			continue
 		}
 		c.Out.Int(n)
-		changed = changed || s.verb != verbGet && (grew || s.field.Get(value, s.offset) != old)
+		changed = changed || grew || s.field.Get(value, s.offset) != old
 	}
 	if changed {
 		c.Tx.Edited(c.Keys[0])
@@ -136,16 +140,12 @@ type step struct {
 	operand int64
 }
 
-// apply returns the step's reply, and reports false if its policy stopped it.
+// apply returns the reply of a step that writes, and reports false if its policy stopped it.
 func (s step) apply(value []byte) (int64, bool) {
-	switch s.verb {
-	case verbSet:
+	if s.verb == verbSet {
 		return s.field.Set(value, s.offset, s.operand, s.policy)
-	case verbIncrBy:
-		return s.field.Increment(value, s.offset, s.operand, s.policy)
-	default:
-		return s.field.Get(value, s.offset), true
 	}
+	return s.field.Increment(value, s.offset, s.operand, s.policy)
 }
 
 func appendSteps(steps []step, c *command.Call) (_ []step, err error) {

@@ -39,8 +39,7 @@ func runBitOp(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	var buf [32][]byte
-	sources, length := buf[:0], 0
+	sources, length := command.Room[[]byte](len(sourceKeys)), 0
 	for _, key := range sourceKeys {
 		value, _, err := c.Tx.String(key)
 		if err != nil {

@@ -31,7 +31,7 @@ func runGeoAdd(c *command.Call) error {
 	if len(places) == 0 || len(places)%wordsEach != 0 || mode == zset.OnlyNew|zset.OnlyExisting {
 		return command.ErrSyntax
 	}
-	scores := make([]float64, 0, 16)
+	scores := command.Room[float64](len(places) / wordsEach)
 	for i := 0; i < len(places); i += wordsEach {
 		p, err := parsePoint(places[i:])
 		if err != nil {
@@ -48,10 +48,10 @@ func runGeoAdd(c *command.Call) error {
 	if mode != zset.OnlyExisting || !cell.IsEmpty() {
 		z.Expect(len(scores))
 	}
-	z.Prefetch(names, wordsEach)
 	var count int64
 	changed := false
 	for i, score := range scores {
+		z.LookAhead(names, i*wordsEach, wordsEach)
 		// Only an increment can fail.
 		_, outcome, _ := z.Add(names[i*wordsEach], score, mode)
 		changed = changed || outcome >= zset.Updated
@@ -126,9 +126,9 @@ func writePlaces(c *command.Call, found func(*resp.Writer, geo.Point), missing f
 		return err
 	}
 	names := c.Args[2:]
-	z.Prefetch(names, 1)
 	c.Out.Array(len(names))
-	for _, name := range names {
+	for i, name := range names {
+		z.LookAhead(names, i, 1)
 		if score, ok := z.Score(name); ok {
 			found(c.Out, geo.At(score))
 		} else {

@@ -112,7 +112,7 @@ func runHGetEx(c *command.Call) error {
 	}
 	var f hash.Field
 	rescheduled := false
-	for _, name := range answerEach(c, h, o.list) {
+	for name := range answerEach(c, h, o.list) {
 		h.Find(name, &f)
 		switch writeValue(c, &f); {
 		case !f.Exists:
@@ -158,7 +158,6 @@ func runHSetEx(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	h.Prefetch(o.list, 2)
 	allowed := o.allows(h)
 	if allowed {
 		o.setFields(c, h)
@@ -170,7 +169,7 @@ func runHSetEx(c *command.Call) error {
 func (o *exOptions) allows(h hash.Hash) bool {
 	var f hash.Field
 	for i := 0; (o.ifMissing || o.ifPresent) && i < len(o.list); i += 2 {
-		if h.Find(o.list[i], &f) != o.ifPresent {
+		if h.LookAhead(o.list, i, 2); h.Find(o.list[i], &f) != o.ifPresent {
 			return false
 		}
 	}
@@ -180,8 +179,9 @@ func (o *exOptions) allows(h hash.Hash) bool {
 func (o *exOptions) setFields(c *command.Call, h hash.Hash) {
 	h.Reserve(len(o.list) / 2)
 	var f hash.Field
-	for pairs := o.list; len(pairs) > 0; pairs = pairs[2:] {
-		name, text := pairs[0], pairs[1]
+	for i := 0; i < len(o.list); i += 2 {
+		h.LookAhead(o.list, i, 2)
+		name, text := o.list[i], o.list[i+1]
 		switch h.Find(name, &f); {
 		case o.passed(c):
 			// As in Redis, the value is set first, and may make the hash large.

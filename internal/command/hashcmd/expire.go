@@ -162,7 +162,7 @@ func expireFields(c *command.Call, form command.TimeForm) error {
 	h.NoteDeadlines()
 	var f hash.Field
 	rescheduled := false
-	for _, name := range answerEach(c, h, names) {
+	for name := range answerEach(c, h, names) {
 		switch {
 		case !h.Find(name, &f):
 			c.Out.Int(noSuchField)
@@ -213,7 +213,7 @@ func runHPersist(c *command.Call) error {
 		return err
 	}
 	var f hash.Field
-	for _, name := range answerEach(c, h, names) {
+	for name := range answerEach(c, h, names) {
 		if findTimed(c, h, name, &f) {
 			h.SetDeadline(&f, hash.NoDeadline)
 			c.Tx.AnnounceField(notify.HPersist, c.Keys[0], name)

@@ -1,6 +1,8 @@
 package hashcmd
 
 import (
+	"iter"
+
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 )
@@ -67,18 +69,23 @@ func runHMGet(c *command.Call) error {
 		return err
 	}
 	var f hash.Field
-	for _, name := range answerEach(c, h, c.Args[2:]) {
+	for name := range answerEach(c, h, c.Args[2:]) {
 		h.Find(name, &f)
 		writeValue(c, &f)
 	}
 	return nil
 }
 
-// answerEach starts a reply that has an element for each of the names, and returns them.
-func answerEach(c *command.Call, h hash.Hash, names [][]byte) [][]byte {
-	h.Prefetch(names, 1)
-	c.Out.Array(len(names))
-	return names
+// answerEach starts a reply that has an element for each of the names, and yields them.
+func answerEach(c *command.Call, h hash.Hash, names [][]byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		c.Out.Array(len(names))
+		for i, name := range names {
+			if h.LookAhead(names, i, 1); !yield(name) {
+				return
+			}
+		}
+	}
 }
 
 var hExists = command.Spec{

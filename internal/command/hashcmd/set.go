@@ -65,14 +65,13 @@ func setPairs(c *command.Call) (added int64, err error) {
 		return 0, err
 	}
 	h.Reserve(len(pairs) / 2)
-	h.Prefetch(pairs, 2)
 	var f hash.Field
-	for ; len(pairs) > 0; pairs = pairs[2:] {
-		if !h.Find(pairs[0], &f) {
+	for i := 0; i < len(pairs); i += 2 {
+		if h.LookAhead(pairs, i, 2); !h.Find(pairs[i], &f) {
 			added++
 		}
-		h.Set(&f, pairs[1], hash.NoDeadline)
-		c.Tx.AnnounceField(notify.HSet, c.Keys[0], pairs[0])
+		h.Set(&f, pairs[i+1], hash.NoDeadline)
+		c.Tx.AnnounceField(notify.HSet, c.Keys[0], pairs[i])
 	}
 	return added, nil
 }
@@ -128,10 +127,9 @@ func runHDel(c *command.Call) error {
 		return err
 	}
 	names, removed := c.Args[2:], int64(0)
-	h.Prefetch(names, 1)
 	var f hash.Field
-	for _, name := range names {
-		if h.Find(name, &f) {
+	for i, name := range names {
+		if h.LookAhead(names, i, 1); h.Find(name, &f) {
 			h.Remove(&f)
 			c.Tx.AnnounceField(notify.HDel, c.Keys[0], name)
 			removed++
@@ -162,7 +160,7 @@ func runHGetDel(c *command.Call) error {
 		return err
 	}
 	var f hash.Field
-	for _, name := range answerEach(c, h, names) {
+	for name := range answerEach(c, h, names) {
 		h.Find(name, &f)
 		if writeValue(c, &f); f.Exists {
 			h.Remove(&f)

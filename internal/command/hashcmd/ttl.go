@@ -73,7 +73,7 @@ func writeDeadlines(c *command.Call, form command.TimeForm) error {
 		return err
 	}
 	var f hash.Field
-	for _, name := range answerEach(c, h, names) {
+	for name := range answerEach(c, h, names) {
 		if findTimed(c, h, name, &f) {
 			c.Out.Int(form.ExpressRoundedUp(f.Deadline, c.Tx.Now()))
 		}

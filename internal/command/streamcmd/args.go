@@ -92,12 +92,8 @@ func parseRange(start, end []byte) (low, high stream.ID, err error) {
 	return low, high, err
 }
 
-// fewIDs is room on the stack for the IDs of an everyday request.
-type fewIDs [16]stream.ID
-
-// parseIDs returns the IDs up to the first argument that is not one, and an error if there is such.
-func parseIDs(room *fewIDs, args [][]byte) ([]stream.ID, error) {
-	ids := room[:0]
+// appendIDs appends the IDs up to the first argument that is not one, and returns an error if there is such.
+func appendIDs(ids []stream.ID, args [][]byte) ([]stream.ID, error) {
 	for _, arg := range args {
 		id, err := parseID(arg)
 		if err != nil {

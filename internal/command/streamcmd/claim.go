@@ -42,7 +42,7 @@ func runClaim(c *command.Call) error {
 	if o.minIdle, err = intOr(c.Args[4], "ERR Invalid min-idle-time argument for XCLAIM"); err != nil {
 		return err
 	}
-	ids, _ := parseIDs(new(fewIDs), c.Args[5:]) // what is not an ID starts the options
+	ids, _ := appendIDs(command.Room[stream.ID](len(c.Args[5:])), c.Args[5:]) // what is not an ID starts the options
 	if err := o.parse(c.Args[5+len(ids):], c.Tx.Now()); err != nil {
 		return err
 	}
@@ -169,7 +169,9 @@ func runAutoClaim(c *command.Call) (err error) {
 	}
 
 	d := deliverTo(c, 0, g, c.Args[3])
-	claimed, gone := new(fewIDs)[:0], new(fewIDs)[:0]
+	const usualCount = 100
+	room := int(min(count, usualCount))
+	claimed, gone := command.Room[stream.ID](room), command.Room[stream.ID](room)
 	var cursor stream.ID
 	for w, attempts := g.ByID(stream.Consumer{}, start), count*attemptsPerClaim; w.Next(); attempts-- {
 		if attempts == 0 || int64(len(claimed)+len(gone)) == count {

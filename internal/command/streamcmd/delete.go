@@ -53,7 +53,7 @@ func countIDs(c *command.Call, exists bool, args [][]byte, act func(stream.ID) b
 	if !exists {
 		args = nil
 	}
-	ids, err := parseIDs(new(fewIDs), args)
+	ids, err := appendIDs(command.Room[stream.ID](len(args)), args)
 	if err != nil {
 		return 0, err
 	}
@@ -143,7 +143,7 @@ func deleteEach(c *command.Call, s stream.Stream, exists bool, args [][]byte, re
 		}
 		return nil
 	}
-	ids, err := parseIDs(new(fewIDs), words)
+	ids, err := appendIDs(command.Room[stream.ID](len(words)), words)
 	if err != nil {
 		return err
 	}

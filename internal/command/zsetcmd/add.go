@@ -96,7 +96,7 @@ func add(c *command.Call, mode zset.Mode) error {
 	if err := a.parse(c.Args[2:]); err != nil {
 		return err
 	}
-	scores := make([]float64, 0, prefetchGroup)
+	scores := command.Room[float64](len(a.pairs) / 2)
 	for i := 0; i < len(a.pairs); i += 2 {
 		score, ok := num.ParseFloat(a.pairs[i])
 		if !ok {
@@ -129,7 +129,7 @@ func add(c *command.Call, mode zset.Mode) error {
 	var count int64
 	changed := false
 	for i, score := range scores {
-		lookAhead(c, z, a.pairs[1:], i, 2)
+		z.LookAhead(a.pairs[1:], 2*i, 2)
 		_, outcome, _ := z.Add(a.pairs[2*i+1], score, a.mode)
 		changed = changed || outcome >= zset.Updated
 		if outcome == zset.Added || outcome == zset.Updated && a.countsUpdates {
@@ -142,18 +142,6 @@ func add(c *command.Call, mode zset.Mode) error {
 	}
 	c.Out.Int(count)
 	return nil
-}
-
-const prefetchGroup = 16
-
-// lookAhead comes before the use of the i-th of some names that are a step apart. It
-// charges for them and prefetches them a group at a time.
-func lookAhead(c *command.Call, z zset.Set, names [][]byte, i, step int) {
-	if i%prefetchGroup == 0 && len(names) > step {
-		group := names[i*step : min(len(names), (i+prefetchGroup)*step)]
-		c.Tx.Spend(len(group) * 4 * value.ElementCost)
-		z.Prefetch(group, step)
-	}
 }
 
 var zRem = command.Spec{
@@ -178,7 +166,7 @@ func runZRem(c *command.Call) error {
 	}
 	removed := 0
 	for i, name := range c.Args[2:] {
-		if lookAhead(c, z, c.Args[2:], i, 1); z.Remove(name) {
+		if z.LookAhead(c.Args[2:], i, 1); z.Remove(name) {
 			removed++
 		}
 	}

@@ -78,7 +78,7 @@ func runZMScore(c *command.Call) error {
 	names := c.Args[2:]
 	c.Out.Array(len(names))
 	for i, name := range names {
-		lookAhead(c, z, names, i, 1)
+		z.LookAhead(names, i, 1)
 		score, found := z.Score(name)
 		writeScore(c.Out, score, found)
 	}

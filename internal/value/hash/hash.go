@@ -68,12 +68,9 @@ func (h Hash) Find(name []byte, f *Field) bool {
 	return f.Exists
 }
 
-// Prefetch announces that every step-th name is about to be looked up.
-func (h Hash) Prefetch(names [][]byte, step int) {
-	if h.isLarge() && len(names) > step {
-		h.cell.Spend(len(names) / step * value.ElementCost)
-		h.large().fields.Prefetch(h.cell.Env, names, step)
-	}
+// LookAhead comes before the use of names[i], where a command uses every step-th name in turn.
+func (h Hash) LookAhead(names [][]byte, i, step int) {
+	members.LookAhead(h.cell, names, i, step, value.ElementCost)
 }
 
 // Reserve announces that n fields are about to be set.

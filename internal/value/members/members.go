@@ -210,18 +210,6 @@ func (t *Table) Random(env *value.Env, it *Item) {
 	it.Hash = slot.Hash()
 }
 
-// Prefetch starts loading every step-th of the first few names, for a command that has several.
-func (t *Table) Prefetch(env *value.Env, names [][]byte, step int) {
-	var probes [32]table.Probe
-	n := 0
-	for ; n < len(probes) && n*step < len(names); n++ {
-		probes[n] = t.table.PrefetchSlot(env.Heap, value.HashOf(env.Seed, names[n*step]))
-	}
-	for _, probe := range probes[:n] {
-		probe.PrefetchItem(env.Heap)
-	}
-}
-
 // CopyTo fills an empty table with copies of the members.
 func (t *Table) CopyTo(env *value.Env, dst *Table) {
 	t.table.CopyTo(env.Mem, &dst.table, func(ref mem.Ref) mem.Ref {

@@ -98,14 +98,9 @@ func (s Set) Contains(member []byte) bool {
 
 // Prefetching yields names that are about to be looked up, having begun to load their members.
 func (s Set) Prefetching(names [][]byte) iter.Seq[[]byte] {
-	const batch = 32
 	return func(yield func([]byte) bool) {
 		for i, name := range names {
-			if i%batch == 0 && len(names) > 1 && s.isTable() {
-				s.cell.Spend(batch * value.ElementCost)
-				s.table().Prefetch(s.cell.Env, names[i:], 1)
-			}
-			if !yield(name) {
+			if members.LookAhead(s.cell, names, i, 1, value.ElementCost); !yield(name) {
 				return
 			}
 		}

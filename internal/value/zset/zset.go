@@ -85,11 +85,9 @@ func (z Set) Rank(name []byte) (rank int, score float64, found bool) {
 	return rank, score, found
 }
 
-// Prefetch starts loading every step-th of the first few names, for a command that has several.
-func (z Set) Prefetch(names [][]byte, step int) {
-	if z.isLarge() && len(names) > step {
-		z.large().members.Prefetch(z.cell.Env, names, step)
-	}
+// LookAhead comes before the use of names[i], where a command uses every step-th name in turn.
+func (z Set) LookAhead(names [][]byte, i, step int) {
+	members.LookAhead(z.cell, names, i, step, 4*value.ElementCost)
 }
 
 // A Mode is a set of options to Add.
