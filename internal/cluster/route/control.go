@@ -56,6 +56,7 @@ type Observation struct {
 	Heard     time.Time // zero if never
 	Connected bool
 	Suspected bool  // it has been silent for the node timeout
+	Leads     bool  // it is taken for the Raft leader
 	Accusers  int   // the other nodes that are known to find it silent
 	Offset    int64 // of its replication
 }

@@ -3,6 +3,7 @@ package clustercmd
 import (
 	"fmt"
 
+	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -57,8 +58,19 @@ func runInfo(c *command.Call) error {
 		}
 	}
 	field("cluster_voters", voters)
+	field("cluster_leader", leaderOf(router, t))
 	c.Out.Verbatim(text)
 	return nil
+}
+
+// leaderOf returns the name of the Raft leader, or nothing while the node knows of none.
+func leaderOf(router *route.Router, t *route.Table) string {
+	for _, n := range t.State.Nodes {
+		if n.Voter && router.Observe(n.Name).Leads {
+			return n.Name
+		}
+	}
+	return ""
 }
 
 var myID = command.Spec{
