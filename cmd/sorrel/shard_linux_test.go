@@ -1,13 +1,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,10 +17,8 @@ import (
 )
 
 const (
-	downAfter  = 500 * time.Millisecond
-	shardName  = "shard"
-	shardPoll  = 10 * time.Millisecond
-	askTimeout = 200 * time.Millisecond
+	downAfter = 500 * time.Millisecond
+	shardName = "shard"
 )
 
 // A shard is three nodes and three sentinels. Each process calls from a loopback address of its
@@ -35,10 +30,8 @@ type shard struct {
 }
 
 type member struct {
-	dir, source   string
-	direct, known string
-	args          []string
-	cmd           *exec.Cmd
+	*process
+	source, known string
 	// cut has a bit for each member that it cannot exchange anything with.
 	cut atomic.Uint32
 	bit uint32
@@ -52,7 +45,7 @@ func newShard(t *testing.T, nodeConf string) *shard {
 		proxy, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = proxy.Close() })
-		m := &member{dir: t.TempDir(), source: fmt.Sprint("127.0.0.", 10+i), known: proxy.Addr().String(), bit: 1 << i, args: []string{"conf"}}
+		m := &member{process: newProcess(t), source: fmt.Sprint("127.0.0.", 10+i), known: proxy.Addr().String(), bit: 1 << i}
 		s.all, proxies = append(s.all, m), append(proxies, proxy)
 	}
 	s.nodes, s.sentinels = s.all[:3], s.all[3:]
@@ -60,8 +53,7 @@ func newShard(t *testing.T, nodeConf string) *shard {
 	for i, m := range s.all {
 		port, release := holdPort(t)
 		_, knownPort, _ := net.SplitHostPort(m.known)
-		m.direct = net.JoinHostPort(fmt.Sprint("127.0.0.", 20+i), port)
-		conf := fmt.Sprintf("bind 127.0.0.%d\nport %s\nlogfile log\nbind-source-addr %s\n", 20+i, port, m.source)
+		conf := "bind-source-addr " + m.source + "\n"
 		if i < len(s.nodes) {
 			conf += fmt.Sprintf("save \"\"\nevent-loops 2\nrepl-diskless-sync-delay 0\nreplica-announce-ip 127.0.0.1\nreplica-announce-port %s\n%s\n", knownPort, nodeConf)
 		} else {
@@ -72,46 +64,14 @@ func newShard(t *testing.T, nodeConf string) *shard {
 		if i == 1 || i == 2 {
 			conf += "replicaof " + first + "\n"
 		}
-		require.NoError(t, os.WriteFile(filepath.Join(m.dir, "conf"), []byte(conf), 0o600))
+		m.configure(fmt.Sprint("127.0.0.", 20+i), port, conf)
 		release()
 		go s.relay(proxies[i], m)
-		s.start(m)
-		t.Cleanup(func() { s.dismiss(m) })
+		m.start()
+		t.Cleanup(func() { m.cut.Store(0) })
 	}
 	s.awaitWhole()
 	return s
-}
-
-func (s *shard) start(m *member) {
-	self, err := os.Executable()
-	require.NoError(s.t, err)
-	m.cmd = exec.Command(self, m.args...)
-	m.cmd.Dir, m.cmd.Env, m.cmd.Stderr = m.dir, append(os.Environ(), asProgram+"=1", raceExit), os.Stderr
-	require.NoError(s.t, m.cmd.Start())
-}
-
-func (m *member) kill() {
-	_ = m.cmd.Process.Kill() // it may be dead already
-	_ = m.cmd.Wait()
-}
-
-func (s *shard) dismiss(m *member) {
-	m.cut.Store(0)
-	if m.kill(); s.t.Failed() {
-		log, _ := os.ReadFile(filepath.Join(m.dir, "log")) // it may not have got so far
-		s.t.Logf("the log of %s:\n%s", m.known, log[max(0, len(log)-6000):])
-	}
-}
-
-// wipe removes all of a dead member's files but its configuration.
-func (s *shard) wipe(m *member) {
-	entries, err := os.ReadDir(m.dir)
-	for _, entry := range entries {
-		if entry.Name() != "conf" && entry.Name() != "log" {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(m.dir, entry.Name())))
-		}
-	}
-	require.NoError(s.t, err)
 }
 
 func (s *shard) relay(proxy net.Listener, to *member) {
@@ -122,7 +82,7 @@ func (s *shard) relay(proxy net.Listener, to *member) {
 		}
 		source, _, _ := net.SplitHostPort(in.RemoteAddr().String())
 		at := slices.IndexFunc(s.all, func(m *member) bool { return m.source == source })
-		out, err := net.Dial("tcp", to.direct)
+		out, err := net.Dial("tcp", to.addr)
 		if at < 0 || err != nil {
 			_ = in.Close()
 			continue
@@ -147,21 +107,9 @@ type stalled struct {
 func (r stalled) Read(b []byte) (int, error) {
 	n, err := r.Reader.Read(b)
 	for r.isCut() {
-		time.Sleep(shardPoll)
+		time.Sleep(poll)
 	}
 	return n, err
-}
-
-// ask gives the zero reply if there is none soon.
-func (m *member) ask(args ...string) resptest.Reply {
-	conn, err := resptest.Dial("tcp", m.direct)
-	if err != nil {
-		return resptest.Reply{}
-	}
-	defer func() { _ = conn.Close() }()
-	conn.SetTimeout(askTimeout)
-	reply, _ := conn.Do(args...)
-	return reply
 }
 
 // primaryBy returns the node that a sentinel names, or nil.
@@ -185,6 +133,26 @@ func (s *shard) awaitWhole() (primary *member, replicas []*member) {
 				strings.Count(m.ask("SENTINEL", "REPLICAS", shardName).String(), `"flags", "slave", `) != 2 ||
 				strings.Count(m.ask("SENTINEL", "REPLICAS", shardName).String(), `"master-link-status", "ok"`) != 2
 		})
-	}, patience, shardPoll)
-	return primary, slices.DeleteFunc(slices.Clone(s.nodes), func(m *member) bool { return m == primary })
+	}, patience, poll)
+	return primary, without(s.nodes, primary)
+}
+
+// client finds the primary as Sentinel's clients are meant to.
+func (s *shard) client(timeout time.Duration) *client {
+	return &client{connect: func() *resptest.Conn {
+		primary := s.primaryBy(s.sentinels[rand.IntN(3)])
+		if primary == nil {
+			return nil
+		}
+		conn := primary.dial(askTimeout)
+		if conn == nil {
+			return nil
+		}
+		if role, err := conn.Do("ROLE"); err != nil || len(role.Elems) == 0 || role.Elems[0].Text != "master" {
+			_ = conn.Close()
+			return nil
+		}
+		conn.SetTimeout(timeout)
+		return conn
+	}}
 }
