@@ -32,8 +32,12 @@ func (q *Queue) Space() []byte { return q.tail.Space() }
 func (q *Queue) Commit(n int) { q.tail.Commit(n) }
 
 // Extend starts a new chunk, so that Space is ChunkSize.
-func (q *Queue) Extend() {
-	next := q.pool.Get(ChunkSize)
+func (q *Queue) Extend() { q.extendWith(q.pool.Get(ChunkSize)) }
+
+// ExtendBriefly starts a new chunk, so that Space is ScrapSize.
+func (q *Queue) ExtendBriefly() { q.extendWith(q.pool.reuse(&q.pool.scraps, ScrapSize)) }
+
+func (q *Queue) extendWith(next Chunk) {
 	q.seal()
 	q.tail = next
 }

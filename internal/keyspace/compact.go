@@ -138,8 +138,7 @@ func (c *compactor) offerEntry(slot table.Slot) mem.Ref {
 	switch held := e.holdings(); {
 	case held.root != 0:
 		c.large = append(c.large, slot.Hash())
-	case held.extent.ref != 0:
-		// One that may be lent has pages of its own, and never moves.
+	case held.extent.ref != 0 && !held.extent.isLent(c.mover.Heap):
 		held.extent.ref = c.mover.Offer(held.extent.ref, int(held.extent.capacity))
 		payload := held.extent.encode()
 		copy(e.payload(), payload[:])

@@ -3,12 +3,14 @@ package keyspace_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
@@ -54,6 +56,41 @@ func TestCompactionFreesSparseSlabsWhileKeysChange(t *testing.T) {
 	}
 	f.clock.Advance(2 * time.Hour)
 	require.Eventually(t, func() bool { return w.size() == 0 }, 10*time.Second, time.Millisecond, "the deadlines were moved too")
+}
+
+func TestCompactionLeavesLentStringsWhereTheyAre(t *testing.T) {
+	t.Parallel()
+	const keys, kept = 400, 10
+	f := newFixture(t)
+	w := f.newWorker()
+	defer w.Drain()
+	valueOf := func(i int) string { return fmt.Sprintf("%9000d", i) } // lendable, and in a slab
+	for i := range keys {
+		w.set(valueOf(i), keyspace.NoExpiry, fmt.Sprint(i))
+	}
+	loans := map[int]buffer.Chunk{}
+	for i := range keys {
+		if i%kept > 0 {
+			w.delete(fmt.Sprint(i))
+			continue
+		}
+		loans[i] = w.Lend(w.begin(false, fmt.Sprint(i))[0])
+		w.End()
+	}
+	w.Drain()
+	require.Greater(t, f.Reclaimable(), f.heap.Used())
+	for f.Compact() {
+		runtime.Gosched()
+	}
+	for i := range keys {
+		w.set(valueOf(-1), keyspace.NoExpiry, fmt.Sprint(i))
+	}
+	pool := buffer.NewPool(f.heap)
+	for i, loan := range loans {
+		require.Equal(t, valueOf(i), string(loan.Bytes))
+		pool.Put(&loan)
+	}
+	require.Zero(t, f.heap.Bequeathed())
 }
 
 func TestLimitBoundsTheHeapWhenValuesChangeSize(t *testing.T) {

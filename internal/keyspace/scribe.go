@@ -11,6 +11,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
+// minBorrowed is the length from which a string is not encoded with its range. It is at least [mem.MinLoan].
+const minBorrowed = 64 << 10
+
 // maxEncodedAtOnce is the largest value with a root that is encoded under its shard instead of being frozen.
 const maxEncodedAtOnce = 16 << 10
 
@@ -60,7 +63,7 @@ func (s *scribe) write(cd *CutDatabase, ref mem.Ref) int {
 			s.Out = rdb.AppendToken(s.Out, int64(token))
 		}
 		s.writeHead(c.ks, &e, rdb.TypeString)
-		if x := e.extent(); x.len >= mem.MinLoan {
+		if x := e.extent(); x.len >= minBorrowed {
 			s.env.Heap.Lend(x.ref)
 			s.postpone(cd, start, record{loan: x})
 			return len(e.b)

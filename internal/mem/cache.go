@@ -58,6 +58,22 @@ func (c *Cache) Free(ref Ref, size int) {
 	}
 }
 
+// free is Free for a caller that has no cache.
+func (h *Heap) free(ref Ref, size int) {
+	if isLarge(size) {
+		h.FreePages(ref, size)
+		return
+	}
+	h.checker.freed(h, ref, size)
+	h.spillOne(classOf(size), ref)
+}
+
+func (h *Heap) spillOne(c class, ref Ref) {
+	var alone stack
+	alone.push(h, ref)
+	h.spill(c, &alone, 0)
+}
+
 // Drain gives the blocks held ready back to the heap.
 func (c *Cache) Drain() {
 	for i := range c.ready {

@@ -112,8 +112,6 @@ func (h *Heap) freeIfLeaving(c class, ref Ref) bool {
 	if !h.pages.run(h.slabOf(ref)).isLeaving() {
 		return false
 	}
-	var alone stack
-	alone.push(h, ref)
-	h.spill(c, &alone, 0)
+	h.spillOne(c, ref)
 	return true
 }

@@ -64,7 +64,7 @@ type Heap struct {
 // NewHeap returns an empty heap. It maps nothing until the first allocation.
 func NewHeap() *Heap {
 	h := new(Heap)
-	h.pages.chunks, h.loans.blocks = &h.chunks, map[Ref]loan{}
+	h.pages.chunks = &h.chunks
 	return h
 }
 

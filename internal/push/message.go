@@ -21,6 +21,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
+// minShared is the size from which a body is lent to its receivers instead of copied. It is at least [mem.MinLoan].
+const minShared = 64 << 10
+
 // A Message is a head and what follows it.
 type Message struct {
 	Head *Head
@@ -101,7 +104,7 @@ func NewPress(heap *mem.Heap) *Press {
 func (p *Press) NewBody(size int) *Body {
 	b, _ := p.spare.Get().(*Body)
 	b.holders.Store(1)
-	if size >= mem.MinLoan {
+	if size >= minShared {
 		size = mem.BlockSize(size)
 		b.block = p.heap.AllocPages(size)
 		b.Bytes = p.heap.Bytes(b.block, size)[:0:size]

@@ -25,6 +25,8 @@ type Meter interface {
 	// Admit reports whether size more bytes may be queued. If not, the output is
 	// no longer a valid stream, and must be dropped.
 	Admit(size int) bool
+	// Spend announces that so many bytes, which were admitted, are about to be copied.
+	Spend(size int)
 }
 
 // A Writer encodes replies into its Queue. A type that RESP2 lacks is written as Redis would write it.
@@ -32,6 +34,8 @@ type Writer struct {
 	buffer.Queue
 	Protocol Protocol
 	Meter    Meter // may be nil
+	// Terse says that little is likely to be written, so that an empty Queue may start with a small chunk.
+	Terse bool
 	// Values, unless nil, takes the replies in place of the Queue.
 	Values *Values
 }
@@ -120,10 +124,11 @@ func (w *Writer) BulkChunk(c buffer.Chunk) {
 		return
 	}
 	w.header('$', int64(len(c.Bytes)))
-	admitted := w.admit(len(c.Bytes))
+	admitted := w.Meter == nil || w.Meter.Admit(len(c.Bytes))
 	if w.AppendChunk(c); !admitted {
 		w.Truncate(0)
 	}
+	w.ExtendBriefly()
 	w.short("\r\n")
 }
 
@@ -227,13 +232,26 @@ func (w *Writer) room() []byte {
 }
 
 func (w *Writer) extend() {
+	if w.Terse && w.Len() == 0 {
+		w.ExtendBriefly()
+		return
+	}
 	if w.Len() > 0 && !w.admit(buffer.ChunkSize) {
 		w.Truncate(0)
 	}
 	w.Extend()
 }
 
-func (w *Writer) admit(size int) bool { return w.Meter == nil || w.Meter.Admit(size) }
+func (w *Writer) admit(size int) bool {
+	if w.Meter == nil {
+		return true
+	}
+	admitted := w.Meter.Admit(size)
+	if admitted {
+		w.Meter.Spend(size)
+	}
+	return admitted
+}
 
 func (w *Writer) short(s string) { w.Commit(copy(w.room(), s)) }
 

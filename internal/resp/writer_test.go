@@ -102,6 +102,7 @@ func TestWriter(t *testing.T) {
 type meterFunc func(size int) bool
 
 func (f meterFunc) Admit(size int) bool { return f(size) }
+func (meterFunc) Spend(int)             {}
 
 func TestMeterHearsOfAllButTheFirstChunk(t *testing.T) {
 	w, heard := newWriter(t), 0

@@ -167,9 +167,11 @@ func (b *blocked) Admit(size int) bool {
 		b.brokenLimit = limit
 		return false
 	}
-	b.call.Tx.Spend(size)
 	return true
 }
+
+// Spend implements [resp.Meter].
+func (b *blocked) Spend(size int) { b.call.Tx.Spend(size) }
 
 func (b *blocked) checkDeadline() {
 	b.mu.Lock()

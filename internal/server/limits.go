@@ -50,13 +50,10 @@ func (s *session) enforceInputLimit() {
 }
 
 // Admit implements [resp.Meter].
-func (s *session) Admit(size int) bool {
-	if !s.allowsOutput(s.out.Len() + size) {
-		return false
-	}
-	s.call.Tx.Spend(size)
-	return true
-}
+func (s *session) Admit(size int) bool { return s.allowsOutput(s.out.Len() + size) }
+
+// Spend implements [resp.Meter].
+func (s *session) Spend(size int) { s.call.Tx.Spend(size) }
 
 func (s *session) enforceOutputLimit() { s.allowsOutput(s.out.Len()) }
 
