@@ -58,6 +58,8 @@ type Options struct {
 
 // A Keyspace is safe for concurrent use, through one [Tx] for each goroutine.
 type Keyspace struct {
+	shards [numShards]shard // first, so that each starts a cache line
+
 	heap     *mem.Heap
 	clock    clock.Clock
 	journal  *journal.Journal
@@ -93,8 +95,7 @@ type Keyspace struct {
 	listener  atomic.Pointer[Listener]
 	observers atomic.Int64 // watched keys, the listener, and a policy that ranks by change
 
-	_      cpu.CacheLinePad
-	shards [numShards]shard
+	_ cpu.CacheLinePad
 	// openEnded is held by the one transaction that may wait for a shard while it holds others.
 	openEnded sync.Mutex
 	// roaming is the open-ended transaction, if that has become a job.
@@ -121,6 +122,8 @@ type shard struct {
 	watches   map[position]*watchedKey
 	lastToken Token
 	hiding    atomic.Uint64 // see [Keyspace.SetHidden]
+
+	_ [56]byte // up to 128: even a read writes to mu, so neighbours must not share a cache line
 }
 
 func (s *shard) hidden() bays { return bays(s.hiding.Load()) }
