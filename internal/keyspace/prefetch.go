@@ -14,13 +14,13 @@ const (
 	// transaction that has more keeps ahead of its own lookups.
 	prefetchedKeys = 32
 
-	// How many keys ahead of execution each thing starts loading. A slot starts when its key is added.
-	entryLead  = 20
+	// How many keys ahead of execution each thing starts loading. All the slots start at once.
+	entryLead  = 16
 	valueLead  = 10
 	memberLead = 2
 	stride     = 4
-	// rackLead is how many keys are added between two of the further links that a key has by slot.
-	rackLead = 3
+	// entryStride is how many entries make a volley.
+	entryStride = 16
 
 	cacheLine = 64
 )
@@ -29,11 +29,10 @@ const (
 // leads through a chain of them: its slot, its entry, and the rest of its value
 // or a member's slot and item. It follows all the chains a link at a time, without a lock.
 type Prefetcher struct {
-	ks                       *Keyspace
-	chains                   []chain
-	entries, values, members int // how many chains have got that far
-	// By slot, there are too many parts and directories to stay in the cache, so a chain starts with those.
-	links, slots int
+	ks                              *Keyspace
+	chains                          []chain
+	slots, entries, values, members int // how many chains have got that far
+	volley                          mem.Volley
 }
 
 // A chain is the look-ahead for one key. If its part has the same version once
@@ -49,7 +48,10 @@ type chain struct {
 }
 
 // Reset starts a batch.
-func (p *Prefetcher) Reset(ks *Keyspace) { *p = Prefetcher{ks: ks, chains: p.chains[:0]} }
+func (p *Prefetcher) Reset(ks *Keyspace) {
+	p.ks, p.chains = ks, p.chains[:0]
+	p.slots, p.entries, p.values, p.members = 0, 0, 0, 0
+}
 
 // Len returns how many keys have been added.
 func (p *Prefetcher) Len() int { return len(p.chains) }
@@ -71,27 +73,26 @@ func (p *Prefetcher) Add(db int, keys []Key, member []byte) {
 		p.chains = p.chains[:len(p.chains)+1]
 		c, pos := &p.chains[len(p.chains)-1], keys[i].position()
 		c.part, c.hash, c.member = d.part(pos), pos.hash(), memberHash
-		if d.racks == nil {
-			c.version = c.part.version.Load()
-			c.probe = c.part.table.PrefetchSlot(p.ks.heap, c.hash)
-		} else {
+		mem.PrefetchValue(&p.ks.shards[pos.shard()])
+		if d.racks != nil { // then there are too many parts and directories to stay in the cache
 			mem.PrefetchValue(c.part)
-			p.reachSlots(len(p.chains)-rackLead, len(p.chains)-2*rackLead)
 		}
 	}
 }
 
-// reachSlots takes some chains as far as their directories, and some to their slots.
-func (p *Prefetcher) reachSlots(links, slots int) {
-	for ; p.links < links; p.links++ {
-		c := &p.chains[p.links]
-		c.part.table.PrefetchLink(p.ks.heap, c.hash)
+// Lead adds the next link of the first chains to a volley, which the caller fires before it calls again.
+// So several Prefetchers can share one. It reports whether there is a further link.
+func (p *Prefetcher) Lead(v *mem.Volley) bool {
+	switch {
+	case p.slots < len(p.chains):
+		p.reachSlots(v)
+	case p.entries == 0 && len(p.chains) > 0:
+		p.reachEntries(v, entryLead+entryStride)
+	default:
+		p.Advance(0)
+		return false
 	}
-	for ; p.slots < slots; p.slots++ {
-		c := &p.chains[p.slots]
-		c.version = c.part.version.Load()
-		c.probe = c.part.table.PrefetchSlot(p.ks.heap, c.hash)
-	}
+	return true
 }
 
 // Advance prepares for the use of the first n keys. It moves in strides, since starting each loop has a cost.
@@ -101,41 +102,69 @@ func (p *Prefetcher) Advance(n int) {
 	}
 }
 
-func (p *Prefetcher) advance(n int) {
-	h := p.ks.heap
-	if p.ks.BySlot() && p.slots < len(p.chains) {
-		p.reachSlots(len(p.chains), len(p.chains))
+// due returns the chains before an end that a count does not include yet, and counts them.
+func (p *Prefetcher) due(count *int, end int) []chain {
+	from := *count
+	*count = max(from, min(len(p.chains), end))
+	return p.chains[from:*count]
+}
+
+func (p *Prefetcher) reachSlots(v *mem.Volley) {
+	h, chains := p.ks.heap, p.due(&p.slots, len(p.chains))
+	if p.ks.BySlot() {
+		for i := range chains {
+			v.Add(chains[i].part.table.Link(h, chains[i].hash))
+		}
+		v.Fire()
 	}
-	due := func(done *int, lead int) []chain {
-		from := *done
-		*done = min(len(p.chains), n+lead)
-		return p.chains[from:*done]
+	for i := range chains {
+		c := &chains[i]
+		c.version = c.part.version.Load()
+		c.probe = c.part.table.Probe(h, c.hash)
+		v.Add(c.probe.Slots())
 	}
-	chains := due(&p.entries, entryLead)
+}
+
+func (p *Prefetcher) reachEntries(v *mem.Volley, end int) {
+	h, chains := p.ks.heap, p.due(&p.entries, end)
 	for i := range chains {
 		c := &chains[i]
 		var known bool
 		if c.entry, known = c.probe.Item(); !known {
 			c.part = nil
 		}
-		if c.head = h.Spot(c.entry, 0); c.head != 0 {
-			c.head.Prefetch(0)
-		}
+		c.head = h.Spot(c.entry, 0)
+		v.Add(c.head)
 	}
-	chains = due(&p.values, valueLead)
+}
+
+func (p *Prefetcher) advance(n int) {
+	h, v := p.ks.heap, &p.volley
+	if p.slots < len(p.chains) {
+		p.reachSlots(v)
+		v.Fire()
+	}
+	if p.entries < min(len(p.chains), n+entryLead) {
+		p.reachEntries(v, n+entryLead+entryStride)
+		v.Fire()
+	}
+	chains := p.due(&p.values, n+valueLead)
 	for i := range chains {
 		if c := &chains[i]; c.head != 0 && !isTiny(c.head.Bytes()) {
-			c.prefetchValue(h)
+			c.prefetchValue(h, v)
 		} else {
 			c.member = table.End
 		}
 	}
-	chains = due(&p.members, memberLead)
+	v.Fire()
+	chains = p.due(&p.members, n+memberLead)
 	for i := range chains {
 		if c := &chains[i]; c.member != table.End {
-			c.probe.PrefetchItem(h)
+			item, _ := c.probe.Item()
+			v.Add(h.Spot(item, 0))
 		}
 	}
+	v.Fire()
 }
 
 // Hint gives a transaction what was learnt about the keys from one up to another, once Advance has passed them.
@@ -157,7 +186,7 @@ func isTiny(head *[16]byte) bool {
 }
 
 // prefetchValue starts loading what lies beyond the entry's first bytes.
-func (c *chain) prefetchValue(h *mem.Heap) {
+func (c *chain) prefetchValue(h *mem.Heap, v *mem.Volley) {
 	member, head := c.member, c.head.Bytes()
 	c.member = table.End
 	t := traits(head[0])
@@ -173,11 +202,16 @@ func (c *chain) prefetchValue(h *mem.Heap) {
 	ref := mem.Ref(binary.LittleEndian.Uint64(payload.Bytes()[:]))
 	switch {
 	case t&external != 0:
-		h.Spot(ref, 0).PrefetchRange(0, int(binary.LittleEndian.Uint32(payload.Bytes()[refSize:])))
+		if size := int(binary.LittleEndian.Uint32(payload.Bytes()[refSize:])); size < mem.MinLoan {
+			h.Spot(ref, 0).PrefetchRange(0, size)
+		} else {
+			v.AddPages(h.Spot(ref, 0), size) // it will not be read until it is sent
+		}
 	case member == table.End:
-		h.Prefetch(ref, 0)
+		v.Add(h.Spot(ref, 0))
 	default:
-		c.probe, c.member = table.PrefetchSlotAt(h, ref, member), member
+		c.probe, c.member = table.ProbeAt(h, ref, member), member
+		v.Add(c.probe.Slots())
 	}
 }
 

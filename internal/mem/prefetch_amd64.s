@@ -19,3 +19,16 @@ next:
 	CMPQ       AX, BX
 	JB         next
 	RET
+
+TEXT ·prefetchEach(SB), NOSPLIT, $0-16
+	MOVQ spots+0(FP), BX
+	MOVQ count+8(FP), CX
+
+next:
+	MOVQ       (BX), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 63(AX)
+	ADDQ       $8, BX
+	DECQ       CX
+	JNZ        next
+	RET

@@ -20,3 +20,16 @@ next:
 	CMP  R1, R0
 	BLO  next
 	RET
+
+TEXT ·prefetchEach(SB), NOSPLIT, $0-16
+	MOVD spots+0(FP), R1
+	MOVD count+8(FP), R2
+
+next:
+	MOVD.P 8(R1), R0
+	PRFM   (R0), PLDL1KEEP
+	ADD    $63, R0
+	PRFM   (R0), PLDL1KEEP
+	SUBS   $1, R2
+	BNE    next
+	RET

@@ -7,3 +7,8 @@ func prefetch(addr uintptr)
 
 // prefetchEvery starts loading the cache line at each step from an address up to another, which is greater.
 func prefetchEvery(from, to, step uintptr)
+
+// prefetchEach is prefetch for one spot or more.
+//
+//go:noescape
+func prefetchEach(spots *Spot, count int)

@@ -5,3 +5,5 @@ package mem
 func prefetch(uintptr) {}
 
 func prefetchEvery(_, _, _ uintptr) {}
+
+func prefetchEach(*Spot, int) {}

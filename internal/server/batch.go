@@ -63,11 +63,8 @@ func (b *batch) add(server *command.Server, db int, args [][]byte, size int) {
 	r.aheadEnd = b.ahead.Len()
 }
 
-// prefetch keeps the loading of keys ahead of the next request.
-func (b *batch) prefetch() { b.ahead.Advance(b.requests[b.next].aheadEnd) }
-
 func (b *batch) pop() *request {
-	b.prefetch()
+	b.ahead.Advance(b.requests[b.next].aheadEnd)
 	b.next++
 	return &b.requests[b.next-1]
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/stats"
 	"github.com/sorrel-db/sorrel/internal/transport"
@@ -74,8 +75,7 @@ func (s *session) ReadSpace() []byte {
 	return s.in.space()
 }
 
-// Received implements [transport.Session]. It parses at once if that is quick,
-// so that the keys' slots load while other connections are read.
+// Received implements [transport.Session]. It parses at once if that is quick, so that Prefetch knows the keys.
 func (s *session) Received(n int) {
 	defer s.survive()
 	s.in.commit(n)
@@ -93,10 +93,8 @@ func (s *session) Received(n int) {
 }
 
 // Prefetch implements [transport.Session].
-func (s *session) Prefetch() {
-	if s.batch != nil && !s.batch.isDone() {
-		s.batch.prefetch()
-	}
+func (s *session) Prefetch(v *mem.Volley) bool {
+	return s.batch != nil && !s.batch.isDone() && s.batch.ahead.Lead(v)
 }
 
 // Output implements [transport.Session].
@@ -119,6 +117,7 @@ func (s *session) Output(parts [][]byte, limit int) [][]byte {
 // Sent implements [transport.Session].
 func (s *session) Sent(n int) {
 	s.discardOutput(n)
+	s.out.Terse = n <= buffer.ScrapSize/2
 	s.activity.BytesOut += int64(n)
 	s.activity.Writes += int64(min(n, 1))
 }

@@ -17,6 +17,7 @@ import (
 
 // A driver is a transport without a socket, so that a test chooses exactly what each read brings.
 type driver struct {
+	volley  mem.Volley
 	flush   func() // if set, comes between running and sending, as in an event loop
 	session transport.Session
 	parts   [][]byte
@@ -49,7 +50,9 @@ func (d *driver) feed(input string) {
 		d.session.Received(n)
 		input = input[n:]
 		for state := transport.Runnable; state == transport.Runnable; {
-			d.session.Prefetch()
+			for d.session.Prefetch(&d.volley) {
+				d.volley.Fire()
+			}
 			if d.session.Run(); d.flush != nil {
 				d.flush()
 			}

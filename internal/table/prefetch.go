@@ -9,35 +9,42 @@ type Probe struct {
 	hash  Hash
 }
 
-// PrefetchSlot starts loading the slots that Find will read.
+// Probe finds the slots that Find will read, without loading them.
+func (t *Table) Probe(h *mem.Heap, hash Hash) Probe { return t.directory().probe(h, hash) }
+
+// PrefetchSlot returns a Probe whose slots have started loading.
 func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
-	return t.directory().prefetchSlot(h, hash)
+	p := t.Probe(h, hash)
+	p.slots.Prefetch(0)
+	return p
 }
 
-// PrefetchLink starts loading what PrefetchSlot will read, for a table so seldom used that it may not be in the cache.
-func (t *Table) PrefetchLink(h *mem.Heap, hash Hash) {
-	d := t.directory()
-	h.Prefetch(d.ref(), d.index(hash)*linkWords*8)
+// Link returns what Probe will read, for a table so seldom used that it may not be in the cache.
+func (t *Table) Link(h *mem.Heap, hash Hash) mem.Spot { return t.directory().linkSpot(h, hash) }
+
+func (d directory) linkSpot(h *mem.Heap, hash Hash) mem.Spot {
+	return h.Spot(d.ref(), d.index(hash)*linkWords*8)
 }
 
-// PrefetchSlotAt is PrefetchSlot for the table that starts a block. Any Ref is harmless.
-func PrefetchSlotAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
+// ProbeAt is Probe for the table that starts a block. Any Ref is harmless.
+func ProbeAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
 	if root := h.Spot(block, 0); root != 0 {
-		return directory(root.Words()[0]).prefetchSlot(h, hash)
+		return directory(root.Words()[0]).probe(h, hash)
 	}
 	return Probe{}
 }
 
-func (d directory) prefetchSlot(h *mem.Heap, hash Hash) Probe {
-	link := h.Spot(d.ref(), d.index(hash)*linkWords*8)
+func (d directory) probe(h *mem.Heap, hash Hash) Probe {
+	link := d.linkSpot(h, hash)
 	if link == 0 {
 		return Probe{}
 	}
 	seg := segment(link.Words()[0])
-	slots := h.Spot(seg.ref(), seg.home(hash)*slotSize)
-	slots.Prefetch(0)
-	return Probe{slots, hash}
+	return Probe{h.Spot(seg.ref(), seg.home(hash)*slotSize), hash}
 }
+
+// Slots returns what must be loaded before Item is quick.
+func (p Probe) Slots() mem.Spot { return p.slots }
 
 // Item returns the first item with the hash, or 0 if there is none, and whether
 // it could tell. Call it once the slots have had time to arrive.

@@ -186,24 +186,30 @@ func (t *Table) From(h *mem.Heap, from Hash) iter.Seq[Slot] {
 // to load each a little earlier. The table must not change meanwhile.
 func (t *Table) Walk(h *mem.Heap, from, to Hash) iter.Seq[Slot] {
 	return func(yield func(Slot) bool) {
-		var ring [16]Slot
+		var volley mem.Volley
+		var loading [mem.VolleySize]Slot
 		n := 0
+		flush := func() bool {
+			volley.Fire()
+			for _, slot := range loading[:n] {
+				if !yield(slot) {
+					return false
+				}
+			}
+			n = 0
+			return true
+		}
 		for slot := range t.From(h, from) {
 			if slot.Hash() >= to {
 				break
 			}
-			h.Prefetch(slot.Ref(), 0)
-			if n >= len(ring) && !yield(ring[n%len(ring)]) {
-				return
-			}
-			ring[n%len(ring)] = slot
-			n++
-		}
-		for i := max(0, n-len(ring)); i < n; i++ {
-			if !yield(ring[i%len(ring)]) {
+			volley.Add(h.Spot(slot.Ref(), 0))
+			loading[n] = slot
+			if n++; n == len(loading) && !flush() {
 				return
 			}
 		}
+		flush()
 	}
 }
 

@@ -5,11 +5,13 @@ import (
 	"fmt"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
 const (
 	// A loop reads from a group of connections before it runs any, so that the
-	// memory that each needs arrives while the next is being read.
+	// memory that they all need loads at once.
 	groupConns = 16
 	groupBytes = 4 << 10
 	// It sends nothing until the round is over or this much is waiting. To wake a
@@ -35,6 +37,7 @@ type loop struct {
 	next     []*conn // those that need a turn in the next round
 	nudged   nudges
 
+	volley   mem.Volley
 	parts    [][]byte
 	iovecs   []unix.Iovec
 	guard    flushGuard
@@ -110,8 +113,11 @@ func (l *loop) gather() {
 	for size := 0; l.gathered < min(len(l.round), l.served+groupConns) && size < groupBytes; l.gathered++ {
 		size += l.round[l.gathered].read()
 	}
-	for _, c := range l.round[l.served:l.gathered] {
-		c.session.Prefetch()
+	for more := true; more; l.volley.Fire() {
+		more = false
+		for _, c := range l.round[l.served:l.gathered] {
+			more = c.session.Prefetch(&l.volley) || more
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
 const (
@@ -92,7 +93,7 @@ func (s *tlsSession) decrypt() {
 	s.failed = s.failed || len(s.wire.unsent()) > maxSealed
 }
 
-func (s *tlsSession) Prefetch() { s.inner.Prefetch() }
+func (s *tlsSession) Prefetch(v *mem.Volley) bool { return s.inner.Prefetch(v) }
 
 func (s *tlsSession) Run() int {
 	if s.shake != nil && len(s.wire.in) > 0 {

@@ -19,6 +19,8 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/mem"
 )
 
 // A Session is the protocol's side of a connection. Its methods are never called concurrently.
@@ -27,8 +29,9 @@ type Session interface {
 	ReadSpace() []byte
 	// Received follows each ReadSpace, with how much of it was filled.
 	Received(n int)
-	// Prefetch is a chance to start loading what Run will need.
-	Prefetch()
+	// Prefetch adds memory that Run will need to a volley, and reports whether it can name more
+	// once that has been fired. A transport need not call it.
+	Prefetch(v *mem.Volley) (more bool)
 	// Run executes a bounded share of the input, and returns how much output there is.
 	Run() int
 	// Output appends to parts up to limit bytes that may be sent. They stay valid until Sent or Run.
