@@ -1,5 +1,5 @@
 // Sorrel-bench measures Sorrel beside Redis and Valkey, and prints the results
-// as Markdown. See docs/benchmarks.md.
+// as Markdown. See docs/benchmark-method.md.
 package main
 
 import (

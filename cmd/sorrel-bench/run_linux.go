@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/bench"
+	"github.com/sorrel-db/sorrel/internal/bench/chart"
 )
 
 func run() error {
 	opts := bench.Options{Rows: new(regexp.Regexp)}
-	suites := flag.String("suites", "speed", "the suites to run, out of speed,types,commands,interfaces,growth,scaling,scripts,recipes,memory,stalls,persistence,bgsave,expiry,loading,replication,connections,redis-benchmark")
+	suites := flag.String("suites", "speed", "the suites to run, out of "+strings.Join(bench.Suites(), ","))
 	servers := flag.String("servers", "sorrel,redis,valkey", "the servers; the first is compared with the best of the rest")
 	flag.TextVar(opts.Rows, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.StringVar(&opts.Sorrel, "sorrel", "", "the `path` of Sorrel's program (default: build it)")
@@ -29,9 +30,17 @@ func run() error {
 	flag.StringVar(&opts.Profiles, "profiles", "", "write CPU, mutex and block profiles of the scaling suite into this `folder`")
 	flag.Func("server-cpus", "the servers' CPUs, as a comma-separated `list` (default: the last)", appendCPUs(&opts.ServerCPUs))
 	flag.Func("load-cpus", "the load's CPUs, as a comma-separated `list` (default: the first free one)", appendCPUs(&opts.LoadCPUs))
+	page := flag.String("chart", "", "measure nothing, and print a chart in SVG of the results in this `file`")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; see -help", flag.Arg(0))
+	}
+	if *page != "" {
+		results, err := os.ReadFile(*page)
+		if err != nil {
+			return err
+		}
+		return chart.Draw(os.Stdout, string(results))
 	}
 	opts.Suites, opts.Servers = strings.Split(*suites, ","), strings.Split(*servers, ",")
 

@@ -79,15 +79,21 @@ func suites() []namedSuite {
 	}
 }
 
+// Suites returns the names of all.
+func Suites() (names []string) {
+	for _, s := range suites() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
 func suite(name string) (func(*bench, context.Context) error, error) {
-	var names []string
 	for _, s := range suites() {
 		if s.name == name {
 			return s.run, nil
 		}
-		names = append(names, s.name)
 	}
-	return nil, fmt.Errorf("unknown suite %q: choose from %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("unknown suite %q: choose from %s", name, strings.Join(Suites(), ", "))
 }
 
 // Run measures and writes a line to out as each row ends. Meanwhile it confines

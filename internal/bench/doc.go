@@ -1,5 +1,5 @@
 // Package bench measures Sorrel beside Redis and Valkey and prints Markdown
-// tables. It runs on Linux only; docs/benchmarks.md gives the method.
+// tables. It runs on Linux only; docs/benchmark-method.md gives the method.
 //
 // Each suite is a list of rows, declared as data, and a function that measures
 // one row on one server. Servers take turns in short rounds, so that a slow spell
