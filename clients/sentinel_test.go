@@ -3,15 +3,11 @@
 package clients
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -20,44 +16,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// startDemo runs "sorrel demo sentinel" until its replicas are in sync. It returns a sentinel's address, and each server's pid.
-func startDemo(t *testing.T) (sentinel string, pids map[string]int) {
-	t.Helper()
-	if version, _ := exec.Command(*program, "--version").Output(); !bytes.HasPrefix(version, []byte("Sorrel")) {
-		t.Skip("only Sorrel has the demo")
-	}
-	demo := exec.Command(*program, "demo", "sentinel")
-	out, err := demo.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, demo.Start())
-	t.Cleanup(func() {
-		require.NoError(t, demo.Process.Signal(syscall.SIGTERM))
-		require.NoError(t, demo.Wait())
-	})
-	pids = map[string]int{}
-	for lines := bufio.NewScanner(out); len(pids) < 6 && lines.Scan(); {
-		var kind, addr string
-		var pid int
-		if _, err := fmt.Sscanf(lines.Text(), "%s %s pid %d", &kind, &addr, &pid); err == nil {
-			if pids[addr] = pid; kind == "sentinel" {
-				sentinel = addr
-			}
-		}
-	}
-	asker := redis.NewSentinelClient(&redis.Options{Addr: sentinel})
-	defer func() { _ = asker.Close() }()
-	require.Eventually(t, func() bool {
-		state := asker.Master(t.Context(), "mymaster").Val()
-		return state["num-in-sync-slaves"] == "2" && state["num-other-sentinels"] == "2"
-	}, patience, poll)
-	return sentinel, pids
-}
-
 // Each library pushes rising numbers to its list, trying each until it is acknowledged, and stops at the key "stop".
 func TestSentinelClientsFollowAFailover(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	sentinel, pids := startDemo(t)
+	servers := startDemo(t, "sentinel")
+	sentinel := servers.addrs["sentinel"][0]
+	asker := redis.NewSentinelClient(&redis.Options{Addr: sentinel})
+	defer func() { _ = asker.Close() }()
+	require.Eventually(t, func() bool {
+		state := asker.Master(ctx, "mymaster").Val()
+		return state["num-in-sync-slaves"] == "2" && state["num-other-sentinels"] == "2"
+	}, patience, poll)
 	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "mymaster", SentinelAddrs: []string{sentinel}})
 	defer func() { _ = client.Close() }()
 
@@ -91,11 +61,8 @@ func TestSentinelClientsFollowAFailover(t *testing.T) {
 		}
 	}
 	awaitProgress()
-	asker := redis.NewSentinelClient(&redis.Options{Addr: sentinel})
-	defer func() { _ = asker.Close() }()
 	primary := result(t, asker.GetMasterAddrByName(ctx, "mymaster"))
-	require.Contains(t, pids, primary[0]+":"+primary[1])
-	require.NoError(t, syscall.Kill(pids[primary[0]+":"+primary[1]], syscall.SIGKILL))
+	servers.kill(t, primary[0]+":"+primary[1])
 	awaitProgress()
 	require.NoError(t, client.Set(ctx, "stop", 1, 0).Err())
 	running.Wait()
