@@ -48,6 +48,9 @@ func (d *Decoder) Reset(data []byte, v Version, offset int64) {
 // Release lets the decoder reuse the memory of the strings that it has returned.
 func (d *Decoder) Release() { d.text = d.text[:0] }
 
+// Room returns the size of that memory.
+func (d *Decoder) Room() int { return cap(d.text) }
+
 // Version returns that of the format.
 func (d *Decoder) Version() Version { return d.version }
 

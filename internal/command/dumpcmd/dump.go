@@ -11,7 +11,7 @@ import (
 )
 
 // maxPooled is the largest payload whose memory is kept for the next.
-const maxPooled = 1 << 20
+const maxPooled = 8 << 20
 
 // A dumper is the working memory of one DUMP.
 type dumper struct {

@@ -44,19 +44,19 @@ func cutOrigin(options [][]byte) (rest [][]byte, o origin) {
 	return options, o
 }
 
-func restoreAsking() command.Spec {
-	spec := restore
-	spec.Name, spec.Flags, spec.Run = "RESTORE-ASKING", restore.Flags|command.Asking, runRestoreAsking
+func (r *restorer) restoreAsking() command.Spec {
+	spec := r.restore()
+	spec.Name, spec.Flags, spec.Run = "RESTORE-ASKING", spec.Flags|command.Asking, r.runAsking
 	spec.Doc.Summary, spec.Doc.Since = "Does what RESTORE does, for MIGRATE, even in a slot that this node is still importing.", "3.0.0"
 	return spec
 }
 
-func runRestoreAsking(c *command.Call) error {
+func (r *restorer) runAsking(c *command.Call) error {
 	options, from := cutOrigin(c.Args[4:])
 	if router := c.Server.Cluster; router != nil && from.stamped && !c.Tx.Replays {
 		if err := router.AdmitRestore(c.Keys[0].Slot(), from.stamp); err != nil {
 			return err
 		}
 	}
-	return restoreWith(c, options, from.token)
+	return r.run(c, options, from.token)
 }

@@ -3,6 +3,7 @@ package dumpcmd
 import (
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
@@ -17,23 +18,41 @@ const (
 	errBadData = resp.Error("ERR Bad data format")
 )
 
-var restore = command.Spec{
-	Name:  "RESTORE",
-	Arity: command.AtLeast(4),
-	Flags: command.Write | command.DenyOOM,
-	ACL:   command.ACLDangerous,
-	Keys:  []command.KeySpec{command.KeyAt(1, command.OW|command.Update)},
-	Doc: command.Doc{
-		Summary:    "Makes a key out of what DUMP gave, here or on Redis or Valkey.",
-		Syntax:     "key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] [FREQ frequency:int]",
-		Complexity: "O(N) for N bytes, and O(M log M) for a sorted set of M members that are out of order",
-		Since:      "2.6.0",
-	},
-	Run: func(c *command.Call) error { return restoreWith(c, c.Args[4:], 0) },
+// A restorer reuses the memory that payloads are read with.
+type restorer struct{ payloads sync.Pool }
+
+func newRestorer() *restorer {
+	return &restorer{sync.Pool{New: func() any { return new(load.Payload) }}}
 }
 
-// restoreWith gives the key a fencing token, unless that is 0.
-func restoreWith(c *command.Call, options [][]byte, token keyspace.Token) error {
+func (r *restorer) restore() command.Spec {
+	return command.Spec{
+		Name:  "RESTORE",
+		Arity: command.AtLeast(4),
+		Flags: command.Write | command.DenyOOM,
+		ACL:   command.ACLDangerous,
+		Keys:  []command.KeySpec{command.KeyAt(1, command.OW|command.Update)},
+		Doc: command.Doc{
+			Summary:    "Makes a key out of what DUMP gave, here or on Redis or Valkey.",
+			Syntax:     "key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] [FREQ frequency:int]",
+			Complexity: "O(N) for N bytes, and O(M log M) for a sorted set of M members that are out of order",
+			Since:      "2.6.0",
+		},
+		Run: func(c *command.Call) error { return r.run(c, c.Args[4:], 0) },
+	}
+}
+
+// run gives the key a fencing token, unless that is 0.
+func (r *restorer) run(c *command.Call, options [][]byte, token keyspace.Token) error {
+	payload := r.payloads.Get().(*load.Payload) //nolint:forcetypeassert // the pool holds nothing else
+	err := restoreWith(c, payload, options, token)
+	if len(c.Args[3])+payload.Room() <= maxPooled {
+		r.payloads.Put(payload)
+	}
+	return err
+}
+
+func restoreWith(c *command.Call, payload *load.Payload, options [][]byte, token keyspace.Token) error {
 	opts, err := parseRestoreOptions(options)
 	if err != nil {
 		return err
@@ -42,7 +61,7 @@ func restoreWith(c *command.Call, options [][]byte, token keyspace.Token) error 
 	if c.Tx.Exists(key) && !opts.replace {
 		return errBusyKey
 	}
-	payload := load.Payload{Whole: keyspace.Whole{IdleSeconds: opts.idle, Frequency: int(opts.frequency)}}
+	payload.Whole = keyspace.Whole{IdleSeconds: opts.idle, Frequency: int(opts.frequency)}
 	if payload.Expiry, err = parseTTL(c, opts.form); err != nil {
 		return err
 	}

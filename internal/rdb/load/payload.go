@@ -14,7 +14,13 @@ var (
 )
 
 // A Payload is a value that was read from what DUMP gave. It must be restored to a key, or discarded.
-type Payload struct{ keyspace.Whole }
+// It keeps its working memory for the next Read.
+type Payload struct {
+	keyspace.Whole
+
+	decoder rdb.Decoder
+	builder builder
+}
 
 // Read builds the value, in an empty cell unless it is a string, which may borrow from the payload.
 // It charges the cell for the work. Its error is [rdb.ErrFooter] or an [*rdb.Error].
@@ -25,10 +31,11 @@ func (p *Payload) Read(c *value.Cell, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	d := &rdb.Decoder{Meter: c.Env}
+	d := &p.decoder
+	d.Meter = c.Env
 	d.Reset(body, version, 0)
 	p.Cell = c
-	new(builder).build(d, rdb.Type(d.Byte()), &p.Whole)
+	p.builder.build(d, rdb.Type(d.Byte()), &p.Whole)
 	if isEmpty(&p.Whole) {
 		d.Fail(errEmpty)
 	} else if d.More() {
@@ -37,6 +44,9 @@ func (p *Payload) Read(c *value.Cell, payload []byte) error {
 	}
 	return d.Err()
 }
+
+// Room returns how much memory it keeps for what it decompresses.
+func (p *Payload) Room() int { return p.decoder.Room() }
 
 // Discard frees the value.
 func (p *Payload) Discard() { discard(&p.Whole) }
