@@ -91,6 +91,7 @@ type Keyspace struct {
 
 	cut        atomic.Pointer[Cut] // nil unless a snapshot is under way
 	hadStreams atomic.Bool
+	headcount  headcount
 
 	listener  atomic.Pointer[Listener]
 	observers atomic.Int64 // watched keys, the listener, and a policy that ranks by change

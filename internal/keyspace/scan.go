@@ -16,6 +16,8 @@ const (
 
 	// randomSample is how many neighbours a random key is drawn from, to even out the gaps between hashes.
 	randomSample = 16
+	// From minDrawnFrom keys on, parts are so alike in size that any one of them stands for the database.
+	minDrawnFrom = 64
 )
 
 // A Cursor is how far a scan has got: the index of a part, above a hash. Scans start
@@ -128,7 +130,33 @@ func (tx *Tx) visitSettled(shard int, matters func(*job) bool) {
 }
 
 // RandomKey returns the name of a key, in a transaction such as Scan needs, and whether there is one.
+// The name lasts until the next scan.
 func (tx *Tx) RandomKey() (name []byte, found bool) {
+	if !tx.Open && !tx.ks.BySlot() && tx.drawFromShard(rand.IntN(numShards)) {
+		return tx.batch.bytes, true
+	}
+	return tx.sampleKeys()
+}
+
+// drawFromShard puts the name of one of a shard's keys in the batch.
+// It reports false if they are few, or that one has expired or is long.
+func (tx *Tx) drawFromShard(shard int) bool {
+	tx.visitSettled(shard, func(*job) bool { return true })
+	defer tx.depart()
+	d := tx.ks.dbs[tx.DB].Load()
+	if d == nil || d.parts[shard].table.Len() < minDrawnFrom {
+		return false
+	}
+	var e entry
+	if e.load(tx.heap, d.parts[shard].table.Random(tx.heap).Ref()); e.expiredAt(tx.now) || len(e.name()) > scanStepBytes {
+		return false
+	}
+	tx.batch.bytes = append(tx.batch.bytes[:0], e.name()...)
+	return true
+}
+
+// sampleKeys is RandomKey for a database of any size.
+func (tx *Tx) sampleKeys() (name []byte, found bool) {
 	offered := 0
 	offer := func(candidate []byte, _ value.Kind) {
 		if offered++; rand.IntN(offered) == 0 {
@@ -160,7 +188,7 @@ func (tx *Tx) RandomKey() (name []byte, found bool) {
 // isEmpty settles, at one instant, what a fruitless scan cannot: a key may have
 // been renamed to behind it. While keys are waiting to be swept, the scan's word stands.
 func (tx *Tx) isEmpty() bool {
-	if tx.Size() == 0 {
+	if tx.countKeys() == 0 {
 		return true
 	}
 	d := tx.ks.dbs[tx.DB].Load()

@@ -72,8 +72,10 @@ func (tx *Tx) findAllQueues() {
 	tx.queues = tx.queues[:0]
 	for i := range tx.ks.shards {
 		tx.visit(i)
-		for _, queues := range tx.ks.shards[i].waiting {
-			tx.queues = append(tx.queues, queues...)
+		if waiting := tx.ks.shards[i].waiting; len(waiting) > 0 {
+			for _, queues := range waiting {
+				tx.queues = append(tx.queues, queues...)
+			}
 		}
 		tx.depart()
 	}

@@ -95,6 +95,7 @@ func (ks *Keyspace) SetHidden(slots slot.Set) {
 		}
 		s.mu.Lock()
 		s.hiding.Store(uint64(hidden))
+		ks.headcount.drop()
 		for i := range ks.dbs {
 			if d := ks.dbs[i].Load(); d != nil {
 				d.sumRack(shard, d.occupied(shard), hidden)
@@ -130,6 +131,7 @@ func (tx *Tx) DropSlots(slots slot.Set) (keys int) {
 			if dropped[d] == nil {
 				dropped[d] = tx.ks.newDatabase(retired)
 			}
+			tx.ks.headcount.drop()
 			shown = shown || d.occupied(shard)&in&^hidden != 0
 			d.moveParts(shard, d.occupied(shard)&in, dropped[d])
 			d.sumRack(shard, d.occupied(shard), hidden)

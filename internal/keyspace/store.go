@@ -161,6 +161,9 @@ func (tx *Tx) link(k Key, oldRef mem.Ref, oldExpiry Expiry, wasTimed bool, e *en
 	tx.visit(pos.shard())
 	d := tx.ks.writable(tx.dbOf(k))
 	p := d.part(pos)
+	if oldRef == 0 {
+		tx.ks.headcount.drop()
+	}
 	if oldRef != e.ref {
 		p.replace(tx.cache, pos.hash(), oldRef, e.ref, d.growth)
 	}
@@ -194,6 +197,7 @@ func (tx *Tx) unlink(d *database, pos position, e *entry) {
 	expiry, timed := e.expiry(), oneIf(e.isTimed())
 	p.recount(expiry, NoExpiry)
 	p.timed -= timed
+	tx.ks.headcount.drop()
 	tx.cache.Free(ref, len(e.b))
 	e.ref = 0
 	p.replace(tx.cache, pos.hash(), ref, 0, d.growth)

@@ -67,6 +67,8 @@ type Tx struct {
 	batch   nameBatch
 	openness
 	evictor evictor
+
+	spareLinks []*watchedKey
 }
 
 // Lookups counts the reads that found their key, and those that did not.

@@ -8,10 +8,11 @@ import (
 
 // A Watch notices whether any of some keys changes. Its zero value watches none.
 type Watch struct {
-	keys   []*watchedKey
-	byID   map[uint64][]*watchedKey // nil while the keys are few
-	bytes  int
-	broken atomic.Bool
+	keys    []*watchedKey
+	byID    map[uint64][]*watchedKey // of the first so many keys, once they are many and one has had to be sought
+	indexed int
+	bytes   int
+	broken  atomic.Bool
 }
 
 const (
@@ -19,6 +20,8 @@ const (
 	maxSearchedWatches = 16
 	// watchOverhead is about the memory that a watched key takes beyond its name.
 	watchOverhead = 200
+	// A Tx keeps so many links for later watches, with room for names of up to maxSpareName bytes.
+	maxSpareLinks, maxSpareName = 256, 128
 )
 
 // A watchedKey is a link in the list of a position's watches. Its shard guards the links.
@@ -58,36 +61,36 @@ func (w *Watch) AppendKeys(keys []Key) []Key {
 
 func (w *Watch) has(k Key) bool {
 	candidates := w.keys
-	if w.byID != nil {
+	if len(w.keys) > maxSearchedWatches {
+		w.extendIndex()
 		candidates = w.byID[k.id]
 	}
 	return slices.ContainsFunc(candidates, func(c *watchedKey) bool { return c.id == k.id && bytes.Equal(c.Name, k.Name) })
 }
 
-func (w *Watch) add(k *watchedKey) {
-	w.keys, w.bytes = append(w.keys, k), w.bytes+watchOverhead+len(k.Name)
-	unindexed := w.keys[len(w.keys)-1:]
+func (w *Watch) extendIndex() {
 	if w.byID == nil {
-		if len(w.keys) <= maxSearchedWatches {
-			return
-		}
-		w.byID, unindexed = map[uint64][]*watchedKey{}, w.keys
+		w.byID = make(map[uint64][]*watchedKey, len(w.keys))
 	}
-	for _, k := range unindexed {
+	for _, k := range w.keys[w.indexed:] {
 		w.byID[k.id] = append(w.byID[k.id], k)
 	}
+	w.indexed = len(w.keys)
 }
 
 // Watch adds a key to a watch.
 func (tx *Tx) Watch(w *Watch, k Key) {
 	tx.Spend(keyCost + len(k.Name))
-	if k = k.In(tx.DB); w.has(k) {
-		return
+	if k = k.In(tx.DB); tx.mayBeWatched(w, k) {
+		if tx.Spend((len(w.keys) - w.indexed) * keyCost); w.has(k) {
+			return
+		}
 	}
 	hidden := tx.isHidden(k) // a key that has expired already goes first, since its going is no change
-	k.Name = bytes.Clone(k.Name)
-	link := &watchedKey{Key: k, watch: w, linked: true, hidden: hidden}
-	w.add(link)
+	link := tx.newLink()
+	k.Name = append(link.Name[:0], k.Name...)
+	*link = watchedKey{Key: k, watch: w, linked: true, hidden: hidden}
+	w.keys, w.bytes = append(w.keys, link), w.bytes+watchOverhead+len(k.Name)
 	tx.ks.observers.Add(1)
 
 	tx.visit(k.position().shard())
@@ -100,6 +103,23 @@ func (tx *Tx) Watch(w *Watch, k Key) {
 	}
 	s.watches[k.position()] = link
 	tx.depart()
+}
+
+// mayBeWatched spares most keys a search of the watch: until that is broken, all of its keys are linked.
+func (tx *Tx) mayBeWatched(w *Watch, k Key) bool {
+	tx.visit(k.position().shard())
+	defer tx.depart()
+	return w.Broken() || tx.ks.shards[k.position().shard()].watches[k.position()] != nil
+}
+
+func (tx *Tx) newLink() *watchedKey {
+	last := len(tx.spareLinks) - 1
+	if last < 0 {
+		return new(watchedKey)
+	}
+	link := tx.spareLinks[last]
+	tx.spareLinks = slices.Delete(tx.spareLinks, last, last+1)
+	return link
 }
 
 // Verify reports whether no watched key has changed or expired. The transaction holds them all.
@@ -123,8 +143,15 @@ func (tx *Tx) Unwatch(w *Watch) {
 		tx.visit(k.position().shard())
 		tx.ks.unlinkWatch(k)
 		tx.depart()
+		if len(tx.spareLinks) < maxSpareLinks && cap(k.Name) <= maxSpareName {
+			*k = watchedKey{Key: k.Key}
+			tx.spareLinks = append(tx.spareLinks, k)
+		}
 	}
-	w.keys, w.byID, w.bytes = nil, nil, 0
+	if clear(w.keys); cap(w.keys) > maxSearchedWatches {
+		w.keys = nil
+	}
+	w.keys, w.byID, w.indexed, w.bytes = w.keys[:0], nil, 0, 0
 	w.broken.Store(false)
 }
 
