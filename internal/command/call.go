@@ -61,8 +61,9 @@ type Call struct {
 
 	instant     time.Time      // the transaction's reading of the clock, once one of its commands has asked
 	invokedKeys []keyspace.Key // a stack
-	accessWork  int            // what checks outside transactions have cost since one last left the loop
-	parked      bool           // the command has just blocked, or turned out not to be for this node
+	spareQueue  queue
+	accessWork  int  // what checks outside transactions have cost since one last left the loop
+	parked      bool // the command has just blocked, or turned out not to be for this node
 	routing     routing
 	memoryFull  bool // as of the last Admit
 	draft       []byte

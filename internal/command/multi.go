@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// maxSpareArgs is the most arguments or keys that room is kept for after use.
-	maxSpareArgs = 128
+	// maxSpareArgs is the most arguments or keys that a client keeps room for after use.
+	// Room for up to maxSharedArgs is left with the Call, for whichever client is next.
+	maxSpareArgs, maxSharedArgs = 128, 4096
 	// queuedArgCost is the memory that a queued argument takes beyond its bytes, with its share of a key and a command.
 	queuedArgCost = 64
 
@@ -24,14 +25,20 @@ type Multi struct {
 	open, spoiled bool
 	flags         Flags // that any of the commands has
 	reach         route.Reach
-	commands      []queued
-	args          [][]byte
-	keys          []keyspace.Key
 	bytes         int
+	queue
 
 	pool   *buffer.Pool
 	chunks []buffer.Chunk // hold the arguments
 }
+
+type queue struct {
+	commands []queued
+	args     [][]byte
+	keys     []keyspace.Key
+}
+
+func (q *queue) room() int { return max(cap(q.args), cap(q.keys)) }
 
 // A queued command's arguments and keys follow those of the one before.
 type queued struct {
@@ -64,6 +71,9 @@ func (m *Multi) Queue(c *Call) {
 	if m.spoiled || m.Watch.Broken() {
 		return // it will never run
 	}
+	if len(m.commands) == 0 && c.spareQueue.room() > 0 {
+		m.queue, c.spareQueue = c.spareQueue, queue{}
+	}
 	size, first := sizeOf(c.Args), len(m.args)
 	if last := len(m.chunks) - 1; last < 0 || len(m.chunks[last].Space()) < size {
 		m.chunks = append(m.chunks, m.pool.Get(size))
@@ -86,7 +96,7 @@ func (m *Multi) Queue(c *Call) {
 func (m *Multi) Exec(c *Call) error {
 	err := m.run(c)
 	if !IsPutOff(err) {
-		m.Discard(c.Tx)
+		m.Discard(c)
 	}
 	return err
 }
@@ -131,15 +141,22 @@ func (m *Multi) begin(c *Call) (intact bool, err error) {
 }
 
 // Discard drops the queued commands and the watches.
-func (m *Multi) Discard(tx *keyspace.Tx) {
-	tx.Unwatch(&m.Watch)
-	m.dropQueue()
+func (m *Multi) Discard(c *Call) {
+	c.Tx.Unwatch(&m.Watch)
+	if m.dropQueue(); m.room() <= maxSpareArgs {
+		return
+	}
+	if m.room() <= maxSharedArgs {
+		c.spareQueue = m.queue
+	}
+	m.queue = queue{}
 }
 
 // Close is Discard for a client that has gone, outside any transaction.
 func (m *Multi) Close(ks *keyspace.Keyspace) {
 	ks.DropWatch(&m.Watch)
 	m.dropQueue()
+	m.queue = queue{}
 }
 
 func (m *Multi) dropQueue() {
@@ -148,8 +165,8 @@ func (m *Multi) dropQueue() {
 	}
 	m.open, m.spoiled, m.flags, m.reach, m.bytes = false, false, 0, route.Reach{}, 0
 	m.commands, m.args, m.keys, m.chunks = m.commands[:0], m.args[:0], m.keys[:0], m.chunks[:0]
-	if max(cap(m.args), cap(m.keys)) > maxSpareArgs {
-		m.commands, m.args, m.keys, m.chunks = nil, nil, nil, nil
+	if cap(m.chunks) > maxSpareArgs {
+		m.chunks = nil
 	}
 }
 

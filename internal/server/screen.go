@@ -39,7 +39,7 @@ func (s *session) reject(spec *command.Spec, err error) {
 	s.multi.Spoil()
 	s.call.CountRejection(spec)
 	if spec != nil && spec.IsExec() {
-		s.multi.Discard(s.call.Tx)
+		s.multi.Discard(s.call)
 		if !command.IsMisrouted(err) {
 			err = resp.Errorf("EXECABORT Transaction discarded because of: %s", strings.TrimPrefix(err.Error(), "ERR "))
 		}

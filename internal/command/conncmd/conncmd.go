@@ -126,7 +126,7 @@ var reset = command.Spec{
 }
 
 func runReset(c *command.Call) error {
-	c.Multi.Discard(c.Tx)
+	c.Multi.Discard(c)
 	c.Client.Tracker.Stop()
 	c.Client.Monitor.Stop()
 	c.Client.Subscriber.Clear(c.Tx)

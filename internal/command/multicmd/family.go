@@ -72,7 +72,7 @@ func runDiscard(c *command.Call) error {
 	if !c.Multi.IsOpen() {
 		return resp.Error("ERR DISCARD without MULTI")
 	}
-	c.Multi.Discard(c.Tx)
+	c.Multi.Discard(c)
 	c.Out.OK()
 	return nil
 }
