@@ -1,8 +1,9 @@
 package script
 
 import (
-	"runtime"
+	"sync"
 	"sync/atomic"
+	"weak"
 )
 
 const (
@@ -17,20 +18,39 @@ const (
 // the interval, where a higher GOGC would multiply a large script's memory too, and
 // is not a library's to set.
 //
-// One machine holds the block, so it goes when the pool drops that machine as idle.
-type headroom struct{ exists atomic.Bool }
+// Only a pool holds the block, so it goes two collections after scripts have stopped allocating.
+type headroom struct {
+	block   atomic.Pointer[weak.Pointer[headroomBlock]]
+	holder  sync.Pool
+	pending atomic.Bool // a block is being made
+}
 
 type headroomBlock [headroomBytes]byte
 
-// consider gives m the block, if there is none and m has allocated enough.
+// consider follows a run. Each time that a machine has allocated enough, it sees to it that there is a block.
 func (h *headroom) consider(m *machine) {
-	if m.Allocated() > headroomAfter && !h.exists.Load() && !h.exists.Swap(true) {
-		go h.add(m) // clearing the block is too long for an event loop
+	// The count starts again at a census.
+	if allocated := m.Allocated(); allocated < m.considered || allocated-m.considered > headroomAfter {
+		m.considered = allocated
+		h.renew()
 	}
 }
 
-func (h *headroom) add(m *machine) {
+func (h *headroom) renew() {
+	if last := h.block.Load(); last != nil {
+		if block := last.Value(); block != nil {
+			h.holder.Put(block)
+			return
+		}
+	}
+	if !h.pending.Swap(true) {
+		go h.add() // clearing the block is too long for an event loop
+	}
+}
+
+func (h *headroom) add() {
 	block := new(headroomBlock)
-	runtime.AddCleanup(block, func(h *headroom) { h.exists.Store(false) }, h)
-	m.headroom.Store(block)
+	h.block.Store(new(weak.Make(block)))
+	h.holder.Put(block)
+	h.pending.Store(false)
 }

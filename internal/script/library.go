@@ -116,6 +116,7 @@ func (e *Engine) Call(f *Function, r *Request) (err error) {
 	f.Library.machine = nil
 	m.run = Run{Request: *r, Traits: &f.Traits, kind: KindFunction}
 	err = m.execute(m.kept.GetInt(f.index))
+	e.headroom.consider(m)
 	f.Library.machine = m
 	return err
 }

@@ -25,7 +25,7 @@ type machine struct {
 	// The globals KEYS and ARGV, in a machine for EVAL.
 	keys, argv *lua.Value
 
-	headroom atomic.Pointer[headroomBlock]
+	considered int // what it had allocated when that last called for headroom
 
 	run     Run
 	failure error    // the error that the run returned as its result

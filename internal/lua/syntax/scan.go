@@ -207,13 +207,22 @@ func (s *scanner) quoted(quote byte) {
 			s.pos++
 			text = s.escape(text)
 		default:
-			text = append(text, c)
-			s.pos++
+			text = append(text, s.plainRun(quote)...)
 		}
 	}
 	s.pos++
 	whole := string(append(text, quote))
 	s.tok = token{kind: kindString, text: whole, str: whole[1 : len(whole)-1]}
+}
+
+// plainRun reads the bytes of a quoted string that stand for themselves.
+func (s *scanner) plainRun(quote byte) string {
+	rest, n := s.src[s.pos:], 0
+	for n < len(rest) && rest[n] != quote && rest[n] != '\\' && !isNewline(rest[n]) {
+		n++
+	}
+	s.pos += n
+	return rest[:n]
 }
 
 func (s *scanner) escape(text []byte) []byte {
