@@ -13,6 +13,7 @@ package pubsub
 import (
 	"hash/maphash"
 	"iter"
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -53,6 +54,7 @@ type Hub struct {
 
 	topics      [numKinds]atomic.Int64
 	subscribers atomic.Int64
+	occupied    [numKinds][numShards / 64]atomic.Uint64 // a bit for each shard that has topics
 
 	patternsMu sync.Mutex // keeps changes apart
 	patterns   push.Roster[*topic]
@@ -77,7 +79,7 @@ func newHeads(prefix string) heads {
 type topic struct {
 	kind          Kind
 	name          string
-	shard         *shard
+	shard         uint8
 	head          *push.Head    // of its messages
 	pattern       *glob.Pattern // nil for a channel
 	subscriptions push.Roster[*subscription]
@@ -112,8 +114,7 @@ func (h *Hub) SubscribersOf(kind Kind, name []byte) int {
 func (h *Hub) Names(kind Kind) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var names []string
-		for i := range h.shards {
-			s := &h.shards[i]
+		for s := range h.shardsWith(kind) {
 			names = names[:0]
 			s.mu.RLock()
 			for name := range s.topics[kind] {
@@ -129,13 +130,25 @@ func (h *Hub) Names(kind Kind) iter.Seq[string] {
 	}
 }
 
-func (h *Hub) shardOf(name []byte) *shard { return &h.shards[maphash.Bytes(h.seed, name)%numShards] }
+func (h *Hub) shardsWith(kind Kind) iter.Seq[*shard] {
+	return func(yield func(*shard) bool) {
+		for word := range h.occupied[kind] {
+			for left := h.occupied[kind][word].Load(); left != 0; left &= left - 1 {
+				if !yield(&h.shards[word*64+bits.TrailingZeros64(left)]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (h *Hub) shardOf(name []byte) uint8 { return uint8(maphash.Bytes(h.seed, name) % numShards) }
 
 func (h *Hub) find(kind Kind, name []byte) *topic {
 	if h.Topics(kind) == 0 {
 		return nil
 	}
-	s := h.shardOf(name)
+	s := &h.shards[h.shardOf(name)]
 	s.mu.RLock()
 	t := s.topics[kind][string(name)]
 	s.mu.RUnlock()
@@ -153,7 +166,7 @@ func (h *Hub) newTopic(kind Kind, name []byte) *topic {
 
 // join adds a subscription to its topic, for which it substitutes the one of that name if there is one.
 func (h *Hub) join(sub *subscription) {
-	t, s := sub.topic, sub.topic.shard
+	t, s := sub.topic, &h.shards[sub.topic.shard]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if known := s.topics[t.kind][t.name]; known != nil {
@@ -163,6 +176,7 @@ func (h *Hub) join(sub *subscription) {
 	}
 	if s.topics[t.kind] == nil {
 		s.topics[t.kind] = map[string]*topic{}
+		h.occupied[t.kind][t.shard/64].Or(1 << (t.shard % 64))
 	}
 	s.topics[t.kind][t.name] = t
 	t.subscriptions.Add(sub)
@@ -175,7 +189,7 @@ func (h *Hub) join(sub *subscription) {
 }
 
 func (h *Hub) leave(sub *subscription) {
-	t, s := sub.topic, sub.topic.shard
+	t, s := sub.topic, &h.shards[sub.topic.shard]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sub.left = true
@@ -184,6 +198,7 @@ func (h *Hub) leave(sub *subscription) {
 	}
 	if delete(s.topics[t.kind], t.name); len(s.topics[t.kind]) == 0 {
 		s.topics[t.kind] = nil // a map never shrinks
+		h.occupied[t.kind][t.shard/64].And(^(1 << (t.shard % 64)))
 	}
 	h.topics[t.kind].Add(-1)
 	if t.kind == Pattern {

@@ -106,18 +106,20 @@ func (s *Subscriber) reported(kind Kind) int {
 }
 
 func (s *Subscriber) noteChange() {
-	switch active := s.total() > 0; {
-	case s.Active.Swap(active) == active:
-	case active:
+	active := s.total() > 0
+	if s.Active.Load() == active {
+		return
+	}
+	if s.Active.Store(active); active {
 		s.hub.subscribers.Add(1)
-	default:
+	} else {
 		s.hub.subscribers.Add(-1)
 	}
 }
 
 // A Change is one command's work on its client's subscriptions of one kind.
 //
-// Its confirmations go through the inbox, so that all of a subscription's messages come between the two.
+// Its confirmations keep their places among the messages, so that all of a subscription's come between the two.
 type Change struct {
 	Hub        *Hub
 	Subscriber *Subscriber
@@ -125,6 +127,8 @@ type Change struct {
 	Kind       Kind
 	Meter      Meter
 
+	// Out, unless nil, is the client's output. While the inbox is empty, confirmations go straight there.
+	Out *resp.Writer
 	// Within a transaction, confirmations are part of its Reply instead, and AtCommit defers a step to its end.
 	Reply    *resp.Writer
 	AtCommit func(func(journal.Offset))
@@ -194,6 +198,14 @@ func (c *Change) UnsubscribeAll() {
 
 // confirm needs the subscriber's lock.
 func (c *Change) confirm(head *push.Head, name *string) {
+	count := int64(c.Subscriber.reported(c.Kind))
+	if out := c.outlet(); out != nil {
+		if (push.Message{Head: head}).Write(out); name != nil {
+			out.BulkString(*name)
+		}
+		out.Int(count)
+		return
+	}
 	var body *push.Body
 	if name == nil {
 		body = c.Hub.press.NewBody(resp.BulkOverhead)
@@ -202,10 +214,14 @@ func (c *Change) confirm(head *push.Head, name *string) {
 		body.Bytes = resp.AppendBulk(body.Bytes, *name)
 	}
 	defer body.Release()
-	body.Bytes = resp.AppendInt(body.Bytes, int64(c.Subscriber.reported(c.Kind)))
-	if m := (push.Message{Head: head, Body: body}); c.Reply != nil {
-		m.Write(c.Reply)
-	} else {
-		c.Inbox.Post(m, 0)
+	body.Bytes = resp.AppendInt(body.Bytes, count)
+	c.Inbox.Post(push.Message{Head: head, Body: body}, 0)
+}
+
+// outlet returns where the next confirmation is to be written, or nil if it is to be posted.
+func (c *Change) outlet() *resp.Writer {
+	if c.Reply == nil && c.Out != nil && c.Inbox.IsEmpty() {
+		return c.Out
 	}
+	return c.Reply
 }

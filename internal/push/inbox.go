@@ -111,6 +111,13 @@ func (in *Inbox) PostWhile(wanted *atomic.Bool, m Message, needs journal.Offset)
 // HasMail reports whether there is anything to take.
 func (in *Inbox) HasMail() bool { return in.hasMail.Load() }
 
+// IsEmpty is the opposite of HasMail, but allows for a post that is under way.
+func (in *Inbox) IsEmpty() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return !in.HasMail()
+}
+
 // Size returns the bytes that are waiting.
 func (in *Inbox) Size() int {
 	in.mu.Lock()

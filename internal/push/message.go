@@ -35,11 +35,13 @@ type Head struct{ RESP2, RESP3 string }
 
 // NewHead returns the head of a push of n elements, the first of which are some strings.
 func NewHead(n int, first ...string) *Head {
-	rest := []byte(strconv.Itoa(n) + "\r\n")
+	encoded := append(strconv.AppendInt(append(make([]byte, 0, 256), '*'), int64(n), 10), "\r\n"...)
 	for _, text := range first {
-		rest = resp.AppendBulk(rest, text)
+		encoded = resp.AppendBulk(encoded, text)
 	}
-	return &Head{RESP2: "*" + string(rest), RESP3: ">" + string(rest)}
+	size := len(encoded)
+	both := string(append(append(encoded, '>'), encoded[1:]...))
+	return &Head{RESP2: both[:size], RESP3: both[size:]}
 }
 
 // WithNull returns a longer head, which ends in a null.

@@ -31,8 +31,17 @@ func (r *Roster[M]) Members() []M {
 
 // Add appends a member.
 func (r *Roster[M]) Add(m M) {
-	members := append(r.Members(), m)
-	r.members.Store(&members)
+	if before := r.Members(); before != nil {
+		r.members.Store(new(append(before, m)))
+	} else {
+		// Most rosters never have another, so one object holds both the member and its slice.
+		first := &struct {
+			members []M
+			room    [1]M
+		}{room: [1]M{m}}
+		first.members = first.room[:]
+		r.members.Store(&first.members)
+	}
 	r.present.Add(1)
 }
 
@@ -40,6 +49,10 @@ func (r *Roster[M]) Add(m M) {
 func (r *Roster[M]) NoteLeaver() {
 	present, members := int(r.present.Add(-1)), r.Members()
 	if 2*present > len(members) {
+		return
+	}
+	if present == 0 {
+		r.members.Store(nil)
 		return
 	}
 	kept := make([]M, 0, present)

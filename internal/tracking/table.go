@@ -193,7 +193,11 @@ func (t *Table) Flushed(needs journal.Offset) {
 	}
 }
 
+// clear is for when nobody can be adding a read.
 func (t *Table) clear() {
+	if t.load.Load() == 0 {
+		return
+	}
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mu.Lock()

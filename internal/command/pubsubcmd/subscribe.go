@@ -1,6 +1,7 @@
 package pubsubcmd
 
 import (
+	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -81,6 +82,8 @@ func newChange(c *command.Call, kind pubsub.Kind) pubsub.Change {
 	change := pubsub.Change{Hub: c.Server.PubSub, Subscriber: &c.Client.Subscriber, Inbox: &c.Client.Inbox, Kind: kind, Meter: c.Tx}
 	if c.Origin != command.Direct {
 		change.Reply, change.AtCommit = c.Out, c.Tx.AtCommit
+	} else if c.Client.Replies == client.ReplyOn { // a confirmation is sent even if replies are not
+		change.Out = c.Out
 	}
 	return change
 }
