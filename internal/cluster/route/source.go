@@ -27,7 +27,7 @@ func (r *Router) reckonDebts(old, next *Table) {
 	if !next.IsPrimary {
 		return
 	}
-	isNew := !old.IsPrimary || old.Shard.ID() != next.Shard.ID() || old.Shard.View.Epoch != next.Shard.View.Epoch
+	isNew := !old.IsPrimary || !isSameTerm(old.Shard, next.Shard)
 	for s, to := range next.Shard.Migrating {
 		if isNew || old.Shard.Migrating[s] != to {
 			r.incur(s, debt{copies: isNew, tokens: true})
@@ -108,6 +108,8 @@ func (r *Router) settle(ctx context.Context, t *Table, s slot.Slot, to string, d
 		return nil
 	}
 	first.Stamp = r.newStamp(t, to)
+	ctx, cancel := r.WhileInTerm(ctx, t, to)
+	defer cancel()
 	target, err := r.call(ctx, t.State.Shard(to).Primary())
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package dumpcmd
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"net"
 	"time"
@@ -131,7 +132,9 @@ func runMigrate(c *command.Call) error {
 		return nil
 	}
 	timeout := time.Duration(min(millis, math.MaxInt32)) * time.Millisecond
-	to, err := dialTarget(c.Server.Stopping, c.Server.Config.Current(), net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), timeout)
+	ctx, cancel := whileWanted(c, keys[0])
+	defer cancel()
+	to, err := dialTarget(ctx, c.Server.Config.Current(), net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), timeout)
 	if err != nil {
 		return err
 	}
@@ -150,4 +153,14 @@ func runMigrate(c *command.Call) error {
 	}
 	c.Out.OK()
 	return nil
+}
+
+// whileWanted ends when the server stops, or a cluster has failed over at either end of a key's migration.
+func whileWanted(c *command.Call, key keyspace.Key) (context.Context, context.CancelFunc) {
+	router := c.Server.Cluster
+	if router == nil {
+		return context.WithCancel(c.Server.Stopping)
+	}
+	t := router.Table()
+	return router.WhileInTerm(c.Server.Stopping, t, t.Shard.Migrating[key.Slot()])
 }
