@@ -22,6 +22,7 @@ func BenchmarkLayouts(b *testing.B) {
 }
 
 func benchLayout(b *testing.B, keys int, ttl time.Duration, layout string) {
+	b.Helper()
 	const depth = 16
 	goHeap := func() int64 {
 		var stats runtime.MemStats

@@ -21,6 +21,7 @@ var bySlot = flag.Bool("by-slot", false, "keep keys by slot in every test")
 
 // inBothLayouts runs a test with keys by hash, and by slot.
 func inBothLayouts(t *testing.T, test func(t *testing.T, layout func(*keyspace.Options))) {
+	t.Helper()
 	t.Run("by hash", func(t *testing.T) { test(t, func(*keyspace.Options) {}) })
 	t.Run("by slot", func(t *testing.T) { test(t, slotted) })
 }

@@ -44,6 +44,7 @@ func drawValue(t *rapid.T) []byte {
 func TestAgainstModel(t *testing.T) { inBothLayouts(t, testAgainstModel) }
 
 func testAgainstModel(t *testing.T, layout func(*keyspace.Options)) {
+	t.Helper()
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFixture(t, layout)
 		m := &machine{f: f, w: f.newWorker()}

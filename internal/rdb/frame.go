@@ -74,11 +74,12 @@ func (r *Reader) skipValue(t Type) {
 	case TypeStream2, TypeStream3:
 		r.skipStream(t)
 	default:
-		if t == TypeValkeyHashTTL && r.version.Dialect() == Valkey {
+		switch dialect := r.version.Dialect(); {
+		case t == TypeValkeyHashTTL && dialect == Valkey:
 			r.skipElements(0, 2, 8)
-		} else if (t == TypeStream4 || t == TypeStream5) && r.version.Dialect() == Redis {
+		case (t == TypeStream4 || t == TypeStream5) && dialect == Redis:
 			r.skipStream(t)
-		} else {
+		default:
 			r.Fail(errUnframed)
 		}
 	}

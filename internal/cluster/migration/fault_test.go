@@ -13,7 +13,7 @@ func halfway(t *testing.T, source, target *clustertest.Node) (status string) {
 	t.Helper()
 	run(t, source, repeat(600, "SETRANGE {b}# 10000 x")...)
 	source.OK(slowly)
-	status = start(t, target, importB)
+	status = start(t, target)
 	awaitStored(t, target, some)
 	return status
 }
@@ -21,7 +21,7 @@ func halfway(t *testing.T, source, target *clustertest.Node) (status string) {
 func resume(t *testing.T, source, target *clustertest.Node) {
 	t.Helper()
 	source.OK("CONFIG SET rdb-key-save-delay 0")
-	move(t, source, target, importB)
+	move(t, source, target)
 	require.Equal(t, "600", target.Ask(countB))
 }
 
@@ -113,7 +113,7 @@ func TestAMoveWaitsForASaveAndThenCatchesUp(t *testing.T) {
 	run(t, c[0], repeat(20, "SET {b}# old")...)
 	c[0].OK(slowly)
 	require.Contains(t, c[0].Ask("BGSAVE"), "started")
-	status := start(t, c[1], importB)
+	status := start(t, c[1])
 	c[0].Await(status, "send-bulk")
 	script := "#!lua flags=allow-cross-slot-keys\nredis.call('SET', '{b}1', 'new') redis.call('SET', '{f}1', 'stays') redis.call('DEL', '{b}2')"
 	run(t, c[0], []string{"EVAL", script, "0"}, words("PEXPIRE {b}3 1"), words("RENAME {b}4 {b}renamed"))

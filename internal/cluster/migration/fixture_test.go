@@ -20,7 +20,7 @@ const (
 	slowly = "CONFIG SET rdb-key-save-delay 10000"
 )
 
-func words(format string, args ...any) []string { return strings.Fields(fmt.Sprintf(format, args...)) }
+func words(request string) []string { return strings.Fields(request) }
 
 // run pipelines requests, none of which may fail.
 func run(t *testing.T, n *clustertest.Node, requests ...[]string) []resptest.Reply {
@@ -41,16 +41,16 @@ func repeat(n int, template string) (requests [][]string) {
 	return requests
 }
 
-func start(t *testing.T, target *clustertest.Node, request string) (status string) {
+func start(t *testing.T, target *clustertest.Node) (status string) {
 	t.Helper()
-	id := target.Ask(request)
+	id := target.Ask(importB)
 	require.Regexp(t, "^[0-9a-f]{40}$", id)
 	return "CLUSTER MIGRATION STATUS ID " + id
 }
 
-func move(t *testing.T, source, target *clustertest.Node, request string) {
+func move(t *testing.T, source, target *clustertest.Node) {
 	t.Helper()
-	status := start(t, target, request)
+	status := start(t, target)
 	target.Await(status, "completed")
 	source.Await(status, "completed")
 }

@@ -57,7 +57,7 @@ func TestEveryKindOfKeyArrivesWholeAndInShortCommands(t *testing.T) {
 	own := [][]string{words("XINFO STREAM {b}3000stream FULL COUNT 5"), words("LOCK.ACQUIRE {b}lock owner 100000"), words("FCALL seven 0")}
 	want, wantOwn, keys := run(t, source, reads...), run(t, source, own...), source.Ask(countB)
 
-	move(t, source, target, importB)
+	move(t, source, target)
 	require.Equal(t, want, run(t, target, reads...))
 	require.Equal(t, wantOwn, run(t, target, own...))
 	require.Equal(t, keys, target.Ask("DBSIZE"))
@@ -88,7 +88,7 @@ func TestEveryKindOfKeyArrivesWholeAndInShortCommands(t *testing.T) {
 	t.Run("Redis replays the journal", func(t *testing.T) {
 		redis, err := resptest.Dial("tcp", peertest.Start(t, peer.Redis).Addr)
 		require.NoError(t, err)
-		defer redis.Close()
+		defer func() { require.NoError(t, redis.Close()) }()
 		isForeign := func(args []string) bool { return args[0] == "TRIMSLOTS" || strings.HasPrefix(args[0], "BF.") } // to a lone Redis
 		sameReads := slices.DeleteFunc(slices.Clone(reads), isForeign)
 		replies, err := redis.Pipeline(slices.Concat(slices.DeleteFunc(journalled, isForeign), sameReads))
@@ -110,18 +110,19 @@ func TestNoWriteIsLostOrRefusedWhileSlotsGoToAndFro(t *testing.T) {
 				reply, err := conns[at].Do(strings.Fields(template)...)
 				if strings.HasPrefix(reply.Text, "MOVED") {
 					at = 1 - at
-				} else if !assert.NoError(t, err) || !assert.Equal(t, strconv.Itoa(want), reply.String(), template) {
-					return
-				} else {
-					want++
+					continue
 				}
+				if !assert.NoError(t, err) || !assert.Equal(t, strconv.Itoa(want), reply.String(), template) {
+					return
+				}
+				want++
 			}
 		})
 	}
 	defer writers.Wait()
 	defer stop.Store(true)
 	for i := range 6 {
-		move(t, c[i%2], c[1-i%2], importB)
+		move(t, c[i%2], c[1-i%2])
 	}
 	require.Equal(t, "2003", c[0].Ask(countB))
 	awaitStored(t, c[1], none)
@@ -138,7 +139,7 @@ func TestBlockedClientsWatchesAndTokensFollowTheSlot(t *testing.T) {
 	require.NoError(t, err)
 	before := run(t, c[0], words("LOCK.ACQUIRE {b}lock first 100000"), words("LOCK.RELEASE {b}lock first"))[0]
 
-	move(t, c[0], c[1], importB)
+	move(t, c[0], c[1])
 	reply, err := blocked.Receive()
 	require.NoError(t, err)
 	require.Equal(t, "MOVED 3300 "+c[1].Addr, reply.Text)
@@ -173,7 +174,7 @@ func TestRefusals(t *testing.T) {
 
 	run(t, c[0], repeat(2000, "SET {b}# value")...)
 	c[0].OK(slowly)
-	start(t, c[1], importB)
+	start(t, c[1])
 	require.Equal(t, "ERR overlapping import exists for slot range: 3299-3301", c[1].Ask("CLUSTER MIGRATION IMPORT 3299 3301"))
 	require.Equal(t, "ERR another ASM task is already in progress", c[1].Ask("CLUSTER MIGRATION IMPORT 1 2"))
 	require.Equal(t, "ERR the slot 3300 is served by this node", c[1].Ask("TRIMSLOTS RANGES 1 3300 3300"))

@@ -40,7 +40,7 @@ func (m *Manager) receive(ctx context.Context, t *task) error {
 	if err != nil {
 		return fmt.Errorf("cannot reach the source: %w", err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }() // the state has the outcome
 	defer closeOnDone(ctx, conn)()
 
 	ks := m.router.Keyspace

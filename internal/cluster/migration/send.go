@@ -34,7 +34,7 @@ func (m *Manager) send(ctx context.Context, t *task) error {
 		return ctx.Err()
 	}
 	// The target cancels the transfer when the stream ends, so that lasts until the grant has been decided.
-	defer s.stream.Close()
+	defer func() { _ = s.stream.Close() }()
 	defer closeOnDone(ctx, s.stream)()
 	s.answers = bufio.NewReader(s.stream)
 

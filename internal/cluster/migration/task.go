@@ -201,7 +201,7 @@ func (m *Manager) plan(table *route.Table, slots slot.Set) (*task, error) {
 		return nil, err
 	case source.ID() == table.Shard.ID():
 		return nil, errOwner
-	case slices.ContainsFunc(m.tasks, func(t *task) bool { return t.isActive() && !(t.taken && t.isOver(table)) }):
+	case slices.ContainsFunc(m.tasks, func(t *task) bool { return t.isActive() && (!t.taken || !t.isOver(table)) }):
 		return nil, errBusy
 	}
 	var id [idLength / 2]byte
