@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bytes"
+
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -59,4 +61,20 @@ func NumKeys(arg []byte) (int, error) {
 // CountLimit parses the LIMIT at which a command stops counting. It may be 0, for none.
 func CountLimit(arg []byte) (int, error) {
 	return CountOr(arg, 0, resp.Error("ERR LIMIT can't be negative"))
+}
+
+// SizeOf returns the number of bytes in some words.
+func SizeOf(words [][]byte) (size int) {
+	for _, word := range words {
+		size += len(word)
+	}
+	return size
+}
+
+// UntilNUL returns what Redis sees of an argument where it treats it as a C string.
+func UntilNUL(arg []byte) []byte {
+	if at := bytes.IndexByte(arg, 0); at >= 0 {
+		return arg[:at]
+	}
+	return arg
 }

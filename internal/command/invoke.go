@@ -35,7 +35,7 @@ func (c *Call) invoke(spec *Spec, args [][]byte, keys []keyspace.Key) (err error
 	}
 	if tx := c.Tx; err == nil {
 		tx.DB, tx.Args = c.Client.DB, args
-		tx.Spend(RequestCost + sizeOf(args))
+		tx.Spend(RequestCost + SizeOf(args))
 		tx.Claim(keys)
 		err = c.routeInvoked()
 	}
@@ -53,11 +53,4 @@ func (c *Call) invoke(spec *Spec, args [][]byte, keys []keyspace.Key) (err error
 	}
 	c.Spec, c.Args, c.Keys = outerSpec, outerArgs, outerKeys
 	return err
-}
-
-func sizeOf(args [][]byte) (size int) {
-	for _, arg := range args {
-		size += len(arg)
-	}
-	return size
 }

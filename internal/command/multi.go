@@ -74,7 +74,7 @@ func (m *Multi) Queue(c *Call) {
 	if len(m.commands) == 0 && c.spareQueue.room() > 0 {
 		m.queue, c.spareQueue = c.spareQueue, queue{}
 	}
-	size, first := sizeOf(c.Args), len(m.args)
+	size, first := SizeOf(c.Args), len(m.args)
 	if last := len(m.chunks) - 1; last < 0 || len(m.chunks[last].Space()) < size {
 		m.chunks = append(m.chunks, m.pool.Get(size))
 	}

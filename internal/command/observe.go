@@ -142,7 +142,7 @@ func (c *Call) show() {
 	} else if c.Client.Unix {
 		source = "unix:" + resp.OneLine(strings.TrimSuffix(source, ":0"))
 	}
-	c.Tx.Spend(RequestCost*len(c.Args) + quoteCost*sizeOf(c.Args))
+	c.Tx.Spend(RequestCost*len(c.Args) + quoteCost*SizeOf(c.Args))
 	c.Server.Monitors.Show(c.Server.Clock.Now(), c.Client.DB, source, c.Spec.Redact(c.Args))
 }
 

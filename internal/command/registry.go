@@ -160,7 +160,4 @@ func ErrArityOf(fullName string) error {
 // Quote returns an argument as an error message shows it: up to its first NUL, as in Redis, and at most 64 kB.
 func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
 
-func clip(arg []byte, limit int) []byte {
-	text, _, _ := bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
-	return text
-}
+func clip(arg []byte, limit int) []byte { return UntilNUL(arg[:min(len(arg), limit)]) }

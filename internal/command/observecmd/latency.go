@@ -1,7 +1,6 @@
 package observecmd
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -83,7 +82,7 @@ var latencyGraph = command.Spec{
 func runLatencyGraph(c *command.Call) error {
 	h := namedHistory(c)
 	if len(h.Samples) == 0 {
-		name, _, _ := bytes.Cut(c.Args[2], []byte{0}) // Redis repeats all of it, however long
+		name := command.UntilNUL(c.Args[2]) // Redis repeats all of it, however long
 		return resp.Errorf("ERR No samples available for event '%s'", name)
 	}
 	c.Out.Verbatim(h.Graph(c.Server.Clock.Now()))

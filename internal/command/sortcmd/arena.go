@@ -1,6 +1,9 @@
 package sortcmd
 
-import "github.com/sorrel-db/sorrel/internal/keyspace"
+import (
+	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/keyspace"
+)
 
 // An arena hands out many slices from few objects.
 type arena[T any] struct{ chunk []T }
@@ -44,7 +47,7 @@ func (s *scratch) reset() {
 
 // join returns a copy of the parts, one after another. It is never nil.
 func (s *scratch) join(parts ...[]byte) []byte {
-	joined := s.bytes.take(sizeOf(parts))
+	joined := s.bytes.take(command.SizeOf(parts))
 	for _, part := range parts {
 		joined = append(joined, part...)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -23,7 +24,7 @@ func (s *sorter) order(elements, weights [][]byte) ([][]byte, error) {
 	if s.alpha {
 		tieBreakers = weights
 	}
-	s.tx.Spend((len(weights)*compareCost + sizeOf(weights)) * bits.Len(uint(len(weights))))
+	s.tx.Spend((len(weights)*compareCost + command.SizeOf(weights)) * bits.Len(uint(len(weights))))
 	entries, err := s.rankAll(weights)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (s *sorter) sharedPrefix(weights [][]byte) int {
 // collated returns the part of a text that decides its place. For a reply Redis collates C strings.
 func (s *sorter) collated(text []byte) []byte {
 	if s.alpha && !s.stores {
-		return untilNUL(text)
+		return command.UntilNUL(text)
 	}
 	return text
 }
@@ -121,7 +122,7 @@ func (s *sorter) compareText(a, b []byte) int {
 
 // parseOlderWeight reads a number as Redis 7.2 does: up to any NUL, after any space, and as 0 if that is nothing.
 func parseOlderWeight(weight []byte) (float64, bool) {
-	if weight, _, _ = bytes.Cut(weight, []byte{0}); len(weight) == 0 {
+	if weight = command.UntilNUL(weight); len(weight) == 0 {
 		return 0, true
 	}
 	return num.ParseFloat(bytes.TrimLeft(weight, " \t\n\v\f\r"))

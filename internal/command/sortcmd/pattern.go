@@ -3,6 +3,7 @@ package sortcmd
 import (
 	"bytes"
 
+	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -32,7 +33,7 @@ type pattern struct {
 }
 
 func parsePattern(text []byte) pattern {
-	head := untilNUL(text)
+	head := command.UntilNUL(text)
 	star := bytes.IndexByte(head, '*')
 	if star < 0 {
 		return pattern{isElement: string(head) == "#", prefix: text}
@@ -42,12 +43,6 @@ func parsePattern(text []byte) pattern {
 		p.suffix, p.field = suffix, p.suffix[len(suffix)+len("->"):]
 	}
 	return p
-}
-
-// untilNUL returns what Redis sees of text where it treats it as a C string.
-func untilNUL(text []byte) []byte {
-	head, _, _ := bytes.Cut(text, []byte{0})
-	return head
 }
 
 // fetch returns what each pattern names for the first element, then for the second, and so on. What is missing is nil.
@@ -77,7 +72,7 @@ func (s *sorter) fetch(patterns []pattern, elements [][]byte) ([][]byte, error) 
 
 // takeKeys adds the keys that the patterns name to the transaction.
 func (s *sorter) takeKeys(patterns []pattern, elements [][]byte) ([]keyspace.Key, error) {
-	count, size, elementsSize := 0, 0, sizeOf(elements)
+	count, size, elementsSize := 0, 0, command.SizeOf(elements)
 	for _, p := range patterns {
 		if p.namesKey {
 			count += len(elements)
@@ -118,11 +113,4 @@ func (s *sorter) lookUp(k keyspace.Key, field []byte) []byte {
 	}
 	// A short value may have been decoded into the field.
 	return s.join(s.field.Value())
-}
-
-func sizeOf(texts [][]byte) (size int) {
-	for _, text := range texts {
-		size += len(text)
-	}
-	return size
 }

@@ -79,7 +79,7 @@ func (s *sorter) result(source keyspace.Key) ([][]byte, error) {
 		return elements, err
 	}
 	values, err := s.fetch(s.gets, elements)
-	if sizeOf(values) > maxBytes {
+	if command.SizeOf(values) > maxBytes {
 		return nil, errTooLarge
 	}
 	return values, err
@@ -108,7 +108,7 @@ func reply(c *command.Call, result [][]byte) {
 }
 
 func (s *sorter) store(destination keyspace.Key, result [][]byte) {
-	s.tx.Spend(len(result)*value.ElementCost + sizeOf(result))
+	s.tx.Spend(len(result)*value.ElementCost + command.SizeOf(result))
 	stored := list.Of(s.tx.Replace(destination, value.List))
 	for _, text := range result {
 		stored.Push(list.Right, text)

@@ -25,8 +25,7 @@ func isSymbol(arg []byte, symbol byte) bool { return len(arg) == 1 && arg[0] == 
 func parseID(arg []byte) (stream.ID, error) { return parsePartialID(arg, 0) }
 
 func parsePartialID(arg []byte, missingSeq uint64) (stream.ID, error) {
-	text, _, _ := bytes.Cut(arg, []byte{0}) // Redis reads a C string
-	ms, seq, hasSeq := bytes.Cut(text, []byte("-"))
+	ms, seq, hasSeq := bytes.Cut(command.UntilNUL(arg), []byte("-"))
 	millis, ok := parseIDPart(ms)
 	id := stream.ID{Ms: millis, Seq: missingSeq}
 	if ok && hasSeq {
