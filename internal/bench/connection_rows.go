@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/sorrel-db/sorrel/internal/bench/load"
+	"github.com/sorrel-db/sorrel/internal/peer"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
 )
 
@@ -72,12 +73,12 @@ func (s *server) offerTLS(ctx context.Context) (addr string, id *tlstest.Identit
 	if id, err = tlstest.New(s.Dir, "server", nil); err != nil {
 		return "", nil, err
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := peer.FreeAddr()
 	if err != nil {
 		return "", nil, err
 	}
-	return free.Addr().String(), id, errors.Join(free.Close(), s.control.Do(ctx, "CONFIG", "SET", "tls-auth-clients", "no",
-		"tls-cert-file", id.CertFile, "tls-key-file", id.KeyFile, "tls-port", free.Addr().(*net.TCPAddr).Port).Err())
+	return free.String(), id, s.control.Do(ctx, "CONFIG", "SET", "tls-auth-clients", "no",
+		"tls-cert-file", id.CertFile, "tls-key-file", id.KeyFile, "tls-port", free.Port).Err()
 }
 
 func (b *bench) weighIdle(ctx context.Context, s *server, count int, secure bool) (sample, error) {

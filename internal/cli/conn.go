@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
 
 const (
@@ -55,15 +56,11 @@ type arrival struct {
 }
 
 func dial(ctx context.Context, to address, timeout time.Duration, secure *tls.Config) (*conn, error) {
-	network, plain := "tcp", &net.Dialer{Timeout: timeout}
+	network := "tcp"
 	if to.socket != "" {
 		network = "unix"
 	}
-	open := plain.DialContext
-	if secure != nil {
-		open = (&tls.Dialer{NetDialer: plain, Config: secure}).DialContext
-	}
-	c, err := open(ctx, network, to.String())
+	c, err := tlsconfig.Dial(ctx, &net.Dialer{Timeout: timeout}, network, to.String(), secure)
 	if err != nil {
 		return nil, failf("Could not connect to Redis at %s: %s", to, reason(err))
 	}

@@ -127,15 +127,6 @@ func (n *node) requireSyncs(full, partial string) {
 	require.Equal(n.t, []string{full, partial}, []string{n.info("sync_full"), n.info("sync_partial_ok")}, "full and partial syncs")
 }
 
-func freePort(t *testing.T) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, l.Close())
-	_, port, _ := net.SplitHostPort(l.Addr().String())
-	return port
-}
-
 func listen(t *testing.T, serve func(net.Conn)) (addr string) {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")

@@ -165,15 +165,13 @@ func (l *link) dial(primary config.Endpoint) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: cfg.Replication.Timeout(), LocalAddr: source}
-	if !cfg.Replication.TLS {
-		return dialer.DialContext(l.ctx, "tcp", primary.String())
+	var secure *tls.Config
+	if cfg.Replication.TLS {
+		if secure, err = tlsconfig.LoadClient(cfg); err != nil {
+			return nil, err
+		}
 	}
-	secure, err := tlsconfig.LoadClient(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(l.ctx, "tcp", primary.String())
+	return tlsconfig.Dial(l.ctx, &net.Dialer{Timeout: cfg.Replication.Timeout(), LocalAddr: source}, "tcp", primary.String(), secure)
 }
 
 // Read fails if the primary is silent for too long.

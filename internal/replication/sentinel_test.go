@@ -21,7 +21,7 @@ func startSentinel(t *testing.T, primary *node) *node {
 	peertest.Require(t)
 	program, err := peer.Find(peer.Redis)
 	require.NoError(t, err)
-	dir, port := t.TempDir(), freePort(t)
+	dir, port := t.TempDir(), peertest.FreePort(t)
 	file := filepath.Join(dir, "sentinel.conf")
 	settings := fmt.Appendf(nil, "bind 127.0.0.1\nport %s\ndir %q\nsentinel monitor main %s 1\nsentinel down-after-milliseconds main 500\n",
 		port, dir, words(primary.addr))

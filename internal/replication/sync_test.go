@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/peer/peertest"
 	"github.com/sorrel-db/sorrel/internal/rdb/rdbtest"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
@@ -328,7 +329,7 @@ func TestTLSTrustsOnlyItsAuthority(t *testing.T) {
 	authority, stranger := identify("authority", nil), identify("stranger", nil)
 	own := identify("own", authority)
 	files := fmt.Sprintf("tls-cert-file %q\ntls-key-file %q\ntls-ca-cert-file ", own.CertFile, own.KeyFile)
-	port := freePort(t)
+	port := peertest.FreePort(t)
 
 	primary := start(t, files+strconv.Quote(authority.CertFile), "tls-port "+port)
 	primary.Ask("SET", "long", strings.Repeat("0123456789", 100_000))

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sorrel-db/sorrel/internal/peer/peertest"
 	"github.com/sorrel-db/sorrel/internal/resptest"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
 	"github.com/sorrel-db/sorrel/internal/transport"
@@ -30,18 +30,9 @@ type tlsFixture struct {
 	ca, own   *tlstest.Identity
 }
 
-// unusedPort returns a loopback port that was free a moment ago.
-func unusedPort(t *testing.T) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, l.Close())
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
-}
-
 func startTLS(t *testing.T, opts Options, directives ...string) *tlsFixture {
 	t.Helper()
-	f := &tlsFixture{fixture: start(t, opts, append(directives, "bind 127.0.0.1")...), dir: t.TempDir(), port: unusedPort(t)}
+	f := &tlsFixture{fixture: start(t, opts, append(directives, "bind 127.0.0.1")...), dir: t.TempDir(), port: peertest.FreePort(t)}
 	f.ca = f.identity("ca", nil)
 	f.own, f.admin = f.identity("server", f.ca), f.dial()
 	require.Equal(t, "OK", f.set("tls-port", f.port, "tls-cert-file", f.own.CertFile, "tls-key-file", f.own.KeyFile, "tls-ca-cert-file", f.ca.CertFile))
@@ -212,7 +203,7 @@ func TestConfigSetMovesThePort(t *testing.T) {
 	onEachTransport(t, func(t *testing.T, opts Options) {
 		t.Helper()
 		f := start(t, opts, "bind 127.0.0.1")
-		admin, port := f.dial(), unusedPort(t)
+		admin, port := f.dial(), peertest.FreePort(t)
 		require.Equal(t, "OK", admin.do("CONFIG", "SET", "port", port).Text)
 		require.Contains(t, admin.do("INFO", "server").Text, fmt.Sprintf("tcp_port:%s\r\n", port))
 		require.Contains(t, admin.do("CONFIG", "SET", "bind", "127.0.0.1 127.0.0.1").Text, "'bind') - Failed to bind")

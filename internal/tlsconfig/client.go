@@ -1,10 +1,12 @@
 package tlsconfig
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/sorrel-db/sorrel/internal/config"
 )
@@ -46,4 +48,12 @@ func LoadClient(cfg *config.Config) (*tls.Config, error) {
 		c.Certificates = []tls.Certificate{certificate}
 	}
 	return c, nil
+}
+
+// Dial connects, and then shakes hands unless secure is nil. The dialer's timeout covers both.
+func Dial(ctx context.Context, dialer *net.Dialer, network, addr string, secure *tls.Config) (net.Conn, error) {
+	if secure == nil {
+		return dialer.DialContext(ctx, network, addr)
+	}
+	return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, network, addr)
 }

@@ -37,16 +37,14 @@ type target struct {
 }
 
 func dialTarget(ctx context.Context, cfg *config.Config, addr string, timeout time.Duration) (*target, error) {
-	dialer := &net.Dialer{Timeout: timeout}
-	dial := dialer.DialContext
+	var secure *tls.Config
 	if cfg.Cluster.TLS {
-		secure, err := tlsconfig.LoadClient(cfg)
-		if err != nil {
+		var err error
+		if secure, err = tlsconfig.LoadClient(cfg); err != nil {
 			return nil, resp.Errorf("ERR MIGRATE cannot use TLS, which tls-cluster asks for: %v", err)
 		}
-		dial = (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext
 	}
-	conn, err := dial(ctx, "tcp", addr)
+	conn, err := tlsconfig.Dial(ctx, &net.Dialer{Timeout: timeout}, "tcp", addr, secure)
 	if err != nil {
 		return nil, errConnecting
 	}

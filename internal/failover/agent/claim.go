@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,17 +74,10 @@ func (f claimFile) write(c claim) error {
 		return nil
 	}
 	draft := f.path + ".tmp"
-	file, err := f.disk.Create(draft)
-	if err != nil {
+	if err := disk.WriteFile(f.disk, draft, func(w io.Writer) error { return json.NewEncoder(w).Encode(c) }); err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(c), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := f.disk.Rename(draft, f.path); err != nil {
-		return err
-	}
-	return f.disk.SyncDir(filepath.Dir(f.path))
+	return disk.Move(f.disk, draft, f.path)
 }
 
 func (f claimFile) remove() error {

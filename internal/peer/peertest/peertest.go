@@ -4,6 +4,7 @@ package peertest
 
 import (
 	"os"
+	"strconv"
 	"testing"
 
 	"github.com/sorrel-db/sorrel/internal/peer"
@@ -31,4 +32,14 @@ func Require(tb testing.TB) {
 	if os.Getenv(peer.FolderEnv) == "" {
 		tb.Skipf("needs the reference servers: export %s=$(scripts/peers)", peer.FolderEnv)
 	}
+}
+
+// FreePort returns a port on loopback that was free a moment ago. It needs no reference server.
+func FreePort(tb testing.TB) string {
+	tb.Helper()
+	addr, err := peer.FreeAddr()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return strconv.Itoa(addr.Port)
 }
