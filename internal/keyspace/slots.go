@@ -61,19 +61,6 @@ func (tx *Tx) withSlots(slots slot.Set, step func(shard int, in bays)) {
 	}
 }
 
-// PokeWaiters has the owner of each waiter on a key in some slots look at it again.
-func (tx *Tx) PokeWaiters(slots slot.Set) {
-	tx.withSlots(slots, func(shard int, in bays) {
-		for pos, queues := range tx.ks.shards[shard].waiting {
-			for i := 0; i < len(queues) && in.has(pos.bay()); i++ {
-				for p := queues[i].first; p != nil; p = p.next {
-					p.waiter.Poke()
-				}
-			}
-		}
-	})
-}
-
 // BreakWatches breaks every watch on a key in some slots.
 func (tx *Tx) BreakWatches(slots slot.Set) {
 	tx.withSlots(slots, func(shard int, in bays) {

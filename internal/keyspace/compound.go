@@ -1,6 +1,6 @@
 package keyspace
 
-// The methods here are for a transaction that runs a script, or changes what scripts there are.
+// The methods here are for a transaction that runs a script or changes what scripts there are, and for a command in steps.
 
 // IsLong reports whether the transaction has spent more than LongJob, or stepped aside.
 func (tx *Tx) IsLong() bool { return tx.spent > LongJob }
@@ -20,4 +20,13 @@ func (tx *Tx) Uncommitted() int {
 	const perItem = 96 // with the room that growing lists leave spare
 	items := len(tx.Keys) + len(tx.changedKeys) + len(tx.actions)
 	return items*perItem + len(tx.changedNames) + tx.effects.earlier.Size() + tx.events.log.Size()
+}
+
+// Proceed ends the transaction and begins another, for a command that works in steps and lets
+// others in between. The last End's outcome covers the journal for them all.
+func (tx *Tx) Proceed(next Request) {
+	done := tx.End()
+	tx.ks.Tick()
+	tx.Request, tx.effects.needs, tx.effects.wrote = next, done.Needs, done.Wrote
+	tx.Begin()
 }
