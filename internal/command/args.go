@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -78,3 +79,46 @@ func UntilNUL(arg []byte) []byte {
 	}
 	return arg
 }
+
+const errInt32Range = resp.Error("ERR value is out of range, value must between -2147483648 and 2147483647")
+
+// ParseDB parses an argument as the index of a database that exists.
+func (c *Call) ParseDB(arg []byte) (int, error) {
+	db, err := Int(arg)
+	switch {
+	case err != nil:
+		return 0, err
+	case db < math.MinInt32 || db > math.MaxInt32:
+		return 0, errInt32Range
+	case db < 0 || db >= int64(c.Server.Keyspace.Databases()):
+		return 0, ErrDBRange
+	}
+	return int(db), nil
+}
+
+// Room returns an empty slice with room for n items, such as those that a handler parses from its
+// arguments. It is inlined, so unless they are very many, or the slice escapes, it is on the caller's stack.
+func Room[T any](n int) []T {
+	const few, many = 16, 256 // two sizes, since the room must be cleared
+	switch {
+	case n <= few:
+		return make([]T, 0, few)
+	case n <= many:
+		return make([]T, 0, many)
+	}
+	return make([]T, 0, n)
+}
+
+// IntWithin parses an argument that has bounds, and names it if it is refused.
+func IntWithin(arg []byte, name string, least, most int64) (int64, error) {
+	n, err := Int(arg)
+	if err == nil && (n < least || n > most) {
+		err = resp.Errorf("ERR %s must be from %d to %d", name, least, most)
+	}
+	return n, err
+}
+
+// Quote returns an argument as an error message shows it: up to its first NUL, as in Redis, and at most 64 kB.
+func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
+
+func clip(arg []byte, limit int) []byte { return UntilNUL(arg[:min(len(arg), limit)]) }

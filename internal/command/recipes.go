@@ -1,7 +1,5 @@
 package command
 
-import "github.com/sorrel-db/sorrel/internal/resp"
-
 const (
 	// Recipes is the group of the commands that are Sorrel's own, which no comparison with Redis covers.
 	Recipes Group = "recipes"
@@ -11,12 +9,3 @@ const (
 	// MaxMillis is the longest lease, delay or window: 100 years. A time that far off is still exact as a score.
 	MaxMillis = 100 * 365 * 24 * 60 * 60 * 1000
 )
-
-// IntWithin parses an argument that has bounds, and names it if it is refused.
-func IntWithin(arg []byte, name string, least, most int64) (int64, error) {
-	n, err := Int(arg)
-	if err == nil && (n < least || n > most) {
-		err = resp.Errorf("ERR %s must be from %d to %d", name, least, most)
-	}
-	return n, err
-}

@@ -156,8 +156,3 @@ func (s *Spec) ErrArity() error { return ErrArityOf(s.fullName) }
 func ErrArityOf(fullName string) error {
 	return resp.Errorf("ERR wrong number of arguments for '%s' command", fullName)
 }
-
-// Quote returns an argument as an error message shows it: up to its first NUL, as in Redis, and at most 64 kB.
-func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
-
-func clip(arg []byte, limit int) []byte { return UntilNUL(arg[:min(len(arg), limit)]) }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/cluster/route"
@@ -226,4 +227,24 @@ func Slot(arg []byte) (slot.Slot, error) {
 		return 0, resp.Error("ERR Invalid or out of range slot")
 	}
 	return slot.Slot(n), nil
+}
+
+// ProceedThawed is [keyspace.Tx.Proceed] for a command that writes to keys of any slots, off its loop.
+// It waits, holding nothing, while one of them is being handed over.
+func (c *Call) ProceedThawed(next keyspace.Request) error {
+	for c.Tx.Proceed(next); c.isRouted(); c.Tx.Proceed(next) {
+		t := c.Server.Cluster.Table()
+		if !slices.ContainsFunc(next.Keys, func(k keyspace.Key) bool { return t.IsFrozen(k.Slot()) }) {
+			break
+		}
+		if c.Tx.Proceed(keyspace.Request{DB: next.DB}); t.Down {
+			return t.Refusal(route.Down, 0, false)
+		}
+		select {
+		case <-t.Superseded():
+		case <-c.Server.Stopping.Done():
+			return route.ErrWait
+		}
+	}
+	return nil
 }

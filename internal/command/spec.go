@@ -4,6 +4,13 @@
 //
 // A handler states meaning only. By the time that it runs, the arity has been
 // checked and its keys are held; the keyspace does expiry and journalling.
+//
+// The package has three parts:
+//
+//   - Declaring: [Spec], [KeySpec], and the [Registry] that finds them.
+//   - Running: [Call.Admit], [Call.Route] and [Call.Execute], in that order, for a
+//     session; [Call.Invoke] for MULTI and scripts; [Call.Block] for a command that waits.
+//   - What several families' handlers share, such as [Int], [Span], [Pop] and [Call.Tally].
 package command
 
 import (
