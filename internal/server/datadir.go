@@ -107,6 +107,3 @@ func (s *Server) abandonSaving() {
 	s.shared.Log.Warn("Cutting short a script that has written; none of it, and nothing after it, is saved")
 	s.shared.Persistence.Abort(errors.New("a script that had written was cut short"))
 }
-
-// Config returns the present settings.
-func (s *Server) Config() *config.Config { return s.shared.Config.Current() }

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/system"
 )
 
@@ -49,16 +48,4 @@ func warnOfMemory(log *slog.Logger, maxMemory, available int64) {
 		log.Warn("The system would end the process before it reached maxmemory: the container or the machine has no more than that",
 			"maxmemory", maxMemory, "available", available)
 	}
-}
-
-// changeSettings implements [config.Change.Apply].
-func (s *Server) changeSettings(old, next *config.Config, names []string) (culprit string, err error) {
-	if room := s.clientRoom(); next.MaxClients > max(room, old.MaxClients) {
-		return "maxclients", resp.Errorf("The operating system is not able to handle the specified number of clients, try with %d", room)
-	}
-	// The next start would find a stale file in one folder, or none in the other.
-	if old.AppendOnly && next.AppendOnly && !next.HasDir(old.Dir) {
-		return "dir", resp.Error("the append-only file cannot move while it is on; set appendonly to no first")
-	}
-	return s.changeNetwork(old, next, names)
 }

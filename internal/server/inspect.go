@@ -23,9 +23,14 @@ func (s *Server) Ready() error {
 	return s.node.Ready()
 }
 
+// offLoop stands in for a session where the caller has a goroutine of its own.
 type offLoop struct{}
 
+// Leave implements [keyspace.Host].
 func (offLoop) Leave() {}
+
+// Spend implements [pubsub.Meter].
+func (offLoop) Spend(int) {}
 
 // Info returns every section of INFO.
 func (s *Server) Info() (string, error) {

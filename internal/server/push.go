@@ -3,7 +3,10 @@ package server
 import (
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/journal"
+	"github.com/sorrel-db/sorrel/internal/pubsub"
 	"github.com/sorrel-db/sorrel/internal/push"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // Nudge implements [push.Owner].
@@ -51,4 +54,9 @@ func (s *session) expireCaching() {
 	if !s.multi.IsOpen() && !strings.HasPrefix(s.lastCommand(), "client|") {
 		s.client.Tracker.SinglesOut = false
 	}
+}
+
+// publishEvent is the keyspace's Publisher.
+func (s *Server) publishEvent(channel, payload []byte, needs journal.Offset, meter value.Meter) {
+	s.shared.PubSub.Publish(pubsub.Channel, channel, payload, needs, meter)
 }

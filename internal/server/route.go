@@ -32,9 +32,6 @@ func (s *Server) reviewClients(lost slot.Set) {
 	}
 }
 
-// Spend implements [pubsub.Meter].
-func (offLoop) Spend(int) {}
-
 // route reports whether the request, whose keys are held, runs on this node. If not, it has refused it or put it off.
 func (s *session) route(call *command.Call) bool {
 	err := call.Route()

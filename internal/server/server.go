@@ -1,4 +1,10 @@
 // Package server wires the parts of a server together, and runs a session for each connection.
+//
+// [Start] assembles the parts, which know nothing of each other's wiring: each gets a small host,
+// in a file that is named for it, such as replication.go or failover.go. A connection is let in
+// by accept.go. Its session parses a batch of requests, runs them in run.go, and holds the replies
+// in gate.go until the journal is safe. A stream from a file or a primary takes the same handlers
+// through replayer.go.
 package server
 
 import (
@@ -217,30 +223,6 @@ func (s *Server) announce(listeners []net.Listener) {
 		addresses[i] = l.Addr().String()
 	}
 	s.shared.Log.Info("Ready to accept connections", "version", version.Sorrel, "addresses", addresses, "event_loops", len(s.lanes))
-}
-
-// reconfigured passes the settings on to the parts that do not read them as they go.
-func (s *Server) reconfigured() {
-	s.reconfiguring.Lock()
-	defer s.reconfiguring.Unlock()
-	cfg := s.shared.Config.Current()
-	s.logLevel.Set(cfg.LogLevel.Level())
-	s.configureObservers(cfg)
-	s.budget.setLimit(cfg.ClientMemoryLimit())
-	s.limitMemory(cfg)
-	s.shared.Keyspace.SetLimits(cfg.Values)
-	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
-	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
-	s.shared.Users.Configure(userSettings(cfg))
-	s.shared.Persistence.Tend()
-	s.shared.Replication.Reconfigure()
-	if s.shared.Cluster != nil {
-		s.shared.Cluster.Reconfigure()
-	}
-	s.watchdog.arm()
-	if s.shared.PubSub.Subscribers() > 0 {
-		s.watchdog.schedule() // one may be over a new limit
-	}
 }
 
 // Done is closed when the server has stopped, by Close or by the SHUTDOWN command.

@@ -1,9 +1,6 @@
 package server
 
-import (
-	"github.com/sorrel-db/sorrel/internal/config"
-	"github.com/sorrel-db/sorrel/internal/stats"
-)
+import "github.com/sorrel-db/sorrel/internal/stats"
 
 // adoptCounters lets CONFIG RESETSTAT cover what the parts count for themselves.
 func (s *Server) adoptCounters() {
@@ -18,10 +15,4 @@ func (s *Server) adoptCounters() {
 	counters.Adopt(stats.RefusedPartialSyncs, shared.Replication.Syncs.Refused.Load)
 	counters.Adopt(stats.Saves, func() int64 { return shared.Persistence.Status().Save.Started })
 	counters.Adopt(stats.Rewrites, func() int64 { return shared.Persistence.Status().Rewrite.Started })
-}
-
-func (s *Server) configureObservers(cfg *config.Config) {
-	s.shared.Stats.TrackLatency(cfg.LatencyTracking)
-	s.shared.Slowlog.SetLimit(cfg.SlowlogLength)
-	s.shared.Latency.SetThreshold(cfg.LatencyMillis)
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
@@ -27,33 +26,6 @@ const (
 		"the default user. NOTE: You only need to do one of the above things in order for the server to start " +
 		"accepting connections from the outside.\r\n"
 )
-
-// secure applies the settings of access control that can be at fault.
-func (s *Server) secure(cfg *config.Config) error {
-	commands, err := s.shared.Commands.Restricted(cfg.Access)
-	if err != nil {
-		return err
-	}
-	s.shared.Commands = commands
-	if cfg.Access.File != "" {
-		if len(cfg.Access.Users) > 0 {
-			return fmt.Errorf("%s: users are declared either here or in aclfile, not in both", cfg.Access.Users[0].Place)
-		}
-		if err := s.shared.Users.Load(cfg.Path(cfg.Access.File)); err != nil {
-			return fmt.Errorf("aclfile: %w", err)
-		}
-		return nil
-	}
-	definitions := make([]acl.Definition, len(cfg.Access.Users))
-	for i, line := range cfg.Access.Users {
-		definitions[i] = acl.Definition(line)
-	}
-	return s.shared.Users.Define(definitions)
-}
-
-func userSettings(cfg *config.Config) acl.Settings {
-	return acl.Settings{Password: cfg.RequirePass, AllChannels: cfg.Access.AllChannels}
-}
 
 // open is the [transport.Opener] of plain connections.
 func (s *Server) open(conn transport.Conn, peer transport.Peer) (transport.Session, string) {
