@@ -22,7 +22,6 @@ func groups() []group {
 		hyperLogLogGroup(),
 		listGroup(),
 		pubSubGroup(),
-		recipesGroup(),
 		sentinelGroup(),
 		scriptingGroup(),
 		serverGroup(),
@@ -108,6 +107,8 @@ func NewTable(commands *command.Registry) (*Table, error) {
 		switch {
 		case strings.HasSuffix(name, "|help"):
 			r.excluded = "the prose is Sorrel's own"
+		case spec.Group() == command.Recipes:
+			r.excluded = "the command is Sorrel's own"
 		case spec.Flags&command.Blocking != 0 && !ruled:
 			return nil, fmt.Errorf("%s could block for ever: give it a rule that bounds its timeout or excludes it", name)
 		}
