@@ -26,10 +26,8 @@ func runPFAdd(c *command.Call) error {
 	if err != nil {
 		return err
 	}
-	for _, element := range c.Args[2:] {
-		if !hll.Add(cell, element) {
-			return errDamaged
-		}
+	if !hll.Add(cell, c.Args[2:]...) {
+		return errDamaged
 	}
 	if cell.Changed {
 		c.Tx.Announce(notify.PFAdd, c.Keys[0])

@@ -68,25 +68,32 @@ func Create(c *value.Cell) {
 	copy(c.Splice(0, 0, len(sketch)), sketch)
 }
 
-// Add counts an element. It reports false, and changes nothing, if it meets
-// damage. Otherwise the cell has Changed if a register has.
-func Add(c *value.Cell, element []byte) (ok bool) {
-	index, rank := locate(element)
-	if !IsDense(c.Packed) {
-		editor := sparseEditor{Cell: c}
-		switch editor.raise(index, rank) {
-		case raised:
-			return true
-		case damaged:
-			return false
-		case outgrown:
-			if !MakeDense(c) {
+// Add counts elements. If it meets damage it reports false, having counted only
+// those before. The cell has Changed if a register has.
+func Add(c *value.Cell, elements ...[]byte) (ok bool) {
+	editor := sparseEditor{Cell: c}
+	if len(elements) >= minLandmarked {
+		editor.landmarks = new(landmarks)
+	}
+	for _, element := range elements {
+		index, rank := locate(element)
+		if !IsDense(c.Packed) {
+			editor.resume = editor.landmarks.before(index)
+			switch editor.raise(index, rank) {
+			case raised:
+				editor.landmarks.note(index, editor.resume)
+				continue
+			case damaged:
 				return false
+			case outgrown:
+				if !MakeDense(c) {
+					return false
+				}
 			}
 		}
-	}
-	if denseOf(c.Packed).raise(index, rank) {
-		markStale(c)
+		if denseOf(c.Packed).raise(index, rank) {
+			markStale(c)
+		}
 	}
 	return true
 }

@@ -192,6 +192,19 @@ func TestSelfTestPassesAndAnnouncesItsWork(t *testing.T) {
 	require.Greater(t, int(spent), testElements*value.ElementCost)
 }
 
+func TestManyAtOnceLeaveTheBytesOfOneByOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		from, had := rapid.IntRange(0, 1e6).Draw(t, "from"), rapid.IntRange(0, 300).Draw(t, "had")
+		elements := make([][]byte, rapid.SampledFrom([]int{minLandmarked, 100, 1000, 2500}).Draw(t, "added"))
+		for i := range elements {
+			elements[i] = element(from + had/2 + i)
+		}
+		got := sketchOf(from, from+had)
+		require.True(t, Add(got, elements...))
+		require.Equal(t, sketchOf(from, from+max(had, had/2+len(elements))).Packed, got.Packed)
+	})
+}
+
 func FuzzSketch(f *testing.F) {
 	for _, n := range []int{0, 3, 40, 5000} {
 		sketch := sketchOf(0, n).Packed

@@ -11,13 +11,14 @@ const (
 	damaged                 // the runs end before the register
 )
 
-// A sparseEditor raises registers of a sparse sketch, in ascending order.
+// A sparseEditor raises registers of a sparse sketch.
 //
 // Registers can be coded as runs in many ways. Redis's depends on the order of
 // the changes, each of which splits one run and tidies up only close to it. This does the same.
 type sparseEditor struct {
 	*value.Cell
-	resume place // where the search for the next register can start
+	resume    place      // where the search for the next register can start, if that is a later one
+	landmarks *landmarks // may be nil
 }
 
 func (e *sparseEditor) runs() []byte { return e.Packed[headerSize:] }
@@ -59,6 +60,7 @@ func (e *sparseEditor) raise(index int, rank uint8) outcome {
 
 func (e *sparseEditor) replace(from, to int, runs []byte) {
 	e.Spend(len(e.runs()) - to)
+	e.landmarks.replaced(from, to, len(runs))
 	copy(e.Splice(headerSize+from, to-from, len(runs)), runs)
 }
 
