@@ -8,13 +8,16 @@ package radix
 const MinItems = 200
 
 // Sort puts items in the order of their keys. Those with equal keys keep their order.
-func Sort[T any](items []T, key func(T) uint64) {
+func Sort[T any](items []T, key func(T) uint64) { SortVia(items, make([]T, len(items)), key) }
+
+// SortVia is Sort for a caller that has room for the copy.
+func SortVia[T any](items, room []T, key func(T) uint64) {
 	var anyHas, anyLacks uint64
 	for _, item := range items {
 		k := key(item)
 		anyHas, anyLacks = anyHas|k, anyLacks|^k
 	}
-	from, to := items, make([]T, len(items))
+	from, to := items, room[:len(items)]
 	for shift := 0; shift < 64; shift += 8 {
 		if uint8((anyHas&anyLacks)>>shift) == 0 {
 			continue

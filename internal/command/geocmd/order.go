@@ -31,8 +31,7 @@ func (r *results) sortMany(by ranking) {
 	// A key is a band above the index of a match.
 	const indexBits = 35
 	band := func(key uint64) uint64 { return key >> indexBits }
-	index := func(key uint64) uint64 { return key % (1 << indexBits) }
-	keys := slices.Grow(r.keys[:0], len(r.matches))
+	keys := slices.Grow(r.keys[:0], 2*len(r.matches))
 	for i, m := range r.matches {
 		b := m.Band()
 		if by.sign < 0 {
@@ -40,18 +39,17 @@ func (r *results) sortMany(by ranking) {
 		}
 		keys = append(keys, b<<indexBits|uint64(i))
 	}
-	radix.Sort(keys, band)
-	for start, end := 0, 1; start < len(keys); end++ {
-		if end == len(keys) || band(keys[end]) > band(keys[end-1])+1 {
-			slices.SortFunc(keys[start:end], func(a, b uint64) int {
-				return cmp.Or(by.compare(r.matches[index(a)], r.matches[index(b)]), cmp.Compare(index(a), index(b)))
-			})
-			start = end
-		}
-	}
+	radix.SortVia(keys, keys[len(keys):cap(keys)], band)
 	sorted := slices.Grow(r.spare[:0], len(keys))
 	for _, key := range keys {
-		sorted = append(sorted, r.matches[index(key)])
+		sorted = append(sorted, r.matches[key%(1<<indexBits)])
+	}
+	compare := func(a, b match) int { return cmp.Or(by.compare(a, b), a.nameAt-b.nameAt, a.nameEnd-b.nameEnd) } // names lie as they were found
+	for start, end := 0, 1; start < len(keys); end++ {
+		if end == len(keys) || band(keys[end]) > band(keys[end-1])+1 {
+			slices.SortFunc(sorted[start:end], compare)
+			start = end
+		}
 	}
 	r.matches, r.spare, r.keys = sorted, r.matches, keys
 }

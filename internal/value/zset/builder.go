@@ -18,7 +18,7 @@ type Builder struct {
 	longest, nameBytes int
 }
 
-// maxKept is the most members, or inputs, whose memory is kept for the next command.
+// maxKept is the most members, or inputs, whose memory is kept for good.
 const maxKept = 1024
 
 // A record is a member in a Builder.
@@ -64,15 +64,18 @@ func (b *Builder) Sorted(env *value.Env) iter.Seq2[[]byte, float64] {
 	}
 }
 
-// reset empties the builder, and keeps the memory of a short result.
+// reset empties the builder, and keeps its records and its last chunk.
 func (b *Builder) reset() {
-	if cap(b.records) > maxKept || b.nameBytes > maxKept*value.ElementCost {
-		*b = Builder{}
-	} else if last := len(b.chunks) - 1; last >= 0 {
+	if last := len(b.chunks) - 1; last >= 0 {
 		b.chunks[0] = b.chunks[last][:0]
 		clear(b.chunks[1:])
 		*b = Builder{records: b.records[:0], chunks: b.chunks[:1]}
 	}
+}
+
+// isLarge reports whether a builder that was reset holds more memory than is worth keeping for good.
+func (b *Builder) isLarge() bool {
+	return cap(b.records) > maxKept || len(b.chunks) > 0 && cap(b.chunks[0]) > 2*maxKept*value.ElementCost
 }
 
 // Store fills an empty cell with the members, and charges for the work.

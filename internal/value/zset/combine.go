@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"weak"
 
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/set"
@@ -72,31 +73,42 @@ func (in input) score(name []byte) (float64, bool) {
 }
 
 // A Combiner works out one union, intersection or difference of one or more inputs, or one excerpt.
-// Each Env has one, so that combining small sets allocates nothing.
+// Each Env has one, so that combining sets allocates nothing. Once it has grown large it is held only
+// weakly between commands: the collector may take it, but the next command need not give it cause to run.
 type Combiner struct {
 	inputs []input
 	result union
 	pool   union // what a difference leaves out
+
+	env    *value.Env
+	weakly weak.Pointer[Combiner]
 }
 
 // CombinerOf returns an environment's combiner, which has no inputs. Reset it after use.
-func CombinerOf(env *value.Env) *Combiner {
-	c, ok := env.Scratch[value.SortedSet].(*Combiner)
-	if !ok {
-		c = new(Combiner)
-		env.Scratch[value.SortedSet] = c
+func CombinerOf(env *value.Env) (c *Combiner) {
+	switch kept := env.Scratch[value.SortedSet].(type) {
+	case *Combiner:
+		return kept
+	case weak.Pointer[Combiner]:
+		c = kept.Value()
 	}
+	if c == nil {
+		c = &Combiner{env: env}
+		c.weakly = weak.Make(c)
+	}
+	env.Scratch[value.SortedSet] = c
 	return c
 }
 
 // Reset drops the inputs and the result.
 func (c *Combiner) Reset() {
 	clear(c.inputs)
-	if c.inputs = c.inputs[:0]; cap(c.inputs) > maxKept {
-		c.inputs = nil
-	}
+	c.inputs = c.inputs[:0]
 	c.result.reset()
 	c.pool.reset()
+	if cap(c.inputs) > maxKept || c.result.isLarge() || c.pool.isLarge() {
+		c.env.Scratch[value.SortedSet] = c.weakly
+	}
 }
 
 // Blank returns an empty result for the caller to fill, and needs no inputs.

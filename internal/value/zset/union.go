@@ -15,9 +15,7 @@ type union struct {
 
 func (u *union) reset() {
 	u.Builder.reset()
-	if u.slots = u.slots[:0]; cap(u.slots) > 4*maxKept {
-		u.slots = nil
-	}
+	u.slots = u.slots[:0]
 }
 
 func (u *union) include(in input, how Aggregate) {
