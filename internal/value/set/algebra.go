@@ -57,7 +57,9 @@ func intersect(room Set, sets []Set) Result {
 	if every(sets, Set.isTable) {
 		r.listed, r.roster = true, smallest.table().Roster(room.cell.Env)
 		for _, s := range others {
-			r.roster.Keep(room.cell.Env, s.table(), true)
+			if s.table() != smallest.table() {
+				r.roster.Keep(room.cell.Env, s.table(), true)
+			}
 		}
 		return r
 	}
