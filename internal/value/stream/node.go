@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 )
@@ -67,6 +68,9 @@ func (n node) rank(s Stream, k key) int {
 	if order := k.compare(s, n.at(0)); order <= 0 {
 		return order + 1
 	}
+	if k.name == nil {
+		return n.rankOfID(k.id, high)
+	}
 	for low < high {
 		if middle := (low + high) >> 1; k.compare(s, n.at(middle)) >= 0 {
 			low = middle + 1
@@ -75,6 +79,23 @@ func (n node) rank(s Stream, k key) int {
 		}
 	}
 	return low
+}
+
+// rankOfID returns how many of the first few records are not after an ID. It counts every fourth and then
+// those between, so it waits for memory twice, where halving would wait five times and guess wrong as often.
+func (n node) rankOfID(id ID, few int) int {
+	const stride = 4
+	count := func(from, to, step int) int {
+		var notAfter uint64
+		for at := 1 + from*n.width; at <= to*n.width; at += step * n.width {
+			_, borrow := bits.Sub64(id.Seq, n.words[at+1], 0)
+			_, borrow = bits.Sub64(id.Ms, n.words[at], borrow)
+			notAfter += 1 - borrow
+		}
+		return int(notAfter)
+	}
+	rank := stride * count(stride-1, few, stride)
+	return rank + count(rank, min(rank+stride-1, few), 1)
 }
 
 // open makes room for a record, and returns it to be filled.
