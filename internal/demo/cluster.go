@@ -18,7 +18,7 @@ const (
 	shards, clusterNodes = 3, 6
 
 	clusterConf   = "cluster-enabled yes\ncluster-port %s\ncluster-node-timeout 2000\n"
-	clusterAdvice = `Use:       redis-cli -c -p %s
+	clusterAdvice = `Use:       sorrel cli -c -p %s
 Check:     redis-cli --cluster check 127.0.0.1:%[1]s
 `
 	formPatience, formPoll = 30 * time.Second, 20 * time.Millisecond

@@ -10,8 +10,8 @@ const (
 	nodes, sentinels = 3, 3
 
 	sentinelConf   = "sentinel monitor mymaster 127.0.0.1 %s 2\nsentinel down-after-milliseconds mymaster 1000\n"
-	sentinelAdvice = `Watch:     redis-cli -p %s psubscribe '*'
-Ask:       redis-cli -p %[1]s sentinel get-master-addr-by-name mymaster
+	sentinelAdvice = `Watch:     sorrel cli -p %s psubscribe '*'
+Ask:       sorrel cli -p %[1]s sentinel get-master-addr-by-name mymaster
 `
 )
 
