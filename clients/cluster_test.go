@@ -41,6 +41,9 @@ func TestClusterClientsFollowReshardsAndAFailover(t *testing.T) {
 	servers.await(t, "The cluster is ready")
 	o := operator{t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: servers.addrs["node"]})}
 	t.Cleanup(func() { _ = o.Close() })
+	// go-redis refuses a field that it does not know.
+	assert.Len(t, result(t, o.ClusterShards(t.Context())), 3)
+	assert.NoError(t, o.ClusterLinks(t.Context()).Err())
 
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
