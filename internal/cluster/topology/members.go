@@ -58,7 +58,7 @@ func (c Announce) apply(d *draft) Refusal {
 	return ""
 }
 
-// Forget removes a node. A primary with slots must have failed. If it is the last of its in-sync set,
+// Forget removes a node. A primary with slots, or with keys of another's, must have failed. If it is the last of its in-sync set,
 // the slots are left without an owner. The council takes a voter's seat away first.
 type Forget struct {
 	Node string
@@ -78,6 +78,8 @@ func (c Forget) apply(d *draft) Refusal {
 		return ErrMyPrimary
 	case sh.Primary() == c.Node && !sh.Slots.Empty() && !d.HasFailed(sh):
 		return ErrServing
+	case sh.Primary() == c.Node && d.isReceiving(sh) && !d.HasFailed(sh):
+		return ErrReceiving
 	case d.Node(c.Node).Voter:
 		return ErrVoter
 	}

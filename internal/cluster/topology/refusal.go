@@ -26,6 +26,7 @@ const (
 	ErrNotEmpty  Refusal = "the node has slots, or is importing some"
 	ErrNeeded    Refusal = "the node may hold the last copy of its shard's data"
 	ErrServing   Refusal = "the node is a primary with slots; move them or fail it over first"
+	ErrReceiving Refusal = "the node may have keys of a slot that is half moved; finish that first, with redis-cli --cluster fix"
 	ErrMyPrimary Refusal = "the node is the primary of the one that was asked"
 	ErrVoter     Refusal = "the node is still a voter"
 	ErrNameTaken Refusal = "another node has that name"

@@ -52,3 +52,8 @@ func (d *draft) gather(s slot.Slot, from string) {
 		sh.Remnants = sh.Remnants.Minus(gone)
 	}
 }
+
+// isReceiving reports whether a shard may have the only copy of keys in slots that are not its own.
+func (s *State) isReceiving(sh *Shard) bool {
+	return len(sh.Importing) > 0 || !sh.Remnants.Intersect(s.Assigned()).Empty()
+}

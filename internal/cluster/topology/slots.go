@@ -57,6 +57,7 @@ func (d *draft) wish(slots slot.Set, to string) Refusal {
 		switch part := sh.Slots.Intersect(slots); {
 		case part.Empty() || sh.ID() == to:
 		case d.HasFailed(sh):
+			d.editShard(sh.ID()).Forfeited = sh.Forfeited.Union(part)
 			d.move(part, sh.ID(), to)
 		case d.isInTransfer(part):
 			return ErrSlotMoving
@@ -95,6 +96,7 @@ func (d *draft) move(slots slot.Set, from, to string) {
 		if from != "" && !d.hasHighestEpoch(sh) {
 			d.raiseEpoch(sh)
 		}
+		d.outdate(slots, to)
 	}
 	d.dropWishes(slots)
 	d.Transfers = slices.DeleteFunc(d.Transfers, func(t Transfer) bool { return !t.Slots.Intersect(slots).Empty() })

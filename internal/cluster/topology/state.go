@@ -68,8 +68,10 @@ type Shard struct {
 	Migrating map[slot.Slot]string `json:",omitempty"`
 	Importing map[slot.Slot]string `json:",omitempty"`
 	// Copies are slots of others whose keys the shard may hold, out of sight: during a [Transfer] to it, and
-	// after one that it has lost until [DropCopies]. Only a transfer can give it these slots.
+	// after it has lost them, by one or by failing, until [DropCopies]. Only a transfer can give it these slots.
 	Copies slot.Set `json:",omitzero"`
+	// Forfeited are slots that were taken from it while it had failed, and have had no owner since.
+	Forfeited slot.Set `json:",omitzero"`
 	// Remnants are slots whose migration, from this shard or to it, was broken off.
 	// It may have keys there that their owner lacks, until a [Gather], or its operator's [Stabilize].
 	Remnants slot.Set `json:",omitzero"`

@@ -64,6 +64,8 @@ func TestRefusals(t *testing.T) {
 		"moving a failed primary's heir":   {[]Change{failed, Replicate{"c", "a"}}, ErrNeeded},
 		"forgetting a serving primary":     {[]Change{failed, Forget{Node: "b"}}, ErrServing},
 		"forgetting one's own primary":     {[]Change{Forget{"b", "c"}}, ErrMyPrimary},
+		"forgetting an importer":           {[]Change{Import{"e", 2, "b"}, Forget{Node: "e"}}, ErrReceiving},
+		"forgetting one with remnants":     {[]Change{Migrate{"b", 2, "e"}, Stabilize{"b", 2}, Forget{Node: "e"}}, ErrReceiving},
 		"forgetting oneself":               {[]Change{Forget{"e", "e"}}, ErrMyself},
 		"forgetting a stranger":            {[]Change{Forget{Node: "z"}}, ErrUnknownNode},
 		"a late copy of a join":            {[]Change{Forget{Node: "e"}, join("e")}, ErrOutdated},
@@ -97,6 +99,26 @@ func TestOnlyAFailedShardLosesSlotsUnasked(t *testing.T) {
 
 	require.Equal(t, "c", after(t, s, Forget{Node: "b"}).Owner(3).Primary())
 	require.Nil(t, after(t, s, Forget{Node: "c"}, Forget{Node: "b"}).Owner(3))
+}
+
+func TestAFailedShardKeepsKeysUntilAnotherServesTheirSlot(t *testing.T) {
+	two := slot.SetOf(2)
+	for name, c := range map[string]struct {
+		changes []Change
+		dropped bool
+	}{
+		"assigned to another":    {[]Change{Assign{2, "a"}}, true},
+		"added by another":       {[]Change{DelSlots{two}, AddSlots{"a", slot.SetOf(2, 9)}}, true},
+		"left without an owner":  {[]Change{DelSlots{two}}, false},
+		"given back":             {[]Change{DelSlots{two}, Assign{2, "b"}}, false},
+		"added after its return": {[]Change{DelSlots{two}, MarkFailed{"b", false}, AddSlots{"a", two}}, false},
+		"half moved":             {[]Change{Migrate{"b", 2, "a"}, DelSlots{two}, AddSlots{"a", two}}, false},
+	} {
+		s := after(t, after(t, sample(t), MarkFailed{"b", true}, MarkStranded{"shard-b", 1, true}), c.changes...)
+		left := s.Leftovers(s.Shard("shard-b"))
+		require.Equal(t, c.dropped, left.Has(2), name)
+		require.True(t, left.Minus(two).Empty(), name)
+	}
 }
 
 func TestARequestTakesEffectOnce(t *testing.T) {
