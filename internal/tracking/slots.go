@@ -6,8 +6,13 @@ import (
 )
 
 // Disown invalidates what has been read in slots that have left a cluster's node, which will hear of no more changes to them.
-// Those who track by prefix have no record of their reads, and are not told.
+// Those who track by prefix have no record of their reads, and are told to drop everything.
 func (t *Table) Disown(slots slot.Set) {
+	for _, f := range t.followers.Members() {
+		if f.options.Load().Broadcast {
+			t.courier.send(f, &t.courier.everything, nil, 0)
+		}
+	}
 	for i := 0; i < numShards && t.load.Load() > 0; i++ {
 		s := &t.shards[i]
 		s.mu.Lock()

@@ -196,9 +196,13 @@ func TestClientsHearThatASlotHasLeft(t *testing.T) {
 	caching, watching := commandtest.Dial(t, source.Addr), commandtest.Dial(t, source.Addr)
 	caching.Ask("HELLO", "3")
 	caching.Converse("CLIENT TRACKING ON => OK\nGET {b} => (null)")
+	byPrefix := commandtest.Dial(t, source.Addr)
+	byPrefix.Ask("HELLO", "3")
+	byPrefix.Converse("CLIENT TRACKING ON BCAST => OK")
 	watching.Converse("WATCH {b} => OK\nMULTI => OK\nSET c 1 => QUEUED")
 	target.OK("CLUSTER SETSLOT " + moving + " NODE " + target.Name())
 	require.Equal(t, `>["invalidate", ["{b}"]]`, caching.Next().String())
+	require.Equal(t, `>["invalidate", (null)]`, byPrefix.Next().String())
 	watching.Converse("EXEC => (nil array)")
 }
 
