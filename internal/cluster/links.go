@@ -124,7 +124,7 @@ func (h *busHost) Control(from bus.Caller, body []byte) {
 		h.log.Debug("A message on the cluster bus is malformed", "node", from.Name, "error", err)
 		return
 	}
-	if !from.Guest {
+	if !from.Guest && h.isMember(from) {
 		h.heard.Store(from.Name, time.Now())
 	}
 	(*node)(h).post(func(now failover.Instant) error {
@@ -135,11 +135,19 @@ func (h *busHost) Control(from bus.Caller, body []byte) {
 	})
 }
 
-func (h *busHost) Message(_ bus.Caller, kind pubsub.Kind, channel, payload []byte) {
-	h.server.PubSub.Publish(kind, channel, payload, 0, nil)
+// isMember tells a member from a node that has been forgotten, and still has the secret.
+func (h *busHost) isMember(c bus.Caller) bool { return h.outlook.Load().state.Node(c.Name) != nil }
+
+func (h *busHost) Message(from bus.Caller, kind pubsub.Kind, channel, payload []byte) {
+	if h.isMember(from) {
+		h.server.PubSub.Publish(kind, channel, payload, 0, nil)
+	}
 }
 
 func (h *busHost) Stream(from bus.Caller, service string, conn net.Conn) {
+	if !h.isMember(from) {
+		return
+	}
 	switch service {
 	case routeService:
 		h.router.ServePeer(h.server.Stopping, conn)

@@ -50,6 +50,9 @@ func (n *node) Observe(name string) (seen route.Observation) {
 	}
 	other := o.state.Node(name)
 	seen.Suspected = slices.Contains(o.Suspects, name)
+	if other != nil {
+		seen.Accusers = o.Accusers(other)
+	}
 	seen.Leads = name == o.Leader
 	seen.Connected = other != nil && !other.Failed && !seen.Suspected
 	if own := o.state.ShardOf(o.self); name == o.self || own.IsInSync(name) && own.IsInSync(o.self) {

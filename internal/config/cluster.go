@@ -33,6 +33,7 @@ type Cluster struct {
 	NodeTimeoutMillis int // see [Cluster.NodeTimeout]
 	LinkBufferLimit   int64
 	NoFailover        bool
+	ReplicaMigration  bool // see [Cluster.unsupported]
 
 	RequireFullCoverage      bool
 	AllowReadsWhenDown       bool
@@ -64,7 +65,22 @@ const (
 )
 
 // SlotStats says what CLUSTER SLOT-STATS measures besides the number of keys.
-type SlotStats struct{ CPU, Net, Memory bool }
+type SlotStats struct {
+	CPU, Net bool
+	Memory   bool // see [Cluster.unsupported]
+	All      bool // it was "yes", which asks for whatever can be measured
+}
+
+// unsupported returns a setting that asks a node for what it does not do. A lone server ignores them, as Redis does.
+func (c *Cluster) unsupported() (name string, err error) {
+	switch {
+	case c.Enabled && c.ReplicaMigration:
+		return "cluster-allow-replica-migration", fmt.Errorf("yes is %w; move a spare replica with CLUSTER REPLICATE", errUnsupported)
+	case c.Enabled && c.SlotStats.Memory:
+		return "cluster-slot-stats-enabled", fmt.Errorf("mem is %w", errUnsupported)
+	}
+	return "", nil
+}
 
 // NodeTimeout returns the silence after which a node counts as failed.
 func (c *Cluster) NodeTimeout() time.Duration {
@@ -93,6 +109,9 @@ func (c *Config) settleCluster() error {
 		return errors.New("replicaof: not allowed in cluster mode; use CLUSTER REPLICATE")
 	case c.BusPort() > math.MaxUint16:
 		return fmt.Errorf("cluster-port: must be set, since the port plus %d is above %d", BusPortOffset, math.MaxUint16)
+	}
+	if name, err := c.Cluster.unsupported(); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	c.Databases = 1
 	return nil
@@ -141,8 +160,8 @@ var slotStats = syntax[SlotStats]{
 	parse: func(text string) (SlotStats, error) {
 		text, err := anyOf("no", "yes", "cpu", "net", "mem").parse(text)
 		words := strings.Fields(text)
-		has := func(word string) bool { return slices.Contains(words, word) || slices.Contains(words, "yes") }
-		return SlotStats{has("cpu"), has("net"), has("mem")}, err
+		has := func(word string) bool { return slices.Contains(words, word) }
+		return SlotStats{CPU: has("cpu") || has("yes"), Net: has("net") || has("yes"), Memory: has("mem"), All: has("yes")}, err
 	},
 	format: func(s SlotStats) string {
 		var words []string
@@ -151,7 +170,7 @@ var slotStats = syntax[SlotStats]{
 				words = append(words, []string{"cpu", "net", "mem"}[i])
 			}
 		}
-		if s == (SlotStats{true, true, true}) {
+		if s.All || s.CPU && s.Net && s.Memory {
 			return "yes"
 		}
 		return cmp.Or(strings.Join(words, " "), "no")
@@ -173,6 +192,8 @@ var cluster = []setting{
 		"How much of published messages may wait for one node, past which it misses some. 0 means 64 MB."),
 	field("cluster-replica-no-failover", yesNo, false, func(c *Config) *bool { return &c.Cluster.NoFailover },
 		"Never promote this replica, unless by `CLUSTER FAILOVER`.").alias("cluster-slave-no-failover"),
+	field("cluster-allow-replica-migration", yesNo, false, func(c *Config) *bool { return &c.Cluster.ReplicaMigration },
+		"A node refuses `yes`, which is Redis's default: a spare replica never changes shards by itself."),
 	field("cluster-require-full-coverage", yesNo, true, func(c *Config) *bool { return &c.Cluster.RequireFullCoverage },
 		"Serve no keys while any slot lacks a working primary."),
 	field("cluster-allow-reads-when-down", yesNo, false, func(c *Config) *bool { return &c.Cluster.AllowReadsWhenDown },
@@ -195,7 +216,7 @@ var cluster = []setting{
 	field("cluster-announce-human-nodename", humanName, "", func(c *Config) *string { return &c.Cluster.Announce.HumanName },
 		"A name for it in the other nodes' logs."),
 	field("cluster-slot-stats-enabled", slotStats, SlotStats{}, func(c *Config) *SlotStats { return &c.Cluster.SlotStats },
-		"What `CLUSTER SLOT-STATS` measures besides the number of keys. Every command is then timed. `mem` has no effect."),
+		"What `CLUSTER SLOT-STATS` measures besides the number of keys. Every command is then timed. `yes` means `cpu net`, and a node refuses `mem`."),
 	field("cluster-slot-migration-handoff-max-lag-bytes", size, mb, func(c *Config) *int64 { return &c.Cluster.HandoffMaxLag },
 		"How far behind the target of `CLUSTER MIGRATION` may be when writes to its slots are paused for the handoff."),
 	field("cluster-slot-migration-write-pause-timeout", largeCount, 10000, func(c *Config) *int { return &c.Cluster.WritePauseMillis },

@@ -109,6 +109,9 @@ func (s *Store) SetAs(change Change, args [][]byte) error {
 			return setFailed(strings.ToLower(string(pair[0])), err)
 		}
 	}
+	if culprit, err := next.Cluster.unsupported(); err != nil {
+		return setFailed(culprit, err)
+	}
 	if change.Apply != nil {
 		if culprit, err := change.Apply(s.Current(), &next, slices.Sorted(maps.Keys(seen))); err != nil {
 			return setFailed(culprit, err)

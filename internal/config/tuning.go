@@ -31,7 +31,6 @@ var tuning = []topic{
 		kept("replica-lazy-flush", yesNo, false).alias("slave-lazy-flush"),
 	}},
 	{"Cluster: gossip, elections and the moving of spare replicas", []setting{
-		kept("cluster-allow-replica-migration", yesNo, true),
 		kept("cluster-migration-barrier", count, 1),
 		kept("cluster-replica-validity-factor", count, 10).alias("cluster-slave-validity-factor"),
 		kept("cluster-ping-interval", largeCount, 0).hidden(),

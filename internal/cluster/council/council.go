@@ -251,12 +251,25 @@ type Health struct {
 	Leader       string   // its name, if known
 	Suspects     []string // the nodes that this voter has lost touch with
 	Forgotten    bool
+
+	accusations map[uint64]int // against each node, by the other voters; nil if this one does not vote
+	voters      int
+}
+
+// Accusers returns how many other voters are known to have lost touch with a node.
+// A learner knows only of the majority that it took to mark one as failed.
+func (h Health) Accusers(n *topology.Node) int {
+	if h.accusations == nil && n.Failed {
+		return h.voters/2 + 1
+	}
+	return h.accusations[n.ID]
 }
 
 // Health returns the node's.
 func (c *Council) Health(now failover.Instant) Health {
 	h := Health{InTouchUntil: c.inTouchUntil(), Leader: cmp.Or(c.members[c.leader], new(topology.Node)).Name, Forgotten: c.Forgotten != nil}
-	if c.watch != nil {
+	if h.voters = len(c.voters); c.watch != nil {
+		h.accusations = c.accusations(now)
 		for _, n := range c.state.Nodes {
 			if c.isSilent(now, n) {
 				h.Suspects = append(h.Suspects, n.Name)

@@ -15,16 +15,16 @@ func (c *Council) narrate(old, next *topology.State) {
 	for _, n := range next.Nodes {
 		switch was := old.Node(n.Name); {
 		case was == nil:
-			c.notef("Node %s at %s has joined", n.Name, n.Bus())
+			c.notef("Node %s has joined", describe(n))
 		case n.Failed && !was.Failed:
-			c.notef("Node %s at %s has failed", n.Name, n.Bus())
+			c.notef("Node %s has failed", describe(n))
 		case was.Failed && !n.Failed:
-			c.notef("Node %s at %s is back", n.Name, n.Bus())
+			c.notef("Node %s is back", describe(n))
 		}
 	}
 	for _, n := range old.Nodes {
 		if next.Node(n.Name) == nil {
-			c.notef("Node %s is forgotten", n.Name)
+			c.notef("Node %s is forgotten", describe(n))
 		}
 	}
 	for _, sh := range next.Shards {
@@ -36,4 +36,11 @@ func (c *Council) narrate(old, next *topology.State) {
 			c.notef("Shard %s waits for a node that has all its acknowledged writes", sh.ID())
 		}
 	}
+}
+
+func describe(n *topology.Node) string {
+	if n.Label == "" {
+		return n.Name + " at " + n.Bus()
+	}
+	return fmt.Sprintf("%s (%s) at %s", n.Name, n.Label, n.Bus())
 }

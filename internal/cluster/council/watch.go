@@ -115,14 +115,22 @@ func (c *Council) formOpinion(now failover.Instant) {
 
 // isAgreedSilent reports whether a majority of the voters have lost touch with a node.
 func (c *Council) isAgreedSilent(now failover.Instant, n *topology.Node) bool {
-	agreed := 0
+	agreed := c.accusations(now)[n.ID]
 	if c.isSilent(now, n) {
 		agreed++
 	}
-	for id, o := range c.watch.opinions {
-		if slices.Contains(o.Silent, n.ID) && now-c.peer(id).heardAt <= memory {
-			agreed++
+	return 2*agreed > len(c.voters)
+}
+
+// accusations counts, for each node, the other voters that have lately found it silent.
+func (c *Council) accusations(now failover.Instant) map[uint64]int {
+	against := map[uint64]int{}
+	for voter, o := range c.watch.opinions {
+		if now-c.peer(voter).heardAt <= memory {
+			for _, id := range o.Silent {
+				against[id]++
+			}
 		}
 	}
-	return 2*agreed > len(c.voters)
+	return against
 }
