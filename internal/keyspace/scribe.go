@@ -175,10 +175,12 @@ func (tx *Tx) dump(e *entry, to *value.Encoder, dialect rdb.Dialect) (since rdb.
 	if err := checkDialect(e, format, dialect); err != nil {
 		return 0, true, err
 	}
-	to.Drain = func(value.Parcel) bool {
+	drain := to.Drain
+	defer func() { to.Drain = drain }()
+	to.Drain = func(none value.Parcel) bool {
 		tx.Spend(to.Work)
 		to.Work = 0
-		return true
+		return drain == nil || drain(none)
 	}
 	if cell.Root != 0 {
 		tx.Spend(t.Bytes(cell))

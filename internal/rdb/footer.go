@@ -11,9 +11,12 @@ const footerSize = 2 + 8
 var ErrFooter = errors.New("the payload's version or checksum is wrong")
 
 // AppendFooter closes a payload of DUMP or FUNCTION DUMP, all of which must be in payload.
-func AppendFooter(payload []byte, v Version) []byte {
-	payload = binary.LittleEndian.AppendUint16(payload, uint16(v))
-	return binary.LittleEndian.AppendUint64(payload, uint64(Checksum(0).Update(payload)))
+func AppendFooter(payload []byte, v Version) []byte { return AppendFooterAfter(0, payload, v) }
+
+// AppendFooterAfter is AppendFooter for the rest of a payload, given the checksum of what came before.
+func AppendFooterAfter(before Checksum, rest []byte, v Version) []byte {
+	rest = binary.LittleEndian.AppendUint16(rest, uint16(v))
+	return binary.LittleEndian.AppendUint64(rest, uint64(before.Update(rest)))
 }
 
 // CutFooter verifies a payload's footer, and returns what comes before it.

@@ -37,6 +37,16 @@ func (w *Writer) BulkIntAt(at Mark, n int64) {
 	w.insert(at, append(reply[:putHeader(reply[:], '$', int64(len(digits)-2))], digits...))
 }
 
+// Piece writes some of a string that BulkAt is to close. It is not for a Writer that has Values.
+func (w *Writer) Piece(b []byte) { w.raw(b) }
+
+// BulkAt is Bulk for the pieces that were written since a mark.
+func (w *Writer) BulkAt(at Mark) {
+	var header [maxHeader]byte
+	w.insert(at, header[:putHeader(header[:], '$', int64(max(0, w.Len()-int(at))))])
+	w.short("\r\n")
+}
+
 func (w *Writer) countedAt(at Mark, prefix byte, kind Kind, n int) {
 	if w.Values != nil {
 		w.Values.insert(at, Value{Kind: kind, N: int64(n)})

@@ -11,12 +11,17 @@ import (
 )
 
 // maxPooled is the largest payload whose memory is kept for the next.
-const maxPooled = 8 << 20
+const maxPooled = 1 << 20
 
 // A dumper is the working memory of one DUMP.
 type dumper struct {
 	encoder    value.Encoder
 	compressor rdb.Compressor
+
+	// A long payload goes to its reply in pieces, and so is never all on the Go heap.
+	out     *resp.Writer
+	sentAny bool
+	sent    rdb.Checksum
 }
 
 func dump() command.Spec {
@@ -45,18 +50,32 @@ func dump() command.Spec {
 }
 
 func (d *dumper) run(c *command.Call) error {
+	if d.out, d.sentAny, d.sent, d.encoder.Drain = c.Out, false, 0, nil; c.Out.Values == nil {
+		d.encoder.Drain = d.sendPiece
+	}
+	start := c.Out.Mark()
 	switch payload, err := d.payload(c, c.Keys[0]); {
 	case err != nil:
 		return err
 	case payload == nil:
 		c.Out.Null()
+	case d.sentAny:
+		c.Out.Piece(payload)
+		c.Out.BulkAt(start)
 	default:
 		c.Out.Bulk(payload)
 	}
 	return nil
 }
 
-// payload returns nil for a missing key. The bytes last until the next call.
+func (d *dumper) sendPiece(value.Parcel) bool {
+	e := &d.encoder
+	d.out.Piece(e.Out)
+	d.sentAny, d.sent, e.Out = true, d.sent.Update(e.Out), e.Out[:0]
+	return true
+}
+
+// payload returns what has not been sent in pieces, or nil for a missing key. The bytes last until the next call.
 func (d *dumper) payload(c *command.Call, key keyspace.Key) ([]byte, error) {
 	cfg, e := c.Server.Config.Current(), &d.encoder
 	if e.Out, e.Work, e.Compressor = e.Out[:0], 0, nil; cfg.RDBCompression {
@@ -69,6 +88,6 @@ func (d *dumper) payload(c *command.Call, key keyspace.Key) ([]byte, error) {
 	case !found:
 		return nil, nil
 	}
-	e.Out = rdb.AppendFooter(e.Out, version)
+	e.Out = rdb.AppendFooterAfter(d.sent, e.Out, version)
 	return e.Out, nil
 }
