@@ -44,10 +44,42 @@ func (d *Decoder) visitPack(ziplist bool, visit func([]byte)) {
 	}
 }
 
+// maxRun is the most elements of a list that are lent at once.
+const maxRun = 128
+
+func (d *Decoder) visitRuns(ziplist bool, visit func([][]byte)) {
+	p := d.pack(ziplist)
+	for range p.elements {
+		run := d.run[:1]
+		if ziplist || p.left <= 0 {
+			run[0] = p.text()
+		} else {
+			run = d.run[:min(p.left, maxRun)]
+			p.texts(run)
+		}
+		if d.OK() {
+			visit(run)
+		}
+	}
+}
+
 // List reads a list from left to right.
 func (d *Decoder) List(t Type, visit func(element []byte)) {
+	d.ListInRuns(t, func(elements [][]byte) {
+		for _, element := range elements {
+			visit(element)
+		}
+	})
+}
+
+// ListInRuns is List for a visitor that takes one or more elements at a time.
+func (d *Decoder) ListInRuns(t Type, visit func(elements [][]byte)) {
+	if d.run == nil {
+		d.run = make([][]byte, maxRun)
+	}
+	defer clear(d.run)
 	if t == TypeListZiplist {
-		d.visitPack(true, visit)
+		d.visitRuns(true, visit)
 		return
 	}
 	for range d.elements {
@@ -57,9 +89,11 @@ func (d *Decoder) List(t Type, visit func(element []byte)) {
 		}
 		switch {
 		case t == TypeList || node == NodePlain:
-			d.visitString(visit)
+			if d.run[0] = d.String(); d.OK() {
+				visit(d.run[:1])
+			}
 		case node == NodePacked:
-			d.visitPack(t == TypeListQuicklist, visit)
+			d.visitRuns(t == TypeListQuicklist, visit)
 		default:
 			d.Failf("a list has a node of the unknown kind %d", node)
 		}

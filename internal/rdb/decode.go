@@ -35,8 +35,9 @@ type Decoder struct {
 	base    int64 // the offset of buf
 	version Version
 	err     *Error
-	text    []byte  // holds the strings that are not in buf as text
-	source  *source // nil if buf is all there is
+	text    []byte   // holds the strings that are not in buf as text
+	run     [][]byte // room for a list's elements
+	source  *source  // nil if buf is all there is
 }
 
 // Reset makes the decoder read bytes of a version, which its errors place at an offset.

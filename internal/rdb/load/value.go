@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value/bloom"
 	"github.com/sorrel-db/sorrel/internal/value/hash"
 	"github.com/sorrel-db/sorrel/internal/value/list"
+	"github.com/sorrel-db/sorrel/internal/value/packed"
 	"github.com/sorrel-db/sorrel/internal/value/set"
 	"github.com/sorrel-db/sorrel/internal/value/stream"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
@@ -112,9 +113,10 @@ func (b *builder) collection(t rdb.Type) value.Kind {
 
 func (b *builder) fillList(t rdb.Type) {
 	b.list.Start(b.cell)
-	b.d.List(t, func(element []byte) {
-		b.cell.Spend(elementCost + len(element))
-		b.list.Add(element)
+	b.d.ListInRuns(t, func(elements [][]byte) {
+		size, _ := packed.Measure(elements)
+		b.cell.Spend(len(elements)*value.ElementCost + size)
+		b.list.AddAll(elements)
 	})
 	b.list.Finish()
 }

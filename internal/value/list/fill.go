@@ -40,8 +40,17 @@ type Filler struct {
 // Start begins to fill an empty cell.
 func (f *Filler) Start(c *value.Cell) { f.list, f.next.Env = Of(c), c.Env }
 
-// Add adds an element on the right.
-func (f *Filler) Add(s []byte) {
+// AddAll adds elements on the right.
+func (f *Filler) AddAll(elements [][]byte) {
+	for len(elements) > 0 {
+		f.add(elements[0])
+		if elements = elements[1:]; !f.next.IsEmpty() {
+			elements = elements[Of(&f.next).topUp(Right, elements):]
+		}
+	}
+}
+
+func (f *Filler) add(s []byte) {
 	if f.list.cell.Root == 0 {
 		f.list.Push(Right, s)
 		return
@@ -52,7 +61,7 @@ func (f *Filler) Add(s []byte) {
 		next.insertInto(&page, page.count, s)
 	case page.count > 0:
 		f.flush()
-		f.Add(s)
+		f.add(s)
 	default:
 		f.list.addPage(f.list.Len(), s)
 	}

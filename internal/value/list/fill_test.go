@@ -12,10 +12,9 @@ func TestFillerMakesASoundList(t *testing.T) {
 		m := &model{list: newList()}
 		f.Start(m.list.cell)
 		for range rapid.IntRange(0, 4).Draw(t, "runs") {
-			for _, element := range drawElements(t, 600) {
-				f.Add(element)
-				m.want = append(m.want, element)
-			}
+			elements := drawElements(t, 600)
+			f.AddAll(elements)
+			m.want = append(m.want, elements...)
 		}
 		f.Finish()
 		m.Check(t)
