@@ -94,12 +94,17 @@ func NewFilter(pattern []byte) Filter {
 	return Filter{glob.Compile(pattern), pattern}
 }
 
+// Prefix returns the literal text that the pattern starts with.
+func (f Filter) Prefix() []byte {
+	if end := bytes.IndexAny(f.source, `*?[\`); end >= 0 {
+		return f.source[:end]
+	}
+	return f.source
+}
+
 // Slot returns the one that all names which match are in, if the pattern starts with literal text that has a hash tag.
 func (f Filter) Slot() (slot.Slot, bool) {
-	literal := f.source
-	if end := bytes.IndexAny(literal, `*?[\`); end >= 0 {
-		literal = literal[:end]
-	}
+	literal := f.Prefix()
 	return slot.Of(literal), len(slot.Tag(literal)) < len(literal)
 }
 

@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 
@@ -13,6 +14,8 @@ const (
 	// A scan lets go of a shard after this many keys, or this many bytes of names.
 	scanStepKeys  = 256
 	scanStepBytes = 64 << 10
+	// maxScanPrefix is how much of a name it compares meanwhile.
+	maxScanPrefix = 64
 
 	// randomSample is how many neighbours a random key is drawn from, to even out the gaps between hashes.
 	randomSample = 16
@@ -44,29 +47,34 @@ type batchedKey struct {
 // none or is open-ended, and returns where to go on. A scan from start to end visits every key that
 // exists throughout, and none twice. It goes shard by shard, and holds no lock during visit.
 func (tx *Tx) Scan(cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
+	return tx.ScanPrefix(nil, cursor, count, visit)
+}
+
+// ScanPrefix is Scan for a visitor that wants only names with a prefix. It is spared most others, though they count.
+func (tx *Tx) ScanPrefix(prefix []byte, cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	end := cursorAt(tx.ks.numParts(), 0)
-	return tx.scan(cursor%end, end, count, visit) % end
+	return tx.scan(prefix[:min(len(prefix), maxScanPrefix)], cursor%end, end, count, visit) % end
 }
 
 // ScanSlot is Scan for the keys of one slot, in a keyspace that is by slot.
 func (tx *Tx) ScanSlot(s slot.Slot, cursor Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	part := tx.ks.indexOf(startOfSlot(s))
 	end := cursorAt(part+1, 0)
-	if next := tx.scan(max(cursor, cursorAt(part, 0)), end, count, visit); next < end {
+	if next := tx.scan(nil, max(cursor, cursorAt(part, 0)), end, count, visit); next < end {
 		return next
 	}
 	return 0
 }
 
 // scan returns the cursor of the first key that it did not look at, or end.
-func (tx *Tx) scan(pos, end Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
+func (tx *Tx) scan(prefix []byte, pos, end Cursor, count int, visit func(name []byte, kind value.Kind)) Cursor {
 	if tx.Open {
 		tx.claimEverything()
 	}
 	batch := &tx.batch
 	for pos < end {
 		batch.bytes, batch.keys = batch.bytes[:0], batch.keys[:0]
-		next, seen := tx.scanStep(pos, end, min(count, scanStepKeys))
+		next, seen := tx.scanStep(prefix, pos, end, min(count, scanStepKeys))
 		if next == pos {
 			break
 		}
@@ -85,7 +93,7 @@ func (tx *Tx) scan(pos, end Cursor, count int, visit func(name []byte, kind valu
 }
 
 // scanStep copies the live ones of about limit keys from one shard, and returns where it stopped.
-func (tx *Tx) scanStep(from, end Cursor, limit int) (next Cursor, seen int) {
+func (tx *Tx) scanStep(prefix []byte, from, end Cursor, limit int) (next Cursor, seen int) {
 	shard := tx.ks.startOfPart(from.part()).shard()
 	tx.visitSettled(shard, func(*job) bool { return true })
 	defer tx.depart()
@@ -105,7 +113,7 @@ func (tx *Tx) scanStep(from, end Cursor, limit int) (next Cursor, seen int) {
 			}
 			last = item.Hash()
 			seen++
-			if e.load(tx.heap, item.Ref()); !e.expiredAt(tx.now) {
+			if e.load(tx.heap, item.Ref()); bytes.HasPrefix(e.name(), prefix) && !e.expiredAt(tx.now) {
 				batch.bytes = append(batch.bytes, e.name()...)
 				batch.keys = append(batch.keys, batchedKey{len(batch.bytes), e.kind()})
 			}
@@ -167,7 +175,7 @@ func (tx *Tx) sampleKeys() (name []byte, found bool) {
 		start := first + rand.N(past-first)
 		for _, leg := range [][2]Cursor{{start, past}, {first, start}} {
 			for pos, end := leg[0], leg[1]; pos < end && offered < randomSample; {
-				pos = tx.scan(pos, end, randomSample-offered, offer)
+				pos = tx.scan(nil, pos, end, randomSample-offered, offer)
 			}
 		}
 	}

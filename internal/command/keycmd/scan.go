@@ -96,7 +96,7 @@ func writeNames(c *command.Call, cursor keyspace.Cursor, wanted selection) keysp
 	if only, tagged := wanted.Match.Slot(); tagged && c.Server.Keyspace.BySlot() {
 		next = c.Tx.ScanSlot(only, cursor, wanted.Count, visit)
 	} else {
-		next = c.Tx.Scan(cursor, wanted.Count, visit)
+		next = c.Tx.ScanPrefix(wanted.Match.Prefix(), cursor, wanted.Count, visit)
 	}
 	c.Out.ArrayAt(mark, count)
 	return next
