@@ -1,36 +1,49 @@
 package sortcmd
 
 import (
+	"sync"
+	"weak"
+
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
-// An arena hands out many slices from few objects.
-type arena[T any] struct{ chunk []T }
+// An arena hands out many slices from few objects, which it uses again after a reset.
+type arena[T any] struct {
+	rest   []T   // of the chunk in use
+	chunks [][]T // of which so many have been begun
+	begun  int
+	size   int
+}
 
-// maxChunk is the length beyond which a slice gets an object of its own, which is not kept.
+// maxChunk is the length beyond which a slice gets an object of its own.
 const maxChunk = 16 << 10
 
 // take returns an empty slice, which is never nil, with a capacity of n.
 func (a *arena[T]) take(n int) []T {
-	if n > maxChunk {
-		return make([]T, 0, n)
+	if n >= len(a.rest) {
+		a.rest = a.nextChunk(n + 1)
 	}
-	if n >= cap(a.chunk)-len(a.chunk) {
-		a.chunk = make([]T, 0, max(n, min(2*cap(a.chunk)+32, maxChunk)))
-	}
-	start := len(a.chunk)
-	a.chunk = a.chunk[:start+n]
-	return a.chunk[start : start : start+n]
+	taken := a.rest[:0:n]
+	a.rest = a.rest[n:]
+	return taken
 }
 
-// reset makes the last chunk ready to be used again.
-func (a *arena[T]) reset() {
-	clear(a.chunk)
-	a.chunk = a.chunk[:0]
+func (a *arena[T]) nextChunk(least int) []T {
+	if a.begun == len(a.chunks) {
+		a.chunks = append(a.chunks, nil)
+	}
+	chunk := &a.chunks[a.begun]
+	if a.begun++; len(*chunk) < least {
+		size := max(least, min(a.size+32, maxChunk))
+		a.size, *chunk = a.size-len(*chunk)+size, make([]T, size)
+	}
+	return *chunk
 }
 
-// scratch is a sort's memory. A small sort allocates none, once another has run.
+func (a *arena[T]) reset() { a.rest, a.begun = nil, 0 }
+
+// scratch is a sort's memory. A sort allocates none, once another of its size has run.
 type scratch struct {
 	bytes   arena[byte]
 	texts   arena[[]byte]
@@ -43,6 +56,35 @@ func (s *scratch) reset() {
 	s.texts.reset()
 	s.entries.reset()
 	s.keys.reset()
+}
+
+// isSmall reports whether it is within about a megabyte.
+func (s *scratch) isSmall() bool {
+	const perItem = 32
+	return s.bytes.size+perItem*(s.texts.size+s.entries.size+s.keys.size) <= 1<<20
+}
+
+// A loft has the scratch of the last large sort, until Go next collects. A sync.Pool would have one for each
+// processor, and a large sort moves between them: each that it filled would cause the collections that drop the others.
+type loft struct {
+	mu   sync.Mutex
+	last weak.Pointer[scratch]
+}
+
+func (l *loft) take() *scratch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := l.last.Value()
+	if l.last = (weak.Pointer[scratch]{}); s == nil {
+		return new(scratch)
+	}
+	return s
+}
+
+func (l *loft) keep(s *scratch) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = weak.Make(s)
 }
 
 // join returns a copy of the parts, one after another. It is never nil.

@@ -17,31 +17,31 @@ type comparison func(a, b entry) int
 
 // sortFirst puts the n least entries in order at the start, and may lose the rest. For a small n it
 // keeps a shortlist of at most 2n, which turns most entries away with one comparison.
-func sortFirst(entries []entry, n int, compare comparison) {
+func (s *scratch) sortFirst(entries []entry, n int, compare comparison) {
 	if n > len(entries)/32 {
-		sortAll(entries, compare)
+		sortAll(entries, s.entries.take(len(entries)), compare)
 		return
 	}
-	shortlist := entries[:n]
-	sortAll(shortlist, compare)
+	shortlist, room := entries[:n], s.entries.take(2*n)
+	sortAll(shortlist, room, compare)
 	for _, e := range entries[n:] {
 		if compare(e, shortlist[n-1]) > 0 {
 			continue
 		}
 		if shortlist = append(shortlist, e); len(shortlist) == 2*n {
-			sortAll(shortlist, compare)
+			sortAll(shortlist, room, compare)
 			shortlist = shortlist[:n]
 		}
 	}
-	sortAll(shortlist, compare)
+	sortAll(shortlist, room, compare)
 }
 
-func sortAll(entries []entry, compare comparison) {
+func sortAll(entries, room []entry, compare comparison) {
 	if len(entries) < radix.MinItems {
 		slices.SortFunc(entries, compare)
 		return
 	}
-	radix.Sort(entries, func(e entry) uint64 { return e.rank })
+	radix.SortVia(entries, room, func(e entry) uint64 { return e.rank })
 	for len(entries) > 0 {
 		tied := 1
 		for tied < len(entries) && entries[tied].rank == entries[0].rank {

@@ -20,7 +20,7 @@ func TestSortFirstAgreesWithAFullSort(t *testing.T) {
 		}
 		n := rapid.IntRange(1, len(entries)).Draw(t, "n")
 		want := slices.SortedFunc(slices.Values(entries), compare)
-		sortFirst(entries, n, compare)
+		new(scratch).sortFirst(entries, n, compare)
 		require.Equal(t, want[:n], entries[:n])
 	})
 }

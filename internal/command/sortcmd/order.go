@@ -33,7 +33,7 @@ func (s *sorter) order(elements, weights [][]byte) ([][]byte, error) {
 	if start == end {
 		return nil, nil
 	}
-	sortFirst(entries, end, func(a, b entry) int {
+	s.sortFirst(entries, end, func(a, b entry) int {
 		if a.rank != b.rank {
 			return cmp.Compare(a.rank, b.rank)
 		}

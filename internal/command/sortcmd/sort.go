@@ -15,7 +15,9 @@ import (
 // A sorter runs one sort at a time.
 type sorter struct {
 	options
-	scratch
+	*scratch // own, or the loft's
+	own      *scratch
+	loft     *loft
 	keyspace *keyspace.Keyspace
 	tx       *keyspace.Tx
 	inScript bool
@@ -24,15 +26,35 @@ type sorter struct {
 
 // newHandler returns a handler that reuses its sorters.
 func newHandler() command.Handler {
-	sorters := sync.Pool{New: func() any { return new(sorter) }}
+	large := new(loft)
+	sorters := sync.Pool{New: func() any { return &sorter{own: new(scratch), loft: large} }}
 	return func(c *command.Call) error {
 		s := sorters.Get().(*sorter) //nolint:forcetypeassert // the pool holds nothing else
-		defer sorters.Put(s)
+		s.scratch = s.own
 		err := s.run(c)
-		s.reset()
-		*s = sorter{scratch: s.scratch}
+		s.tidy()
+		sorters.Put(s)
 		return err
 	}
+}
+
+// minLarge is the least number of elements for which a sort asks the loft for its memory.
+const minLarge = 2048
+
+// expect comes before the scratch is first used.
+func (s *sorter) expect(elements int) {
+	if elements >= minLarge {
+		s.scratch = s.loft.take()
+	}
+}
+
+func (s *sorter) tidy() {
+	if s.reset(); s.scratch != s.own {
+		s.loft.keep(s.scratch)
+	} else if !s.isSmall() {
+		s.own = new(scratch)
+	}
+	*s = sorter{own: s.own, loft: s.loft}
 }
 
 func (s *sorter) run(c *command.Call) (err error) {
@@ -109,10 +131,7 @@ func reply(c *command.Call, result [][]byte) {
 
 func (s *sorter) store(destination keyspace.Key, result [][]byte) {
 	s.tx.Spend(len(result)*value.ElementCost + command.SizeOf(result))
-	stored := list.Of(s.tx.Replace(destination, value.List))
-	for _, text := range result {
-		stored.Push(list.Right, text)
-	}
+	list.Of(s.tx.Replace(destination, value.List)).PushAll(list.Right, result)
 	if len(result) == 0 {
 		return
 	}

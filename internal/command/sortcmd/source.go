@@ -36,12 +36,13 @@ func (s *sorter) wanted(n int) (start, end int, reversed bool, elements [][]byte
 		start, end = s.window(n)
 	}
 	s.tx.Spend((end - start) * value.ElementCost)
+	s.expect(end - start)
 	return start, end, s.unsorted && s.descending, s.texts.take(end - start)
 }
 
 func (s *sorter) copyOf(element []byte) []byte {
 	s.tx.Spend(len(element))
-	return s.join(element)
+	return append(s.bytes.take(len(element)), element...)
 }
 
 func (s *sorter) readList(l list.List) [][]byte {
