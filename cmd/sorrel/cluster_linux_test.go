@@ -119,13 +119,13 @@ func (tr trial) run(f *fleet) (o outage) {
 		pause = rand.N(time.Since(began))
 		f.checkCopies()
 	}
-	victim, isMoved := tr.victim.choose(f), func() bool { return true }
+	victim := tr.victim.choose(f)
 	f.load.awaitWrites()
 	var m *move
 	if tr.during.method != nil {
 		m = f.startMove(tr.during.method)
 		time.Sleep(pause)
-		isMoved, o.step = m.isDone, m.step.Load()
+		o.step = m.step.Load()
 	}
 	f.load.lap()
 	struck := time.Now()
@@ -135,7 +135,7 @@ func (tr trial) run(f *fleet) (o outage) {
 	areWritesBack := f.load.writesFromNow()
 	require.Eventually(f.t, func() bool {
 		o.stranded = f.isStranded(d.out)
-		return o.stranded || areWritesBack() && isMoved()
+		return o.stranded || areWritesBack() && (m == nil || m.isDone())
 	}, patience, 5*poll, "writes or the move do not go on without the victim, %s, struck at %v", victim.addr, o.step)
 	if o.stranded && !tr.blow.strands && *faultRounds > 0 {
 		f.t.Error("a shard had no replica in sync to take over")

@@ -57,7 +57,7 @@ func (p *process) start() {
 	self, err := os.Executable()
 	require.NoError(p.t, err)
 	cmd := exec.Command(self, p.args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, append(os.Environ(), asProgram+"=1", raceExit), os.Stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, append(os.Environ(), asProgram+"=1", raceExit+" halt_on_error=1"), os.Stderr // once killed, it could not tell of a race
 	require.NoError(p.t, p.host.within(cmd.Start))
 	p.cmd = cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -130,7 +131,8 @@ func wholeSlots(m *move, _, target *process) error {
 		return nil
 	}
 	id := s.ask("IMPORT", target, "CLUSTER", "MIGRATION", "IMPORT", fmt.Sprint(moving-50), fmt.Sprint(moving+50)).Text
-	for state := "IMPORT"; s.err == nil; time.Sleep(time.Millisecond) {
+	// A target that is cut off cannot say how its move has ended.
+	for state, end := "IMPORT", time.Now().Add(2*nodeTimeout); s.err == nil && time.Now().Before(end); time.Sleep(time.Millisecond) {
 		status := s.ask(state, target, "CLUSTER", "MIGRATION", "STATUS", "ID", id).Elems
 		if len(status) == 0 {
 			return errors.Join(s.err, errors.New("the target knows of no such move"))
@@ -145,5 +147,5 @@ func wholeSlots(m *move, _, target *process) error {
 			return fmt.Errorf("%s: %s", state, fields["last_error"])
 		}
 	}
-	return s.err
+	return cmp.Or(s.err, errors.New("the move has not ended"))
 }
