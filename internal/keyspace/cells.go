@@ -21,7 +21,7 @@ type cells struct {
 	opened   int
 	index    cellIndex
 	viewed   value.Cell // for a look that ends before the next
-	expiring value.Cell
+	expiring partExpiry
 	editor   editor
 	sweeps   bool // whether a look at a key may leave some of its expired parts
 }

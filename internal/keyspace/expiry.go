@@ -4,6 +4,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
 	"github.com/sorrel-db/sorrel/internal/notify"
+	"github.com/sorrel-db/sorrel/internal/value"
 )
 
 // An Expiry says when a key goes.
@@ -66,30 +67,46 @@ func (tx *Tx) discard(d *database, pos position, e *entry, reason notify.Event) 
 	tx.ks.shards[pos.shard()].pokeWaiters(pos)
 }
 
+// A partExpiry is the state of expireParts, which a closure would put on the heap each time.
+type partExpiry struct {
+	cell    value.Cell
+	key     Key
+	command string
+	count   int64
+	report  func(part []byte) // notePart, bound once
+}
+
+func (tx *Tx) notePart(part []byte) {
+	x := &tx.expiring
+	x.count++
+	tx.Spend(keyCost + len(x.key.Name) + len(part))
+	tx.AnnounceField(notify.HExpired, x.key, part)
+	tx.effects.expirePart(tx.dbOf(x.key), x.command, x.key.Name, part)
+}
+
 // expireParts removes the parts that have expired of the value that was just found. It goes
 // in steps, so that no entry in the journal is huge. The sweeper takes only one.
 func (tx *Tx) expireParts(k Key) {
-	t, cell := tx.ks.types[tx.found.kind()], &tx.expiring
+	t, x, cell := tx.ks.types[tx.found.kind()], &tx.expiring, &tx.expiring.cell
+	if x.key, x.command = k, t.ExpireCommand; x.report == nil {
+		x.report = tx.notePart
+	}
 	held := len(tx.editor.images)
 	tx.preserve(k)
 	tx.load(cell, &tx.found)
 	tx.holdImage(cell)
 	for more := true; more; more = !tx.sweeps && cell.Due != 0 && cell.Due < tx.now {
-		expired := int64(0)
-		t.Expire(cell, tx.now, partsPerStep, func(part []byte) {
-			expired++
-			tx.Spend(keyCost + len(k.Name) + len(part))
-			tx.AnnounceField(notify.HExpired, k, part)
-			tx.effects.expirePart(tx.dbOf(k), t.ExpireCommand, k.Name, part)
-		})
-		tx.ks.expiredParts.Add(expired)
+		x.count = 0
+		t.Expire(cell, tx.now, partsPerStep, x.report)
+		tx.ks.expiredParts.Add(x.count)
 		tx.visit(k.position().shard())
 		tx.effects.journalExpiries(&tx.ks.shards[k.position().shard()])
-		if expired > 0 {
+		if x.count > 0 {
 			tx.noteChange(tx.dbOf(k), k.position(), k.Name, 0)
 		}
 		tx.depart()
 	}
+	x.key = Key{}
 	if tx.releaseImages(held); cell.IsEmpty() {
 		tx.Announce(notify.Del, k)
 	}
