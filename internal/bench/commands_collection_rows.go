@@ -229,6 +229,10 @@ func streamDrills() []drillSet {
 			do(create).undo(destroy),
 			do(destroy).prepare(create),
 		)},
+		// A message is remembered for a time from its entry's ID, which for those above is long past.
+		{fixture{add: "( XADD {k} 9000000000000-{i} field {v} ; )", ordered: true}, []drill{
+			do("XIDMPRECORD {k} producer {u} 9000000000000-{i}").as("live"),
+		}},
 		{pending, []drill{
 			do("XPENDING {k} group"),
 			do("XPENDING {k} group 1-{from} + 10").as("range"),
