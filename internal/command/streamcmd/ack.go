@@ -70,19 +70,26 @@ func runNack(c *command.Call) error {
 	}
 	c.Tx.Stir()
 	_, err = countIDs(c, true, req.ids, func(id stream.ID) bool {
-		p, pending := g.Pending(id)
-		switch {
-		case !pending && (!req.force || !g.Stream().Has(id)):
-			return false
-		case req.retries >= 0:
-			p.Deliveries = req.retries
-		case req.silent:
-			p.Deliveries = max(p.Deliveries-1, 0)
+		if g.Release(id, req.revise) {
+			return true
 		}
-		g.SetPending(stream.Pending{ID: id, Deliveries: p.Deliveries})
-		return true
+		forced := req.force && g.Stream().Has(id)
+		if forced {
+			g.SetPending(stream.Pending{ID: id, Deliveries: req.revise(0)})
+		}
+		return forced
 	})
 	return err
+}
+
+func (req *nackRequest) revise(deliveries int64) int64 {
+	switch {
+	case req.retries >= 0:
+		return req.retries
+	case req.silent:
+		return max(deliveries-1, 0)
+	}
+	return deliveries
 }
 
 func (req *nackRequest) parse(args [][]byte) (err error) {

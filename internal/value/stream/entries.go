@@ -102,6 +102,10 @@ func (s Stream) newPage(id ID, pairs [][]byte, size int) record {
 func (s Stream) locate(id ID) (record, int) {
 	if r := s.root.pages.floor(s, key{id: id}); r != nil {
 		p := s.page(r)
+		if id != s.root.firstID { // a search would wait for one entry after another
+			const usualPage = 4 << 10
+			s.cell.Heap.PrefetchBlock(r.link(), min(len(p.block), usualPage))
+		}
 		if i, found := p.search(id); found && p.isLive(i) {
 			return r, i
 		}

@@ -59,20 +59,14 @@ func (n node) at(i int) record { return n.words[1+i*n.width:][:n.width] }
 // from returns the words of the records from one on.
 func (n node) from(i int) []uint64 { return n.words[1+i*n.width : 1+n.len()*n.width] }
 
-// rank returns how many records are not after a key. It tries the ends first, where a queue is used.
+// rank returns how many records are not after a key.
 func (n node) rank(s Stream, k key) int {
-	low, high := 1, n.len()-1
-	if high < 0 || k.compare(s, n.at(high)) >= 0 {
-		return high + 1
-	}
-	if order := k.compare(s, n.at(0)); order <= 0 {
-		return order + 1
-	}
 	if k.name == nil {
-		return n.rankOfID(k.id, high)
+		return n.rankOfID(k.id)
 	}
-	for low < high {
-		if middle := (low + high) >> 1; k.compare(s, n.at(middle)) >= 0 {
+	low, high := 0, n.len()
+	for middle := high - 1; low < high; middle = (low + high) >> 1 {
+		if k.compare(s, n.at(middle)) >= 0 {
 			low = middle + 1
 		} else {
 			high = middle
@@ -81,21 +75,28 @@ func (n node) rank(s Stream, k key) int {
 	return low
 }
 
-// rankOfID returns how many of the first few records are not after an ID. It counts every fourth and then
-// those between, so it waits for memory twice, where halving would wait five times and guess wrong as often.
-func (n node) rankOfID(id ID, few int) int {
+// rankOfID tries the ends first, where a queue is used. Then it counts every fourth record
+// and those between: the loads overlap, and there is no branch to guess wrong.
+func (n node) rankOfID(id ID) int {
 	const stride = 4
-	count := func(from, to, step int) int {
-		var notAfter uint64
-		for at := 1 + from*n.width; at <= to*n.width; at += step * n.width {
-			_, borrow := bits.Sub64(id.Seq, n.words[at+1], 0)
-			_, borrow = bits.Sub64(id.Ms, n.words[at], borrow)
-			notAfter += 1 - borrow
-		}
-		return int(notAfter)
+	notAfter := func(i int) int {
+		at := 1 + i*n.width
+		_, borrow := bits.Sub64(id.Seq, n.words[at+1], 0)
+		_, borrow = bits.Sub64(id.Ms, n.words[at], borrow)
+		return int(1 - borrow)
 	}
-	rank := stride * count(stride-1, few, stride)
-	return rank + count(rank, min(rank+stride-1, few), 1)
+	last := n.len() - 1
+	if last < 0 || notAfter(last) == 1 {
+		return last + 1
+	}
+	if last == 0 || notAfter(1) == 0 {
+		return notAfter(0)
+	}
+	start := 0
+	for i := stride - 1; i < last; i += stride {
+		start += stride * notAfter(i)
+	}
+	return start + notAfter(start) + notAfter(min(start+1, last)) + notAfter(min(start+2, last))
 }
 
 // open makes room for a record, and returns it to be filled.

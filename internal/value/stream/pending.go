@@ -67,6 +67,22 @@ func (g Group) SetPending(p Pending) {
 	} else {
 		g.unlist(r)
 	}
+	g.list(r, p)
+}
+
+// Release takes an entry from its owner, if it is pending, and reports whether it is. A function revises its count of deliveries.
+func (g Group) Release(id ID, revise func(deliveries int64) int64) bool {
+	g.s.cell.Spend(pendingCost)
+	r := g.g.pending.get(g.s, key{id: id})
+	if r != nil {
+		g.unlist(r)
+		g.list(r, Pending{ID: id, Deliveries: revise(int64(r[deliveriesWord]))})
+	}
+	return r != nil
+}
+
+// list fills a pending record, and puts it in the queue and with its owner.
+func (g Group) list(r record, p Pending) {
 	g.g.turns++
 	r[ownerWord], r[timeWord], r[turnWord], r[deliveriesWord] = uint64(p.Owner.ref), uint64(p.Time), g.g.turns, uint64(p.Deliveries)
 	copy(g.g.queue.insert(g.s, queueKey(r))[keyWords:], r)
@@ -81,12 +97,11 @@ func (g Group) SetPending(p Pending) {
 // Ack ends an entry's being pending, and reports whether it was.
 func (g Group) Ack(id ID) bool {
 	g.s.cell.Spend(pendingCost)
-	r := g.g.pending.get(g.s, key{id: id})
-	if r == nil {
+	var r [pendingWords]uint64
+	if !g.g.pending.take(g.s, key{id: id}, r[:]) {
 		return false
 	}
-	g.unlist(r)
-	g.g.pending.remove(g.s, key{id: id})
+	g.unlist(r[:])
 	g.s.cell.Changed = true
 	return true
 }

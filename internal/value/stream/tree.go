@@ -31,6 +31,17 @@ func (t *tree) node(s Stream, ref mem.Ref, level uint8) node {
 	return node{mem.Words[uint64](s.cell.Heap, s.cell.Reach(ref, words*wordSize), words), width}
 }
 
+// child returns the block below one of a node's records. A leaf of a large tree is
+// seldom in the cache, unless it is at an end, so all of it starts loading.
+func (t *tree) child(s Stream, n node, level uint8, at int) mem.Ref {
+	ref := n.at(at).link()
+	if level == 1 && t.height > 1 && at > 0 && at < n.len()-1 {
+		_, words := t.shape(0)
+		s.cell.Heap.PrefetchBlock(ref, words*wordSize)
+	}
+	return ref
+}
+
 func (t *tree) newNode(s Stream, level uint8) (mem.Ref, node) {
 	_, words := t.shape(level)
 	ref := s.alloc(words * wordSize)
@@ -55,7 +66,7 @@ func (t *tree) floor(s Stream, k key) record {
 		if level == 0 {
 			return n.at(rank - 1)
 		}
-		ref = n.at(rank - 1).link()
+		ref = t.child(s, n, level, rank-1)
 	}
 }
 
@@ -163,7 +174,7 @@ func (t *tree) insertBelow(s Stream, ref mem.Ref, level uint8, k key, rightmost 
 		return r, sibling
 	}
 	link := n.at(max(rank-1, 0))
-	r, split := t.insertBelow(s, link.link(), level-1, k, rightmost)
+	r, split := t.insertBelow(s, t.child(s, n, level, max(rank-1, 0)), level-1, k, rightmost)
 	if rank == 0 {
 		link[0], link[1] = k.id.Ms, k.id.Seq
 	}
@@ -191,12 +202,20 @@ func (t *tree) openOrSplit(s Stream, n node, level uint8, at int, atEnd bool) (r
 }
 
 // remove deletes a key that is there.
-func (t *tree) remove(s Stream, k key) {
+func (t *tree) remove(s Stream, k key) { t.take(s, k, nil) }
+
+// take deletes a key, having copied its record, and reports whether it was there.
+func (t *tree) take(s Stream, k key, into record) bool {
+	if t.len == 0 {
+		return false
+	}
 	top := t.node(s, t.root, t.height)
-	t.removeBelow(s, top, t.height, k)
+	if !t.takeBelow(s, top, t.height, k, into) {
+		return false
+	}
 	if t.len--; t.len == 0 {
 		t.clear(s)
-		return
+		return true
 	}
 	for t.height > 0 && top.len() == 1 {
 		child := top.at(0).link()
@@ -205,25 +224,34 @@ func (t *tree) remove(s Stream, k key) {
 		t.height--
 		top = t.node(s, child, t.height)
 	}
+	return true
 }
 
-func (t *tree) removeBelow(s Stream, n node, level uint8, k key) {
+func (t *tree) takeBelow(s Stream, n node, level uint8, k key, into record) bool {
 	at := n.rank(s, k) - 1
-	if level == 0 {
-		n.close(at)
-		return
+	if at < 0 || level == 0 && k.compare(s, n.at(at)) != 0 {
+		return false
 	}
-	ref := n.at(at).link()
+	if level == 0 {
+		copy(into, n.at(at))
+		n.close(at)
+		return true
+	}
+	ref := t.child(s, n, level, at)
 	child := t.node(s, ref, level-1)
-	if t.removeBelow(s, child, level-1, k); child.len() == 0 {
+	if !t.takeBelow(s, child, level-1, k, into) {
+		return false
+	}
+	if child.len() == 0 {
 		child.free(s, ref)
 		n.close(at)
-		return
+		return true
 	}
 	child.describe(n.at(at), ref)
 	if child.len() < fanout/2 && !t.merge(s, n, level, at) {
 		t.merge(s, n, level, at+1)
 	}
+	return true
 }
 
 // merge moves a child into the one before it, if both exist and that leaves room to spare.
