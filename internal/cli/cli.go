@@ -19,10 +19,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/term"
 
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/version"
 )
 
@@ -210,20 +210,13 @@ func (c *client) completeArgs(args []string) ([]string, error) {
 func (c *client) repeat(args []string, times int) error {
 	for done := 0; done != times; done++ {
 		if done > 0 && c.opts.interval > 0 {
-			c.sleep(c.opts.interval)
+			pace.Sleep(c.ctx, c.opts.interval)
 		}
 		if err := c.execute(args); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (c *client) sleep(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-c.ctx.Done():
-	}
 }
 
 // eval runs a file of Lua. A comma among the arguments ends the keys.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -25,7 +26,7 @@ func (c *client) scan(pagesPerPause int, visit func(keys []resp.Reply) error) er
 			return nil
 		}
 		if pages%pagesPerPause == 0 {
-			c.sleep(c.opts.interval)
+			pace.Sleep(c.ctx, c.opts.interval)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -19,7 +21,7 @@ func (c *client) watchLatency() error {
 		return err
 	}
 	least, most, total, count := int64(math.MaxInt64), int64(0), time.Duration(0), 0
-	for end := time.Now().Add(cmp.Or(c.opts.interval, time.Second)); ; c.sleep(pingInterval) {
+	for end := time.Now().Add(cmp.Or(c.opts.interval, time.Second)); ; pace.Sleep(c.ctx, pingInterval) {
 		began := time.Now()
 		if _, err := c.query([]string{"PING"}); err != nil {
 			return err
@@ -63,7 +65,7 @@ func (c *client) watchStats() error {
 		c.out.printf("%-10d %-8s %-7s %-7s %-19s %-12s%s\n", keys, info["used_memory_human"], info["connected_clients"], info["blocked_clients"],
 			fmt.Sprintf("%d (%+d)", requests, requests-before), info["total_connections_received"], strings.Join(work, "+"))
 		before = requests
-		c.sleep(cmp.Or(c.opts.interval, time.Second))
+		pace.Sleep(c.ctx, cmp.Or(c.opts.interval, time.Second))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 )
 
@@ -139,7 +140,7 @@ func (s *stream) apply(batch []aof.Command, raw []byte) error {
 func (s *stream) settle() error {
 	n := s.node
 	for !s.applier.Flush() && !n.settings().IgnoreDiskErrors {
-		if !sleep(s.ctx, diskRetry) {
+		if !pace.Sleep(s.ctx, diskRetry) {
 			return s.ctx.Err()
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/hexid"
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -24,7 +27,7 @@ func (n *Node) syncAll() {
 		case !anybody:
 			return
 		case !due:
-			sleep(n.ctx, syncPoll)
+			pace.Sleep(n.ctx, syncPoll)
 		default:
 			s := fullSync{node: n, diskless: diskless}
 			s.run()
@@ -84,7 +87,7 @@ func (s *fullSync) enlist() {
 	s.replicas = slices.DeleteFunc(n.waiting(), func(r *Replica) bool { return s.diskless && !r.TakesMarks })
 	needsStream := slices.ContainsFunc(s.replicas, func(r *Replica) bool { return !r.SnapshotOnly })
 	if needsStream && n.backlog == nil && !n.primary.IsSet() {
-		n.enter(place{newID(), n.offset()})
+		n.enter(place{hexid.New(), n.offset()})
 		n.lead()
 	}
 	at := n.cut()
@@ -103,7 +106,7 @@ func (s *fullSync) enlist() {
 }
 
 func (s *fullSync) sendDirectly() error {
-	n, mark := s.node, newID()
+	n, mark := s.node, hexid.New()
 	out := fanOut{}
 	err := n.files.Export(n.ctx, func(ctx context.Context) io.Writer {
 		out.ctx = ctx

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/sorrel-db/sorrel/internal/hexid"
 )
 
 // BootIDOption is the word of REPLCONF with which a replica tells its boot ID.
@@ -43,7 +45,7 @@ func parseSyncAnswer(answer string, own place) (at place, isFull, ok bool) {
 	case len(words) == 1:
 		return own, false, true
 	case len(words) == 2:
-		return place{words[1], own.offset}, false, isID(words[1])
+		return place{words[1], own.offset}, false, hexid.IsValid(words[1])
 	}
 	return place{}, false, false
 }

@@ -1,15 +1,11 @@
 package replication
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/snapshot"
 )
-
-// idLength is that of a history's ID, and of the mark that ends a snapshot.
-const idLength = 40
 
 // The names under which Redis's snapshots say where in a history they were made.
 const factID, factOffset, factDB = "repl-id", "repl-offset", "repl-stream-db"
@@ -20,13 +16,7 @@ type history struct {
 	forkedAt   int64 // the last offset that it has in common with the parent
 }
 
-func newID() string {
-	var id [idLength / 2]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
-}
-
-func newHistory() history { return history{id: newID()} }
+func newHistory() history { return history{id: hexid.New()} }
 
 func (h history) fork(id string, at int64) history { return history{id, h.id, at} }
 
@@ -44,12 +34,7 @@ type place struct {
 // parsePlace checks what a primary or a snapshot says. It leaves room for offsets to grow.
 func parsePlace(id, offset string) (place, bool) {
 	at, err := strconv.ParseUint(offset, 10, 62)
-	return place{id, int64(at)}, err == nil && isID(id)
-}
-
-func isID(text string) bool {
-	_, err := hex.DecodeString(text)
-	return err == nil && len(text) == idLength
+	return place{id, int64(at)}, err == nil && hexid.IsValid(id)
 }
 
 // The methods from here to Steady are for a caller that holds mu.

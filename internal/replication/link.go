@@ -12,6 +12,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
@@ -85,7 +86,7 @@ func (n *Node) replicate(ctx context.Context, primary config.Endpoint) {
 			delay = min(delay, longestRetry)
 		}
 		// The backlog may last only for moments, so a link that has been sound is tried again at once.
-		if wasSound := l.reached == Connected && time.Since(began) > firstRetry; !wasSound && !sleep(ctx, delay) {
+		if wasSound := l.reached == Connected && time.Since(began) > firstRetry; !wasSound && !pace.Sleep(ctx, delay) {
 			return
 		}
 	}

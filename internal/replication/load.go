@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/rdb/load"
 	"github.com/sorrel-db/sorrel/internal/script"
@@ -79,7 +80,7 @@ func (n *Node) replace(commit func() error, functions *script.Catalog, at place,
 // OpenSnapshot returns the bytes that a header announces: so many, or all up to and including a mark.
 func OpenSnapshot(header string, in io.Reader) (io.Reader, bool) {
 	if mark, marked := strings.CutPrefix(header, "$EOF:"); marked {
-		return &markedReader{in: in, mark: []byte(mark)}, len(mark) == idLength
+		return &markedReader{in: in, mark: []byte(mark)}, len(mark) == hexid.Length
 	}
 	digits, sized := strings.CutPrefix(header, "$")
 	size, err := strconv.ParseUint(digits, 10, 63)

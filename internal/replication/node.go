@@ -212,13 +212,3 @@ func (n *Node) Close() error {
 	n.buffers.Drain()
 	return n.heap.Close()
 }
-
-// sleep reports false if the context ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

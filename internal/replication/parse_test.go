@@ -8,10 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 )
 
-var someID = strings.Repeat("ab", idLength/2)
+var someID = strings.Repeat("ab", hexid.Length/2)
 
 func FuzzSyncAnswer(f *testing.F) {
 	for _, answer := range []string{"+FULLRESYNC " + someID + " 12", "+FULLRESYNC x -1", "+CONTINUE", "+CONTINUE " + someID, "-LOADING"} {
@@ -19,7 +20,7 @@ func FuzzSyncAnswer(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
 		if at, isFull, ok := parseSyncAnswer(answer, place{someID, 5}); ok {
-			require.True(t, isID(at.id))
+			require.True(t, hexid.IsValid(at.id))
 			require.True(t, at.offset == 5 || isFull && at.offset >= 0)
 		}
 		_, isFull, ok := parseSyncAnswer(answer, place{})
@@ -41,7 +42,7 @@ func FuzzSnapshotBounds(f *testing.F) {
 		require.True(t, strings.HasPrefix(sent, string(got)))
 		if mark, marked := strings.CutPrefix(header, "$EOF:"); marked && strings.Contains(sent, mark) {
 			require.NoError(t, err)
-			require.Len(t, got, strings.Index(sent, mark)+idLength)
+			require.Len(t, got, strings.Index(sent, mark)+hexid.Length)
 		} else if marked {
 			require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 		}

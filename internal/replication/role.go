@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -144,7 +145,7 @@ func (n *Node) takeOver(ctx context.Context) bool {
 
 // fork starts a history of the node's own. Its replicas come back to hear of that, and resume.
 func (n *Node) fork() {
-	n.history, n.lastReplica = n.history.fork(newID(), n.offset()), time.Now()
+	n.history, n.lastReplica = n.history.fork(hexid.New(), n.offset()), time.Now()
 	n.lead()
 	n.dropReplicas()
 }

@@ -10,8 +10,6 @@ package sentinel
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -205,10 +203,4 @@ func (s *sentinel) remove(name []byte) error {
 func (s *sentinel) announce(event, detail string) {
 	s.server.Log.Info(event, "detail", detail)
 	s.server.PubSub.Publish(pubsub.Channel, []byte(event), []byte(detail), 0, nil)
-}
-
-func randomID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/failover"
 	"github.com/sorrel-db/sorrel/internal/failover/consensus"
 	"github.com/sorrel-db/sorrel/internal/failover/statefile"
+	"github.com/sorrel-db/sorrel/internal/hexid"
 )
 
 const (
@@ -71,7 +72,7 @@ func openStore(path string) (*store, error) {
 func (s *store) identity(given string) (id string, err error) {
 	err = s.Update(func(tx *bbolt.Tx) error {
 		bucket, key := tx.Bucket([]byte(selfBucket)), []byte("id")
-		id = cmp.Or(given, string(bucket.Get(key)), randomID())
+		id = cmp.Or(given, string(bucket.Get(key)), hexid.New())
 		return bucket.Put(key, []byte(id))
 	})
 	return id, err

@@ -16,6 +16,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/failover"
 	"github.com/sorrel-db/sorrel/internal/failover/consensus"
+	"github.com/sorrel-db/sorrel/internal/hexid"
 )
 
 // A step runs in a watch's goroutine. An error stops the sentinel.
@@ -53,7 +54,7 @@ func (s *sentinel) newWatch(cfg *config.Config, name string, r *record) (*watch,
 	}
 	r.Self = failover.Voter{ID: cmp.Or(r.Self.ID, rand.Uint64()>>1+1), Name: s.id, Addr: cmp.Or(self, r.Self.Addr)}
 	charter := consensus.Charter{
-		Group: randomID(), Primary: primary,
+		Group: hexid.New(), Primary: primary,
 		Quorum: cmp.Or(r.Wanted.Quorum, r.Settings.Quorum), Timeout: cmp.Or(r.Wanted.Timeout, r.Settings.Timeout),
 	}
 	if w.seat, err = consensus.NewSeat(0, r.Self, charter, r.State); err != nil {

@@ -10,9 +10,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,6 +28,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/conncmd"
 	"github.com/sorrel-db/sorrel/internal/command/scriptcmd"
 	"github.com/sorrel-db/sorrel/internal/config"
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/latency"
@@ -166,7 +165,7 @@ func assemble(opts Options) *Server {
 		Clock:          cmp.Or[clock.Clock](opts.Clock, clock.System{}),
 		Log:            cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		Executable:     executable(),
-		RunID:          newRunID(),
+		RunID:          hexid.New(),
 		EventLoops:     loops,
 		Describe:       conncmd.Describe,
 		ChangeSettings: s.changeSettings,
@@ -209,12 +208,6 @@ func assemble(opts Options) *Server {
 func executable() string {
 	path, _ := os.Executable() // INFO then leaves it out
 	return path
-}
-
-func newRunID() string {
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return hex.EncodeToString(id[:])
 }
 
 func (s *Server) announce(listeners []net.Listener) {

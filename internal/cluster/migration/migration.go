@@ -24,6 +24,7 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
@@ -137,7 +138,7 @@ func (m *Manager) conclude(ctx context.Context, t *task) *route.Table {
 			return table
 		}
 		// Whatever comes of this shows in the table.
-		if _, err := m.router.Propose(ctx, topology.CancelTransfer{ID: t.ID}); err != nil && !t.isOver(m.router.Table()) && !sleep(ctx) {
+		if _, err := m.router.Propose(ctx, topology.CancelTransfer{ID: t.ID}); err != nil && !t.isOver(m.router.Table()) && !pace.Sleep(ctx, retryInterval) {
 			return nil
 		}
 	}
@@ -177,14 +178,4 @@ func (m *Manager) isImporting(slots slot.Set) bool {
 	return slices.ContainsFunc(m.tasks, func(t *task) bool {
 		return t.Operation == Import && t.taken && t.isActive() && !t.Slots.Intersect(slots).Empty()
 	})
-}
-
-// sleep waits before another try, and reports false if the context ends first.
-func sleep(ctx context.Context) bool {
-	select {
-	case <-time.After(retryInterval):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -128,7 +128,7 @@ func (r *receiver) write(step func() error) (err error) {
 		if r.router.Keyspace.WhileActive(func() { err = step() }) {
 			return err
 		}
-		sleep(r.ctx)
+		pace.Sleep(r.ctx, retryInterval)
 	}
 	return r.ctx.Err()
 }

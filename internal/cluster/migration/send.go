@@ -13,6 +13,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
@@ -153,7 +154,7 @@ func (s *sender) handOff(ctx context.Context) error {
 	}
 	for {
 		grant := topology.Grant{Shard: t.transfer.From, Epoch: t.epoch, Slots: t.Slots, To: t.transfer.To, Transfer: t.ID}
-		if _, err := s.router.Propose(ctx, grant); !errors.Is(err, topology.ErrUnsettled) || !sleep(limited) {
+		if _, err := s.router.Propose(ctx, grant); !errors.Is(err, topology.ErrUnsettled) || !pace.Sleep(limited, retryInterval) {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 )
 
@@ -18,7 +19,7 @@ const checkpoint = "PING"
 func (m *Manager) Serve(ctx context.Context, from string, conn net.Conn) {
 	ctx, cancel := context.WithTimeout(ctx, m.router.Config.Current().Cluster.NodeTimeout())
 	defer cancel()
-	id := make([]byte, idLength)
+	id := make([]byte, hexid.Length)
 	stop := closeOnDone(ctx, conn)
 	_, err := io.ReadFull(conn, id)
 	for stop(); err == nil && ctx.Err() == nil; { // this node may hear of the transfer after the target does

@@ -3,8 +3,6 @@ package migration
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"net"
 	"slices"
@@ -12,13 +10,12 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/route"
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
 const (
-	idLength = 40
-
 	errReplica    = resp.Error("ERR slot migration not allowed on replica.")
 	errUnstable   = resp.Error("ERR all slot states must be STABLE to start a slot migration task.")
 	errManyOwners = resp.Error("ERR slots belong to different source nodes")
@@ -204,9 +201,7 @@ func (m *Manager) plan(table *route.Table, slots slot.Set) (*task, error) {
 	case slices.ContainsFunc(m.tasks, func(t *task) bool { return t.isActive() && (!t.taken || !t.isOver(table)) }):
 		return nil, errBusy
 	}
-	var id [idLength / 2]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return m.add(hex.EncodeToString(id[:]), Import, slots, source.Primary(), table.Self), nil
+	return m.add(hexid.New(), Import, slots, source.Primary(), table.Self), nil
 }
 
 func soleOwner(state *topology.State, slots slot.Set) (*topology.Shard, error) {

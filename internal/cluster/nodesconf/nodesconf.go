@@ -7,7 +7,6 @@ package nodesconf
 import (
 	"bufio"
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sorrel-db/sorrel/internal/hexid"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
@@ -22,7 +22,6 @@ import (
 const (
 	nameField, flagsField, primaryField, epochField, slotsField = 0, 2, 3, 6, 8
 
-	nameLength = 40
 	// maxLine has room for every slot to be open.
 	maxLine = 1 << 20
 )
@@ -43,7 +42,7 @@ func Read(file io.Reader) (self Self, err error) {
 		switch fields := strings.Fields(strings.TrimPrefix(lines.Text(), "\ufeff")); {
 		case len(fields) == 0, fields[0] == "vars", strings.HasPrefix(fields[0], "#"):
 			continue
-		case len(fields) < slotsField || !isName(fields[nameField]):
+		case len(fields) < slotsField || !hexid.IsValid(fields[nameField]):
 			err = errors.New("it does not describe a node")
 		case !slices.Contains(strings.Split(fields[flagsField], ","), "myself"):
 		case self.Name != "":
@@ -61,13 +60,8 @@ func Read(file io.Reader) (self Self, err error) {
 	return self, err
 }
 
-func isName(text string) bool {
-	_, err := hex.DecodeString(text)
-	return err == nil && len(text) == nameLength
-}
-
 func parseSelf(fields []string) (self Self, err error) {
-	if self.Name = strings.ToLower(fields[nameField]); isName(fields[primaryField]) {
+	if self.Name = strings.ToLower(fields[nameField]); hexid.IsValid(fields[primaryField]) {
 		self.Primary = fields[primaryField]
 	}
 	if self.ConfigEpoch, err = strconv.ParseUint(fields[epochField], 10, 63); err != nil {

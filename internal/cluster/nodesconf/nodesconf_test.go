@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/hexid"
 )
 
 const (
@@ -50,7 +52,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(file)
 	f.Fuzz(func(t *testing.T, text string) {
 		if self, err := Read(strings.NewReader(text)); err == nil && self.Name != "" {
-			require.True(t, isName(self.Name))
+			require.True(t, hexid.IsValid(self.Name))
 		}
 	})
 }
