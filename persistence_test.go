@@ -8,12 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 )
 
 func TestAServerWithAFolderKeepsItsData(t *testing.T) {
 	dir := t.TempDir()
 	for starts := range int64(3) {
-		server := startServer(t, sorrel.Options{Dir: dir})
+		server := commandtest.Start(t, sorrel.Options{Dir: dir})
 		require.Equal(t, starts+1, newClient(t, redis.Options{Addr: server.Addr(), MaxRetries: -1}).Incr(t.Context(), "starts").Val())
 		require.NoError(t, server.Close())
 	}
@@ -25,7 +26,7 @@ func TestAServerWithoutAFolderTouchesNoDisk(t *testing.T) {
 	_, err := sorrel.Start(sorrel.Options{Config: "appendonly yes"})
 	require.ErrorContains(t, err, "no folder")
 
-	server := startServer(t, sorrel.Options{})
+	server := commandtest.Start(t, sorrel.Options{})
 	client := newClient(t, redis.Options{Addr: server.Addr()})
 	for _, command := range [][]any{{"SAVE"}, {"BGSAVE"}, {"BGREWRITEAOF"}, {"CONFIG", "SET", "appendonly", "yes"}} {
 		require.ErrorContains(t, client.Do(t.Context(), command...).Err(), "no folder")

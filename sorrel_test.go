@@ -19,16 +19,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 	"github.com/sorrel-db/sorrel/internal/resptest"
 )
-
-func startServer(t *testing.T, opts sorrel.Options) *sorrel.Server {
-	t.Helper()
-	server, err := sorrel.Start(opts)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, server.Close()) })
-	return server
-}
 
 func newClient(t *testing.T, opts redis.Options) *redis.Client {
 	t.Helper()
@@ -42,7 +35,7 @@ func TestGoRedis(t *testing.T) {
 	for _, protocol := range []int{2, 3} {
 		t.Run(fmt.Sprint("RESP", protocol), func(t *testing.T) {
 			ctx, clock := t.Context(), sorrel.NewClock(time.Unix(1_800_000_000, 0))
-			addr := startServer(t, sorrel.Options{Clock: clock, Config: "requirepass secret"}).Addr()
+			addr := commandtest.Start(t, sorrel.Options{Clock: clock, Config: "requirepass secret"}).Addr()
 			require.ErrorContains(t, newClient(t, redis.Options{Addr: addr, Protocol: protocol}).Get(ctx, "k").Err(), "NOAUTH")
 			client := newClient(t, redis.Options{Addr: addr, Protocol: protocol, Password: "secret", DB: 2, ClientName: "app"})
 
@@ -80,7 +73,7 @@ func TestGoRedis(t *testing.T) {
 func TestManyServersAtOnce(t *testing.T) {
 	var running sync.WaitGroup
 	for i := range 50 {
-		client := newClient(t, redis.Options{Addr: startServer(t, sorrel.Options{}).Addr()})
+		client := newClient(t, redis.Options{Addr: commandtest.Start(t, sorrel.Options{}).Addr()})
 		running.Go(func() {
 			for round := range int64(20) {
 				assert.Equal(t, (round+1)*int64(i+1), client.IncrBy(t.Context(), "n", int64(i+1)).Val())
@@ -92,7 +85,7 @@ func TestManyServersAtOnce(t *testing.T) {
 
 func TestShutdownEndsOnlyItsServer(t *testing.T) {
 	var log strings.Builder
-	stopped, other := startServer(t, sorrel.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), startServer(t, sorrel.Options{})
+	stopped, other := commandtest.Start(t, sorrel.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}), commandtest.Start(t, sorrel.Options{})
 	conn, err := resptest.Dial("tcp", stopped.Addr())
 	require.NoError(t, err)
 	_, err = conn.Do("SHUTDOWN")
@@ -101,7 +94,7 @@ func TestShutdownEndsOnlyItsServer(t *testing.T) {
 	<-stopped.Done()
 	require.Contains(t, log.String(), stopped.Addr())
 	require.NoError(t, newClient(t, redis.Options{Addr: other.Addr()}).Ping(t.Context()).Err())
-	require.Equal(t, stopped.Addr(), startServer(t, sorrel.Options{Addr: stopped.Addr()}).Addr(), "the port is free again")
+	require.Equal(t, stopped.Addr(), commandtest.Start(t, sorrel.Options{Addr: stopped.Addr()}).Addr(), "the port is free again")
 }
 
 func TestCloseGivesEverythingBack(t *testing.T) {
@@ -118,11 +111,11 @@ func TestCloseGivesEverythingBack(t *testing.T) {
 		require.NoError(t, err)
 		return stat.ResidentMemory(), descriptors
 	}
-	require.NoError(t, startServer(t, sorrel.Options{}).Close()) // so that Go's own poller exists
+	require.NoError(t, commandtest.Start(t, sorrel.Options{}).Close()) // so that Go's own poller exists
 	_, descriptorsBefore := measure()
 	goroutinesBefore := runtime.NumGoroutine()
 
-	server := startServer(t, sorrel.Options{Config: "event-loops 4\ntimeout 100"})
+	server := commandtest.Start(t, sorrel.Options{Config: "event-loops 4\ntimeout 100"})
 	var conns []*resptest.Conn
 	for i := range values {
 		conn, err := resptest.Dial("tcp", server.Addr())
@@ -151,7 +144,7 @@ func TestCloseGivesEverythingBack(t *testing.T) {
 func TestOptionsAreChecked(t *testing.T) {
 	withDump := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(withDump, "dump.rdb"), []byte("REDIS0012"), 0o600))
-	taken := startServer(t, sorrel.Options{}).Addr()
+	taken := commandtest.Start(t, sorrel.Options{}).Addr()
 	for name, c := range map[string]struct {
 		opts sorrel.Options
 		want string
@@ -180,7 +173,7 @@ func TestOptionsAreChecked(t *testing.T) {
 }
 
 func TestZeroOptionsListenOnLoopback(t *testing.T) {
-	addr, err := net.ResolveTCPAddr("tcp", startServer(t, sorrel.Options{}).Addr())
+	addr, err := net.ResolveTCPAddr("tcp", commandtest.Start(t, sorrel.Options{}).Addr())
 	require.NoError(t, err)
 	require.True(t, addr.IP.IsLoopback())
 }

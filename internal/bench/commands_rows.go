@@ -45,9 +45,9 @@ func untimed() map[string]string {
 }
 
 func isExcused(spec *command.Spec) bool {
-	container, _, _ := strings.Cut(commandName(spec), " ")
+	container, _, _ := strings.Cut(spec.Title(), " ")
 	reasons := untimed()
-	return reasons[commandName(spec)] != "" || reasons[container] != ""
+	return reasons[spec.Title()] != "" || reasons[container] != ""
 }
 
 // wholeValueDrills are those of keys whose cost depends on what the key holds.

@@ -9,7 +9,7 @@ func serverDrills(registry *command.Registry) []drillSet {
 	drills := append(connectionDrills(), adminDrills()...)
 	for spec := range registry.Each() {
 		if spec.Name == "HELP" && !isExcused(spec) {
-			drills = append(drills, do(commandName(spec)))
+			drills = append(drills, do(spec.Title()))
 		}
 	}
 	for i := range drills {

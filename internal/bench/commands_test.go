@@ -24,12 +24,12 @@ func TestEveryCommandIsTimedOrExcused(t *testing.T) {
 		assert.False(t, rows[trial.name()], "two rows are named %s", trial.name())
 		rows[trial.name()] = true
 		for _, spec := range trial.specs {
-			timed[commandName(spec)] = true
+			timed[spec.Title()] = true
 		}
 	}
 	stale := untimed()
 	for spec := range registry.Each() {
-		name := commandName(spec)
+		name := spec.Title()
 		delete(stale, name)
 		if spec.Run != nil {
 			assert.NotEqual(t, isExcused(spec), timed[name], "%s needs either a drill or a reason in commands_rows.go", name)

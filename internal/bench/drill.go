@@ -105,11 +105,6 @@ func specsOf(registry *command.Registry, text string) (specs []*command.Spec) {
 	return specs
 }
 
-// commandName is the name as one types it, such as "CONFIG GET".
-func commandName(spec *command.Spec) string {
-	return strings.ToUpper(strings.ReplaceAll(spec.FullName(), "|", " "))
-}
-
 func (t trial) refills() int {
 	if t.spoils {
 		return 1
@@ -123,7 +118,7 @@ func (t trial) subject() *command.Spec { return t.specs[len(t.specs)-1] }
 func (t trial) name() string {
 	var names []string
 	for _, spec := range t.specs {
-		names = append(names, commandName(spec))
+		names = append(names, spec.Title())
 	}
 	return strings.Join(strings.Fields(strings.Join(slices.Compact(names), "/")+" "+t.label+" "+t.variant), " ")
 }

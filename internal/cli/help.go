@@ -21,11 +21,6 @@ Tab completes the name of a command or group. Ctrl-R searches the history.
 
 func isHelp(args []string) bool { return is(args, "help", "?") }
 
-// title returns a command's name as it is typed, such as "CONFIG GET".
-func title(spec *command.Spec) string {
-	return strings.ToUpper(strings.ReplaceAll(spec.FullName(), "|", " "))
-}
-
 // help describes a command with its subcommands, or a group.
 func (c *client) help(topic []string) {
 	if len(topic) == 0 {
@@ -36,10 +31,10 @@ func (c *client) help(topic []string) {
 	group, isGroup := strings.CutPrefix(name, "@")
 	var text strings.Builder
 	for spec := range all.Commands().Each() {
-		if isGroup && !strings.EqualFold(group, string(spec.Group())) || !isGroup && !is(strings.Fields(title(spec)), name) {
+		if isGroup && !strings.EqualFold(group, string(spec.Group())) || !isGroup && !is(strings.Fields(spec.Title()), name) {
 			continue
 		}
-		fmt.Fprintf(&text, "\r\n  %s %s\r\n", bold+title(spec)+plain, grey+syntax.Format(syntax.MustParse(spec.Doc.Syntax))+plain)
+		fmt.Fprintf(&text, "\r\n  %s %s\r\n", bold+spec.Title()+plain, grey+syntax.Format(syntax.MustParse(spec.Doc.Syntax))+plain)
 		field := func(label, value string) { fmt.Fprintf(&text, "  %s %s\r\n", yellow+label+plain, value) }
 		field("summary:", spec.Doc.Summary)
 		if field("since:", spec.Doc.Since); !isGroup {
@@ -61,7 +56,7 @@ func complete(commands *command.Registry, line string) (lines []string) {
 		names = nil
 	}
 	for spec := range commands.Each() {
-		if names = append(names, title(spec)); before != "" {
+		if names = append(names, spec.Title()); before != "" {
 			names = append(names, "@"+string(spec.Group()))
 		}
 	}

@@ -122,3 +122,12 @@ func IntWithin(arg []byte, name string, least, most int64) (int64, error) {
 func Quote(arg []byte) []byte { return clip(arg, 64<<10) }
 
 func clip(arg []byte, limit int) []byte { return UntilNUL(arg[:min(len(arg), limit)]) }
+
+// Strings returns copies of some arguments.
+func Strings(args [][]byte) []string {
+	all := make([]string, len(args))
+	for i, arg := range args {
+		all[i] = string(arg)
+	}
+	return all
+}

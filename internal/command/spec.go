@@ -69,6 +69,9 @@ type Doc struct {
 // FullName returns the name as Redis prints it, such as "get" or "config|get".
 func (s *Spec) FullName() string { return s.fullName }
 
+// Title returns the name as people type it, such as "CONFIG GET".
+func (s *Spec) Title() string { return strings.ToUpper(strings.ReplaceAll(s.fullName, "|", " ")) }
+
 // SoleKey returns the word of the command's key if it always has just that one, or else 0.
 func (s *Spec) SoleKey() int { return s.soleKey }
 

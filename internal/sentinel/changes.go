@@ -31,7 +31,7 @@ func (s *sentinel) change(do func(w *watch, args []string) error) command.Handle
 		if err != nil {
 			return err
 		}
-		return offLoop(c, func() error { return do(w, texts(c.Args[3:])) })
+		return offLoop(c, func() error { return do(w, command.Strings(c.Args[3:])) })
 	}
 }
 
@@ -44,16 +44,8 @@ func offLoop(c *command.Call, do func() error) error {
 	return nil
 }
 
-func texts(args [][]byte) []string {
-	all := make([]string, len(args))
-	for i, arg := range args {
-		all[i] = string(arg)
-	}
-	return all
-}
-
 func (s *sentinel) runMonitor(c *command.Call) error {
-	values := texts(c.Args[2:])
+	values := command.Strings(c.Args[2:])
 	set, err := s.parseMonitor(values)
 	if err != nil {
 		return err

@@ -28,20 +28,12 @@ var setUser = command.Spec{
 
 func runSetUser(c *command.Call) error {
 	c.Tx.StepAside()
-	if err := c.Server.Users.Set(string(c.Args[2]), texts(c.Args[3:])); err != nil {
+	if err := c.Server.Users.Set(string(c.Args[2]), command.Strings(c.Args[3:])); err != nil {
 		return resp.Errorf("ERR %v", err)
 	}
 	reviewClients(c)
 	c.Out.OK()
 	return nil
-}
-
-func texts(args [][]byte) []string {
-	all := make([]string, len(args))
-	for i, arg := range args {
-		all[i] = string(arg)
-	}
-	return all
 }
 
 var delUser = command.Spec{
@@ -59,7 +51,7 @@ var delUser = command.Spec{
 
 func runDelUser(c *command.Call) error {
 	c.Tx.StepAside()
-	deleted, err := c.Server.Users.Delete(texts(c.Args[2:]))
+	deleted, err := c.Server.Users.Delete(command.Strings(c.Args[2:]))
 	if err != nil {
 		return resp.Errorf("ERR %v", err)
 	}

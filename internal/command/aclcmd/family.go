@@ -55,11 +55,6 @@ func writeTexts(out *resp.Writer, texts []string) {
 	}
 }
 
-func writeField(out *resp.Writer, name, value string) {
-	out.BulkString(name)
-	out.BulkString(value)
-}
-
 var cat = command.Spec{
 	Name:  "CAT",
 	Arity: command.AtLeast(2),

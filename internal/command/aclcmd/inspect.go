@@ -78,9 +78,9 @@ func runGetUser(c *command.Call) error {
 }
 
 func writePermissions(out *resp.Writer, s *acl.Selector) {
-	writeField(out, "commands", s.Commands())
-	writeField(out, "keys", s.Keys())
-	writeField(out, "channels", s.Channels())
+	out.TextField("commands", s.Commands())
+	out.TextField("keys", s.Keys())
+	out.TextField("channels", s.Channels())
 }
 
 var dryRun = command.Spec{
@@ -150,13 +150,13 @@ func runLog(c *command.Call) error {
 		c.Tx.Spend(entryCost + len(e.Object) + len(e.Username) + len(e.Client))
 		out.Map(10)
 		number("count", e.Count)
-		writeField(out, "reason", e.Reason.String())
-		writeField(out, "context", e.Context)
-		writeField(out, "object", e.Object)
-		writeField(out, "username", e.Username)
+		out.TextField("reason", e.Reason.String())
+		out.TextField("context", e.Context)
+		out.TextField("object", e.Object)
+		out.TextField("username", e.Username)
 		out.BulkString("age-seconds")
 		out.Float(max(0, c.Tx.Now().Sub(e.Updated).Seconds()))
-		writeField(out, "client-info", e.Client)
+		out.TextField("client-info", e.Client)
 		number("entry-id", e.ID)
 		number("timestamp-created", int64(e.Created))
 		number("timestamp-last-updated", int64(e.Updated))

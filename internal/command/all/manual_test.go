@@ -60,6 +60,6 @@ func row(spec *command.Spec) string {
 		doc.Summary += " Deprecated: use " + doc.ReplacedBy + "."
 	}
 	prose := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`).Replace
-	return fmt.Sprintf("| **%s** | %s | %s | %s | %s |\n", strings.ToUpper(strings.ReplaceAll(spec.FullName(), "|", " ")),
+	return fmt.Sprintf("| **%s** | %s | %s | %s | %s |\n", spec.Title(),
 		arguments, prose(doc.Summary), prose(doc.Complexity), strings.Join(spec.Categories().Names(), ", "))
 }

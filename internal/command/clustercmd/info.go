@@ -122,24 +122,14 @@ func runLinks(c *command.Call) error {
 			events = "rw"
 		}
 		out.Map(6)
-		textField(out, "direction", direction)
-		textField(out, "node", l.Node)
-		intField(out, "create-time", l.Created.UnixMilli())
-		textField(out, "events", events)
-		intField(out, "send-buffer-allocated", int64(l.Queued))
-		intField(out, "send-buffer-used", int64(l.Queued))
+		out.TextField("direction", direction)
+		out.TextField("node", l.Node)
+		out.IntField("create-time", l.Created.UnixMilli())
+		out.TextField("events", events)
+		out.IntField("send-buffer-allocated", int64(l.Queued))
+		out.IntField("send-buffer-used", int64(l.Queued))
 	}
 	return nil
-}
-
-func textField(out *resp.Writer, name, value string) {
-	out.BulkString(name)
-	out.BulkString(value)
-}
-
-func intField(out *resp.Writer, name string, value int64) {
-	out.BulkString(name)
-	out.Int(value)
 }
 
 func errUnknownNode(name string) error { return resp.Errorf("ERR Unknown node %.128s", name) }

@@ -117,18 +117,18 @@ func runStatus(c *command.Call) error {
 			ranges = append(ranges, strconv.Itoa(int(r.First))+"-"+strconv.Itoa(int(r.Last)))
 		}
 		out.Map(12)
-		textField(out, "id", s.ID)
-		textField(out, "slots", strings.Join(ranges, " "))
-		textField(out, "source", s.Source)
-		textField(out, "dest", s.Dest)
-		textField(out, "operation", string(s.Operation))
-		textField(out, "state", string(s.State))
-		textField(out, "last_error", s.LastError)
-		intField(out, "retries", 0) // a move that fails is not tried again
-		intField(out, "create_time", millisOf(s.Created))
-		intField(out, "start_time", millisOf(s.Started))
-		intField(out, "end_time", millisOf(s.Ended))
-		intField(out, "write_pause_ms", s.WritePause.Milliseconds())
+		out.TextField("id", s.ID)
+		out.TextField("slots", strings.Join(ranges, " "))
+		out.TextField("source", s.Source)
+		out.TextField("dest", s.Dest)
+		out.TextField("operation", string(s.Operation))
+		out.TextField("state", string(s.State))
+		out.TextField("last_error", s.LastError)
+		out.IntField("retries", 0) // a move that fails is not tried again
+		out.IntField("create_time", millisOf(s.Created))
+		out.IntField("start_time", millisOf(s.Started))
+		out.IntField("end_time", millisOf(s.Ended))
+		out.IntField("write_pause_ms", s.WritePause.Milliseconds())
 	}
 	return nil
 }

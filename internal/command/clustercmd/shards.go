@@ -111,19 +111,19 @@ func writeMember(c *command.Call, t *route.Table, sh *topology.Shard, n *topolog
 	}
 	out := c.Out
 	out.Map(6 + min(n.Port, 1) + min(n.TLSPort, 1) + min(len(n.Hostname), 1))
-	textField(out, "id", n.Name)
+	out.TextField("id", n.Name)
 	if n.Port != 0 {
-		intField(out, "port", int64(n.Port))
+		out.IntField("port", int64(n.Port))
 	}
 	if n.TLSPort != 0 {
-		intField(out, "tls-port", int64(n.TLSPort))
+		out.IntField("tls-port", int64(n.TLSPort))
 	}
-	textField(out, "ip", n.IP)
-	textField(out, "endpoint", t.Endpoint(n))
+	out.TextField("ip", n.IP)
+	out.TextField("endpoint", t.Endpoint(n))
 	if n.Hostname != "" {
-		textField(out, "hostname", n.Hostname)
+		out.TextField("hostname", n.Hostname)
 	}
-	textField(out, "role", role)
-	intField(out, "replication-offset", c.Server.Cluster.Observe(n.Name).Offset)
-	textField(out, "health", health)
+	out.TextField("role", role)
+	out.IntField("replication-offset", c.Server.Cluster.Observe(n.Name).Offset)
+	out.TextField("health", health)
 }

@@ -65,7 +65,7 @@ func runSlotStats(c *command.Call) error {
 		c.Out.Int(int64(s))
 		c.Out.Map(len(metrics))
 		for _, m := range metrics {
-			intField(c.Out, m.name, m.of(s))
+			c.Out.IntField(m.name, m.of(s))
 		}
 	}
 	return nil

@@ -50,15 +50,15 @@ func (w *docWriter) command(spec *command.Spec) {
 
 	out.BulkString(spec.FullName())
 	out.Map(4 + 3*count(deprecated) + count(len(args) > 0, len(spec.Subcommands) > 0))
-	textField(out, "summary", doc.Summary)
-	textField(out, "since", doc.Since)
-	textField(out, "group", string(spec.Group()))
-	textField(out, "complexity", doc.Complexity)
+	out.TextField("summary", doc.Summary)
+	out.TextField("since", doc.Since)
+	out.TextField("group", string(spec.Group()))
+	out.TextField("complexity", doc.Complexity)
 	if deprecated {
 		out.BulkString("doc_flags")
 		statusSet(out, "", []string{"deprecated"})
-		textField(out, "deprecated_since", doc.DeprecatedSince)
-		textField(out, "replaced_by", doc.ReplacedBy)
+		out.TextField("deprecated_since", doc.DeprecatedSince)
+		out.TextField("replaced_by", doc.ReplacedBy)
 	}
 	w.nextKeySpec, w.lastKeySpec = 0, len(spec.Keys)-1
 	w.arguments(args)
@@ -88,17 +88,17 @@ func (w *docWriter) argument(arg syntax.Arg) {
 	isKey := arg.Kind == syntax.Key
 
 	out.Map(3 + count(isKey, arg.Token != "", len(flags) > 0))
-	textField(out, "name", name)
-	textField(out, "type", argumentTypes[arg.Kind])
+	out.TextField("name", name)
+	out.TextField("type", argumentTypes[arg.Kind])
 	if len(arg.Args) == 0 {
-		textField(out, "display_text", name)
+		out.TextField("display_text", name)
 	}
 	if isKey {
-		intField(out, "key_spec_index", min(w.nextKeySpec, w.lastKeySpec))
+		out.IntField("key_spec_index", int64(min(w.nextKeySpec, w.lastKeySpec)))
 		w.nextKeySpec++
 	}
 	if arg.Token != "" {
-		textField(out, "token", arg.Token)
+		out.TextField("token", arg.Token)
 	}
 	if len(flags) > 0 {
 		out.BulkString("flags")

@@ -91,7 +91,7 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	startSearch := func(name, kind string, parameters int) {
 		out.BulkString(name)
 		out.Map(2)
-		textField(out, "type", kind)
+		out.TextField("type", kind)
 		out.BulkString("spec")
 		out.Map(parameters)
 	}
@@ -102,11 +102,11 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	switch {
 	case keys.Find == nil || keys.Indexed:
 		startSearch("begin_search", "index", 1)
-		intField(out, "index", keys.Index)
+		out.IntField("index", int64(keys.Index))
 	case keys.Keyword != "":
 		startSearch("begin_search", "keyword", 2)
-		textField(out, "keyword", keys.Keyword)
-		intField(out, "startfrom", keys.Index)
+		out.TextField("keyword", keys.Keyword)
+		out.IntField("startfrom", int64(keys.Index))
 	default:
 		startSearch("begin_search", "unknown", 0)
 		startSearch("find_keys", "unknown", 0)
@@ -114,13 +114,13 @@ func writeKeySpec(out *resp.Writer, keys command.KeySpec) {
 	}
 	if keys.Counted {
 		startSearch("find_keys", "keynum", 3)
-		intField(out, "keynumidx", 0)
-		intField(out, "firstkey", 1)
-		intField(out, "keystep", keys.Step)
+		out.IntField("keynumidx", 0)
+		out.IntField("firstkey", 1)
+		out.IntField("keystep", int64(keys.Step))
 		return
 	}
 	startSearch("find_keys", "range", 3)
-	intField(out, "lastkey", keys.Last)
-	intField(out, "keystep", keys.Step)
-	intField(out, "limit", keys.Limit)
+	out.IntField("lastkey", int64(keys.Last))
+	out.IntField("keystep", int64(keys.Step))
+	out.IntField("limit", int64(keys.Limit))
 }

@@ -35,7 +35,7 @@ func runConfigGet(c *command.Call) error {
 	c.Out.Map(len(pairs))
 	for _, pair := range pairs {
 		c.Tx.Spend(len(pair.Value))
-		textField(c.Out, pair.Name, pair.Value)
+		c.Out.TextField(pair.Name, pair.Value)
 	}
 	return nil
 }

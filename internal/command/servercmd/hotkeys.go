@@ -168,31 +168,31 @@ func runHotKeysGet(c *command.Call) error {
 	out.Array(1)
 	selects, samples := !r.Slots.Empty(), !r.Slots.Empty() && r.Sample > 1
 	out.Map(7 + 3*count(r.CPU) + 2*count(r.Net) + 2*count(selects) + 2*count(samples))
-	intField(out, "tracking-active", count(r.Active))
-	intField(out, "sample-ratio", r.Sample)
+	out.IntField("tracking-active", int64(count(r.Active)))
+	out.IntField("sample-ratio", int64(r.Sample))
 	selectedSlotsField(c, r.Slots)
 	if samples {
-		intField(out, "sampled-commands-selected-slots-us", int(r.SampledTime.Microseconds()))
+		out.IntField("sampled-commands-selected-slots-us", r.SampledTime.Microseconds())
 	}
 	if selects {
-		intField(out, "all-commands-selected-slots-us", int(r.SelectedTime.Microseconds()))
+		out.IntField("all-commands-selected-slots-us", r.SelectedTime.Microseconds())
 	}
-	intField(out, "all-commands-all-slots-us", int(r.CommandTime.Microseconds()))
+	out.IntField("all-commands-all-slots-us", r.CommandTime.Microseconds())
 	if samples {
-		intField(out, "net-bytes-sampled-commands-selected-slots", int(r.SampledBytes))
+		out.IntField("net-bytes-sampled-commands-selected-slots", r.SampledBytes)
 	}
 	if selects {
-		intField(out, "net-bytes-all-commands-selected-slots", int(r.SelectedBytes))
+		out.IntField("net-bytes-all-commands-selected-slots", r.SelectedBytes)
 	}
-	intField(out, "net-bytes-all-commands-all-slots", int(r.Bytes))
-	intField(out, "collection-start-time-unix-ms", int(r.Started.UnixMilli()))
-	intField(out, "collection-duration-ms", int(r.Elapsed.Milliseconds()))
+	out.IntField("net-bytes-all-commands-all-slots", r.Bytes)
+	out.IntField("collection-start-time-unix-ms", r.Started.UnixMilli())
+	out.IntField("collection-duration-ms", r.Elapsed.Milliseconds())
 	if r.CPU {
-		intField(out, "total-cpu-time-user-ms", int(r.User.Milliseconds()))
-		intField(out, "total-cpu-time-sys-ms", int(r.System.Milliseconds()))
+		out.IntField("total-cpu-time-user-ms", r.User.Milliseconds())
+		out.IntField("total-cpu-time-sys-ms", r.System.Milliseconds())
 	}
 	if r.Net {
-		intField(out, "total-net-bytes", int(r.SampledBytes))
+		out.IntField("total-net-bytes", r.SampledBytes)
 	}
 	if r.CPU {
 		rankingField(out, "by-cpu-time-us", r.ByTime, int64(time.Microsecond))
@@ -207,7 +207,7 @@ func rankingField(out *resp.Writer, name string, keys []hotkeys.Key, unit int64)
 	out.BulkString(name)
 	out.Array(2 * len(keys))
 	for _, k := range keys {
-		intField(out, k.Name, int(k.Amount/unit))
+		out.IntField(k.Name, k.Amount/unit)
 	}
 }
 

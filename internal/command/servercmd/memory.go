@@ -51,14 +51,14 @@ func runMemoryStats(c *command.Call) error {
 	overheads := f.overheads()
 	c.Out.Map(len(sizes) + 1 + 2*len(overheads))
 	for _, size := range sizes {
-		intField(c.Out, size.name, int(size.value))
+		c.Out.IntField(size.name, size.value)
 	}
 	c.Out.BulkString("peak.percentage")
 	c.Out.Float(100 * ratio(f.used, f.peak))
 	for _, o := range overheads {
 		c.Out.BulkString(o.ratioName)
 		c.Out.Float(o.ratio())
-		intField(c.Out, o.bytesName, int(o.bytes()))
+		c.Out.IntField(o.bytesName, o.bytes())
 	}
 	return nil
 }

@@ -2,18 +2,6 @@ package servercmd
 
 import "github.com/sorrel-db/sorrel/internal/resp"
 
-// textField writes one pair of a map.
-func textField(out *resp.Writer, name, value string) {
-	out.BulkString(name)
-	out.BulkString(value)
-}
-
-// intField writes one pair of a map.
-func intField(out *resp.Writer, name string, value int) {
-	out.BulkString(name)
-	out.Int(int64(value))
-}
-
 // statusSet writes a set of flags, each after a prefix.
 func statusSet(out *resp.Writer, prefix string, names []string) {
 	out.Set(len(names))
