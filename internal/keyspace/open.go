@@ -15,6 +15,7 @@ type openness struct {
 	held     [numShards]bool // which shards are in Tx.shards
 	holdsAll bool            // it has claimed every key there is or could be
 	claimed  []Key           // room for Tx.Keys, which lists positions only
+	widened  []Key           // room for Tx.Keys after Widen
 }
 
 // Restart starts the transaction again for another request. It must not have read or changed anything.
@@ -22,6 +23,25 @@ func (tx *Tx) Restart(r Request) {
 	tx.release()
 	tx.queues, tx.Request = tx.queues[:0], r
 	tx.Begin()
+}
+
+// Widen adds a key to those that the transaction declared, if it can do so without waiting. If it
+// reports false, Restart must follow. The key is only held: waiters on it are not served.
+func (tx *Tx) Widen(k Key) bool {
+	if tx.Open || !tx.locked || len(tx.Keys) >= maxLockedKeys {
+		return false
+	}
+	i := k.position().shard()
+	s := &tx.ks.shards[i]
+	if !slices.Contains(tx.shards, uint8(i)) {
+		if !s.mu.TryLock() {
+			return false
+		}
+		tx.shards = append(tx.shards, uint8(i))
+	}
+	tx.widened = append(append(tx.widened[:0], tx.Keys...), k)
+	tx.Keys = tx.widened
+	return s.pinnerOf(k.position()) == nil
 }
 
 // Roam makes the transaction open-ended. Unless it is already, it must not have read or changed anything.

@@ -112,3 +112,20 @@ func TestAKeyIsWatchedOnce(t *testing.T) {
 		w.End()
 	}
 }
+
+func TestWideningHoldsAKeyUnlessAJobHasIt(t *testing.T) {
+	f := newFixture(t)
+	w, other, extra := f.newWorker(), f.newWorker(), f.Key([]byte("extra"))
+	w.begin(true, "own")
+	require.True(t, w.Widen(extra))
+	w.StepAside() // which pins both
+
+	other.begin(true, "third")
+	require.False(t, other.Widen(extra))
+	other.End()
+	w.End()
+
+	other.begin(true, "third")
+	require.True(t, other.Widen(extra))
+	other.End()
+}

@@ -106,7 +106,11 @@ func runFCall(c *command.Call) error {
 
 // hold adds a key that stands for something else to the command's own. Nothing may have been read yet.
 func hold(c *command.Call, name []byte, roams bool) {
-	keys := append(slices.Clip(c.Keys), c.Server.Keyspace.Key(name))
+	key := c.Server.Keyspace.Key(name)
+	if c.Origin == command.Direct && !roams && c.Tx.Widen(key) {
+		return
+	}
+	keys := append(slices.Clip(c.Keys), key)
 	if c.Origin != command.Direct {
 		c.Tx.Claim(keys) // the command Roams, so its transaction is open-ended
 		return
