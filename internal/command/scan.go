@@ -82,36 +82,45 @@ func ParseScanOptions(args [][]byte, own func(rest [][]byte) int) (ScanOptions, 
 
 // A Filter picks names by a glob pattern. The zero Filter admits all.
 type Filter struct {
-	pattern *glob.Pattern
-	source  []byte
+	source     []byte
+	pattern    *glob.Pattern // nil if the source is a head and a tail around one star, as most are
+	head, tail []byte
 }
 
-// NewFilter compiles a pattern.
+const wildcards = `*?[\`
+
+// NewFilter compiles a pattern, which it borrows.
 func NewFilter(pattern []byte) Filter {
-	if string(pattern) == "*" {
-		return Filter{}
+	head, tail, starred := bytes.Cut(pattern, []byte("*"))
+	if starred && !bytes.ContainsAny(head, wildcards) && !bytes.ContainsAny(tail, wildcards) {
+		return Filter{source: pattern, head: head, tail: tail}
 	}
-	return Filter{glob.Compile(pattern), pattern}
+	return Filter{source: pattern, pattern: glob.Compile(pattern)}
 }
 
 // Prefix returns the literal text that the pattern starts with.
-func (f Filter) Prefix() []byte {
-	if end := bytes.IndexAny(f.source, `*?[\`); end >= 0 {
+func (f *Filter) Prefix() []byte {
+	if end := bytes.IndexAny(f.source, wildcards); end >= 0 {
 		return f.source[:end]
 	}
 	return f.source
 }
 
 // Slot returns the one that all names which match are in, if the pattern starts with literal text that has a hash tag.
-func (f Filter) Slot() (slot.Slot, bool) {
+func (f *Filter) Slot() (slot.Slot, bool) {
 	literal := f.Prefix()
 	return slot.Of(literal), len(slot.Tag(literal)) < len(literal)
 }
 
 // Admits reports whether a name matches, and charges the work to a transaction.
-func (f Filter) Admits(tx *keyspace.Tx, name []byte) bool {
+func (f *Filter) Admits(tx *keyspace.Tx, name []byte) bool {
 	if f.pattern == nil {
-		return true
+		width := len(f.head) + len(f.tail)
+		if width == 0 {
+			return true
+		}
+		tx.Spend(min(width, len(name)))
+		return len(name) >= width && bytes.HasPrefix(name, f.head) && bytes.HasSuffix(name, f.tail)
 	}
 	tx.Spend(f.pattern.Cost(len(name)))
 	return f.pattern.Match(name)

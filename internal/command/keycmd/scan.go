@@ -80,7 +80,7 @@ func (s *selection) admitsKind(kind value.Kind) bool {
 	}
 	// At equal lengths, no letter outside ASCII can fold to one within it.
 	name := kind.String()
-	return len(s.typeName) == len(name) && strings.EqualFold(string(s.typeName), name)
+	return string(s.typeName) == name || len(s.typeName) == len(name) && strings.EqualFold(string(s.typeName), name)
 }
 
 // writeNames scans from a cursor, writes an array of the wanted names, and returns where to go on.
