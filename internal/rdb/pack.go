@@ -151,6 +151,12 @@ func (p *pack) nextOfZiplist() element {
 }
 
 func (p *pack) text() []byte {
+	if b := p.b[p.at:]; len(b) > 0 && p.left != 0 && !p.ziplist {
+		if size := int(b[0] - tagString6); size < tagInt13-tagString6 && size+2 <= len(b) && b[size+1] != 0 {
+			p.at, p.left = p.at+size+2, p.left-1
+			return b[1 : 1+size]
+		}
+	}
 	e := p.next()
 	if e.text == nil {
 		return p.d.format(e.n)
@@ -159,6 +165,10 @@ func (p *pack) text() []byte {
 }
 
 func (p *pack) integer() int64 {
+	if b := p.b[p.at:]; len(b) >= 2 && b[0] < tagString6 && b[1] != 0 && p.left != 0 && !p.ziplist {
+		p.at, p.left = p.at+2, p.left-1
+		return int64(b[0])
+	}
 	e := p.next()
 	if e.text != nil {
 		p.fail()

@@ -48,11 +48,12 @@ type Filler struct {
 	isLarge bool
 	batch   members.Batch
 	keys    []key
+	room    []key // to sort them in
 }
 
 // Start begins to fill an empty cell, with about so many members if that is known.
 func (f *Filler) Start(c *value.Cell, expected int) {
-	*f = Filler{cell: c, isLarge: expected > c.Limits.SortedSetEntries, keys: f.keys[:0]}
+	*f = Filler{cell: c, isLarge: expected > c.Limits.SortedSetEntries, keys: f.keys[:0], room: f.room}
 }
 
 // Add adds a member.
@@ -116,15 +117,16 @@ func (f *Filler) Finish() bool {
 		return !f.repeated
 	}
 	keys, env := f.keys, f.cell.Env
-	if cap(keys) > 64*maxKept {
+	if len(keys) > 64*maxKept {
 		f.keys = nil
+		defer func() { f.room = nil }()
 	}
 	to := newLoader(env)
 	if !to.members.Join(env, &f.batch) {
 		to.free(to.self)
 		return false
 	}
-	sortKeys(env, keys)
+	f.sortKeys(env, keys)
 	for _, k := range keys {
 		to.list(k)
 	}
@@ -132,7 +134,7 @@ func (f *Filler) Finish() bool {
 	return !f.repeated
 }
 
-func sortKeys(env *value.Env, keys []key) {
+func (f *Filler) sortKeys(env *value.Env, keys []key) {
 	env.Spend(2 * len(keys) * value.ElementCost)
 	compare := func(a, b key) int {
 		if a.score != b.score {
@@ -152,7 +154,8 @@ func sortKeys(env *value.Env, keys []key) {
 	}
 	// Half of a score's bits take half the passes, and leave only short runs to compare.
 	rough := func(k key) uint64 { return num.OrderedBits(k.score) >> 32 }
-	radix.Sort(keys, rough)
+	f.room = slices.Grow(f.room, len(keys))
+	radix.SortVia(keys, f.room, rough)
 	for start, end := 0, 1; start < len(keys); end++ {
 		if end == len(keys) || rough(keys[end]) != rough(keys[start]) {
 			slices.SortFunc(keys[start:end], compare)
