@@ -80,8 +80,8 @@ type topic struct {
 	kind          Kind
 	name          string
 	shard         uint8
-	head          *push.Head    // of its messages
-	pattern       *glob.Pattern // nil for a channel
+	head          atomic.Pointer[push.Head] // of a pattern's messages, once there has been one
+	pattern       *glob.Pattern             // nil for a channel
 	subscriptions push.Roster[*subscription]
 }
 
@@ -157,11 +157,22 @@ func (h *Hub) find(kind Kind, name []byte) *topic {
 
 // newTopic is apart from join because it takes as long as the name is.
 func (h *Hub) newTopic(kind Kind, name []byte) *topic {
-	t := &topic{kind: kind, name: string(name), shard: h.shardOf(name), head: h.heads[kind].message}
+	t := &topic{kind: kind, name: string(name), shard: h.shardOf(name)}
 	if kind == Pattern {
-		t.pattern, t.head = glob.Compile(name), push.NewHead(4, "pmessage", t.name)
+		t.pattern = glob.Compile(name)
 	}
 	return t
+}
+
+// headOf returns that of a topic's messages.
+func (h *Hub) headOf(t *topic) *push.Head {
+	if t.kind != Pattern {
+		return h.heads[t.kind].message
+	}
+	if t.head.Load() == nil {
+		t.head.Store(push.NewHead(4, "pmessage", t.name))
+	}
+	return t.head.Load()
 }
 
 // join adds a subscription to its topic, for which it substitutes the one of that name if there is one.

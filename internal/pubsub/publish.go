@@ -58,7 +58,8 @@ func (h *Hub) address(audiences []audience, kind Kind, channel, payload []byte, 
 	}
 	include := func(t *topic) {
 		if n := t.subscriptions.Len(); n > 0 {
-			audiences, receivers = append(audiences, audience{t.head, t.subscriptions.Members()}), receivers+n
+			spend(len(t.name))
+			audiences, receivers = append(audiences, audience{h.headOf(t), t.subscriptions.Members()}), receivers+n
 		}
 	}
 	if t := h.find(kind, channel); t != nil {

@@ -196,6 +196,11 @@ func (s *scanner) numeral() {
 }
 
 func (s *scanner) quoted(quote byte) {
+	if body, _, closed := strings.Cut(s.src[s.pos+1:], string(quote)); closed && isPlain(body) {
+		end := s.pos + len(body) + 2
+		s.tok, s.pos = token{kind: kindString, text: s.src[s.pos:end], str: body}, end
+		return
+	}
 	text := []byte{quote}
 	for s.pos++; s.peek(0) != quote; {
 		switch c := s.peek(0); {
@@ -207,7 +212,8 @@ func (s *scanner) quoted(quote byte) {
 			s.pos++
 			text = s.escape(text)
 		default:
-			text = append(text, s.plainRun(quote)...)
+			text = append(text, c)
+			s.pos++
 		}
 	}
 	s.pos++
@@ -215,14 +221,9 @@ func (s *scanner) quoted(quote byte) {
 	s.tok = token{kind: kindString, text: whole, str: whole[1 : len(whole)-1]}
 }
 
-// plainRun reads the bytes of a quoted string that stand for themselves.
-func (s *scanner) plainRun(quote byte) string {
-	rest, n := s.src[s.pos:], 0
-	for n < len(rest) && rest[n] != quote && rest[n] != '\\' && !isNewline(rest[n]) {
-		n++
-	}
-	s.pos += n
-	return rest[:n]
+// isPlain reports whether all the bytes between two quotes stand for themselves.
+func isPlain(body string) bool {
+	return !strings.Contains(body, `\`) && !strings.Contains(body, "\n") && !strings.Contains(body, "\r")
 }
 
 func (s *scanner) escape(text []byte) []byte {
