@@ -133,6 +133,7 @@ func (c *client) readLogin() error {
 
 func (c *client) askPassword() (string, error) {
 	if !isTerminal(c.stdin) {
+		c.skipByteOrderMark()
 		return c.readLine()
 	}
 	// Ctrl-C is read as a key, since as a signal it would leave the terminal without its echo.
@@ -146,6 +147,13 @@ func (c *client) askPassword() (string, error) {
 		io.Writer
 	}{c.stdin, c.stderr}, "").ReadPassword("Please input password: ")
 	return password, errors.Join(err, term.Restore(fd, before))
+}
+
+// skipByteOrderMark waits for no more input than could be the start of one, since a first line may be short.
+func (c *client) skipByteOrderMark() {
+	if char, _, err := c.input.ReadRune(); err == nil && string(char) != byteOrderMark {
+		_ = c.input.UnreadRune() // it has just been read
+	}
 }
 
 // readLine returns a line of input without its end, which the last may lack.

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"crypto/tls"
 	"io"
 	"net"
 	"os"
@@ -68,6 +69,9 @@ func TestInputAsEditorsSaveIt(t *testing.T) {
 	const input = byteOrderMark + "SET k v\r\n\r\nGET k"
 	require.Equal(t, outcome{stdout: "OK\nv\n"}, runWith(input, at(addr)))
 	require.Contains(t, runWith(input, at(addr, "--pipe")).stdout, "errors: 0, replies: 2\n")
+
+	locked, _ := serve(t, "requirepass secret")
+	require.Equal(t, outcome{stdout: "PONG\n"}, runWith(byteOrderMark+"secret\r\n", at(locked, "--askpass", "ping")))
 }
 
 func TestNewConnectionHasTheSettingsAndNoRepeat(t *testing.T) {
@@ -147,6 +151,42 @@ func TestTLS(t *testing.T) {
 	require.Equal(t, pong, ping("-u", "rediss://"+listener.Addr().String(), "--insecure"))
 	require.Contains(t, ping("--tls", "--cacert", stranger.CertFile).stderr, "x509: ")
 	require.Contains(t, ping("--tls").stderr, "x509: ")
+
+	folder := t.TempDir()
+	require.Contains(t, ping("--tls", "--cacertdir", folder).stderr, "--cacertdir: "+folder+" has no certificate")
+	require.NoError(t, os.Symlink(stranger.CertFile, filepath.Join(folder, "1a2b3c4d.0")))
+	require.Contains(t, ping("--tls", "--cacertdir", folder).stderr, "x509: ")
+	require.NoError(t, os.Symlink(ca.CertFile, filepath.Join(folder, "1a2b3c4d.1")))
+	require.Equal(t, pong, ping("--tls", "--cacertdir", folder))
+}
+
+func TestServerName(t *testing.T) {
+	id, err := tlstest.New(t.TempDir(), "server", nil)
+	require.NoError(t, err)
+	names := make(chan string, 1)
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+		names <- hello.ServerName
+		return &id.Certificate, nil
+	}})
+	require.NoError(t, err)
+	addr := mockOn(t, listener, nil).addr
+	ping := func(args ...string) outcome {
+		got := runWith("", at(addr, append(args, "--tls", "--sni", "cache.example", "ping")...))
+		require.Equal(t, "cache.example", <-names)
+		return got
+	}
+	require.Equal(t, outcome{stdout: "OK\n"}, ping("--cacert", id.CertFile))
+	require.Equal(t, outcome{stdout: "OK\n"}, ping("--insecure"))
+	require.Contains(t, ping().stderr, "cache.example", "the system's authorities vouch for a name")
+}
+
+func TestTimeoutCoversTheHandshake(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer func() { require.NoError(t, silent.Close()) }()
+	addr := silent.Addr().String()
+	require.Equal(t, outcome{stderr: "Could not connect to Redis at " + addr + ": Connection timed out\n", status: 1},
+		runWith("", at(addr, "-t", "0.01", "--tls", "--insecure", "ping")))
 }
 
 func TestSnapshot(t *testing.T) {

@@ -75,6 +75,11 @@ func newMock(t *testing.T, answers map[string]string) *mock {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
+	return mockOn(t, listener, answers)
+}
+
+func mockOn(t *testing.T, listener net.Listener, answers map[string]string) *mock {
+	t.Helper()
 	t.Cleanup(func() { _ = listener.Close() })
 	m := &mock{addr: listener.Addr().String()}
 	go func() {

@@ -17,9 +17,7 @@ func (c *client) pipe() error {
 	mark, conn := rand.Text(), c.conn
 	sent := make(chan error, 1)
 	go func() {
-		if start, _ := c.input.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-			_, _ = c.input.Discard(len(start)) // they are in the buffer
-		}
+		c.skipByteOrderMark()
 		end := resp.AppendRequest([]byte("\r\n"), "ECHO", mark) // the last line may lack its end
 		_, err := io.Copy(conn.Conn, io.MultiReader(c.input, bytes.NewReader(end)))
 		sent <- err
