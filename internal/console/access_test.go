@@ -135,7 +135,7 @@ func TestFailedSignInsAreLoggedAndLimited(t *testing.T) {
 	b := start(t, "requirepass secret")
 	right := object{"password": "secret"}
 	b.from = "[2001:db8::1]:5000"
-	for range maxFailures {
+	for range 10 {
 		require.Equal(t, http.StatusUnauthorized, b.status("sign-in", object{"password": "guess"}))
 	}
 	b.Converse("AUTH secret => OK")
@@ -145,10 +145,10 @@ func TestFailedSignInsAreLoggedAndLimited(t *testing.T) {
 		assert.Equal(t, want, b.status("sign-in", right), from)
 	}
 	b.from = "[2001:db8::1]:5000"
-	b.clock.Advance(failureWindow)
+	b.clock.Advance(time.Minute)
 	assert.Equal(t, http.StatusOK, b.status("sign-in", right))
 
-	for i := range maxFailers {
+	for i := range 256 {
 		b.from = fmt.Sprintf("192.0.2.%d:5000", i)
 		require.Equal(t, http.StatusUnauthorized, b.status("sign-in", nil))
 	}

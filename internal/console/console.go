@@ -145,6 +145,8 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case isRefusal(err), errors.Is(err, server.ErrProtected):
 		return http.StatusForbidden
+	case errors.Is(err, server.ErrTooManyTries):
+		return http.StatusTooManyRequests
 	case answered:
 		return http.StatusConflict
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"maps"
 	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -19,18 +18,12 @@ const (
 	maxSessionsPerUser = 32
 	maxIdle            = 30 * time.Minute
 	maxAge             = 12 * time.Hour
-
-	// Within one window, so many sign-ins may fail from each of so many networks.
-	failureWindow = time.Minute
-	maxFailures   = 10
-	maxFailers    = 256
 )
 
 var (
-	errSignIn       = statusError{http.StatusUnauthorized, "sign in first"}
-	errExpired      = statusError{http.StatusUnauthorized, "the session has ended"}
-	errTooManyTries = statusError{http.StatusTooManyRequests, "too many sign-ins have failed; try again in a minute"}
-	errFull         = statusError{http.StatusServiceUnavailable, "too many users are signed in"}
+	errSignIn  = statusError{http.StatusUnauthorized, "sign in first"}
+	errExpired = statusError{http.StatusUnauthorized, "the session has ended"}
+	errFull    = statusError{http.StatusServiceUnavailable, "too many users are signed in"}
 )
 
 // A sessionID is a token's hash, so that the time of a look-up says nothing of any token.
@@ -47,33 +40,19 @@ func (s *session) isOver(now time.Time) bool {
 	return now.Sub(s.used) > maxIdle || now.Sub(s.started) > maxAge
 }
 
-// sessions are who has signed in, and who has failed to.
+// sessions are who has signed in.
 type sessions struct {
 	clock clock.Clock
 
-	mu          sync.Mutex
-	open        map[sessionID]*session
-	failures    map[netip.Prefix]int
-	windowStart time.Time
+	mu   sync.Mutex
+	open map[sessionID]*session
 }
 
-// start returns the token of a new session. Attempts take turns, so that many at once cannot pass the limit.
-func (ss *sessions) start(from netip.Addr, logIn func() (acl.Login, error)) (token string, err error) {
+// start returns the token of a new session.
+func (ss *sessions) start(login acl.Login) (token string, err error) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	now := ss.clock.Now()
-	if ss.failures == nil || now.Sub(ss.windowStart) >= failureWindow {
-		ss.failures, ss.windowStart = map[netip.Prefix]int{}, now
-	}
-	network, _ := from.Prefix(min(from.BitLen(), 64)) // one host may have a whole IPv6 network
-	if failed := ss.failures[network]; failed >= maxFailures || failed == 0 && len(ss.failures) >= maxFailers {
-		return "", errTooManyTries
-	}
-	login, err := logIn()
-	if err != nil {
-		ss.failures[network]++
-		return "", err
-	}
 	if ss.makeRoom(login.User(), now); len(ss.open) >= maxSessions {
 		return "", errFull
 	}
@@ -146,13 +125,14 @@ func (c *console) signIn(r *http.Request) (any, error) {
 		return nil, err
 	}
 	visitor := visitorOf(r)
-	token, err := c.sessions.start(visitor.From.Addr(), func() (acl.Login, error) {
-		login, err := c.server.LogIn(given.User, given.Password, r.RemoteAddr)
-		if err != nil {
-			return login, err
-		}
-		return login, c.server.Allow(visitor, login)
-	})
+	login, err := c.server.LogIn(given.User, given.Password, visitor.From)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.server.Allow(visitor, login); err != nil {
+		return nil, err
+	}
+	token, err := c.sessions.start(login)
 	return object{"token": token}, err
 }
 

@@ -37,7 +37,8 @@ type Subject interface {
 	// Info returns every section of INFO.
 	Info() (string, error)
 	// IsAdmin reports whether a password is that of a user who may run every administrative command.
-	IsAdmin(user, password, from string) bool
+	// It fails if too many logins have.
+	IsAdmin(user, password string, from netip.AddrPort) (bool, error)
 }
 
 // A Port is a running HTTP server.

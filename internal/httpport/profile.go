@@ -4,14 +4,27 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/pprof"
+	"net/netip"
 	"strconv"
 )
 
 const maxProfileSeconds = 60
 
+func isAdmin(s Subject, r *http.Request) (bool, error) {
+	user, password, given := r.BasicAuth()
+	if !given {
+		return false, nil
+	}
+	from, _ := netip.ParseAddrPort(r.RemoteAddr) // net/http has just printed it
+	return s.IsAdmin(user, password, from)
+}
+
 // profile leaves out pprof's cmdline, which may hold a password.
 func (p *Port) profile(s Subject, w http.ResponseWriter, r *http.Request) error {
-	if user, password, given := r.BasicAuth(); !given || !s.IsAdmin(user, password, r.RemoteAddr) {
+	if admin, err := isAdmin(s, r); err != nil {
+		http.Error(w, err.Error(), http.StatusTooManyRequests)
+		return nil
+	} else if !admin {
 		w.Header().Set("WWW-Authenticate", `Basic realm="sorrel"`)
 		http.Error(w, "profiles need the name and password of a user with every @admin command", http.StatusUnauthorized)
 		return nil

@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"net/netip"
 
 	"github.com/sorrel-db/sorrel/internal/buffer"
 	"github.com/sorrel-db/sorrel/internal/command"
@@ -47,17 +48,19 @@ func (s *Server) Info() (string, error) {
 }
 
 // IsAdmin reports whether a password is that of a user who may run every administrative
-// command. A user who needs no password never is. A wrong one is entered in ACL LOG.
-func (s *Server) IsAdmin(name, password, from string) bool {
+// command. A user who needs no password never is. The error says why it was not checked.
+func (s *Server) IsAdmin(name, password string, from netip.AddrPort) (bool, error) {
 	login, err := s.LogIn(name, password, from)
-	if err != nil {
-		return false
+	if errors.Is(err, ErrWrongPassword) {
+		return false, nil
+	} else if err != nil {
+		return false, err
 	}
 	rules := login.User().Rules()
 	for spec := range s.shared.Commands.Original().Each() {
 		if spec.Categories()&command.ACLAdmin != 0 && !spec.IsAllowedBy(rules) {
-			return false
+			return false, nil
 		}
 	}
-	return rules.NeedsPassword()
+	return rules.NeedsPassword(), nil
 }

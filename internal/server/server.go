@@ -80,6 +80,7 @@ type Server struct {
 	transport transport.Transport
 	watchdog  watchdog
 	budget    clientBudget
+	attempts  attempts
 
 	ports     ports
 	tls       transport.TLS

@@ -33,16 +33,20 @@ func (s *Server) Screen(v Visitor) error {
 	return nil
 }
 
-// LogIn checks a name and a password. Wrong ones are entered in ACL LOG.
-func (s *Server) LogIn(name, password, from string) (acl.Login, error) {
+// LogIn checks a name and a password. Wrong ones are entered in ACL LOG, and too many lead to [ErrTooManyTries].
+func (s *Server) LogIn(name, password string, from netip.AddrPort) (login acl.Login, err error) {
 	name = cmp.Or(name, acl.DefaultName)
-	user := s.shared.Users.Authenticate(name, []byte(password))
-	if user == nil {
-		name = name[:min(len(name), acl.MaxLogged)]
-		s.shared.LogDenialOf("addr="+from, acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "HTTP", Username: name})
-		return acl.Login{}, ErrWrongPassword
-	}
-	return acl.NewLogin(user, []byte(password)), nil
+	err = s.attempts.try(from.Addr(), s.shared.Clock.Now(), func() error {
+		user := s.shared.Users.Authenticate(name, []byte(password))
+		if user == nil {
+			name = name[:min(len(name), acl.MaxLogged)]
+			s.shared.LogDenialOf("addr="+from.String(), acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "HTTP", Username: name})
+			return ErrWrongPassword
+		}
+		login = acl.NewLogin(user, []byte(password))
+		return nil
+	})
+	return login, err
 }
 
 // Guest returns the login that a new connection has without AUTH, and whether it has one.
