@@ -55,3 +55,16 @@ func TestANodeRefusesWhatItDoesNotDo(t *testing.T) {
 	require.Contains(t, n.Ask("CONFIG SET cluster-slot-stats-enabled mem"), "mem is not supported")
 	require.Contains(t, n.Ask("CONFIG SET cluster-allow-replica-migration yes"), "yes is not supported")
 }
+
+func TestATransactionDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
+	n := clustertest.NewNode(t, noTimeout)
+	n.OK("CLUSTER ADDSLOTSRANGE 0 16383")
+	conn := n.Dial()
+	for _, request := range []string{"MULTI", "SET b 1", "CLUSTER DELSLOTS 3300"} {
+		do(t, conn, request)
+	}
+	require.Contains(t, do(t, conn, "EXEC"), "cannot be given up")
+	require.Contains(t, n.Ask("EVAL redis.call('cluster','delslots',3300) 1 b"), "cannot be given up")
+	require.Equal(t, "1", n.Ask("GET b"))
+}

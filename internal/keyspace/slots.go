@@ -35,6 +35,9 @@ func (tx *Tx) HoldSlots(slots slot.Set) {
 	}
 }
 
+// KeepsBusy reports whether [Keyspace.WhileSlotsIdle] would wait for this transaction, which has stepped aside.
+func (tx *Tx) KeepsBusy(slots slot.Set) bool { return tx.job != nil && tx.job.mayUse(slots) }
+
 // WhileSlotsIdle runs a quick step in a transaction that holds some slots. The caller is on no event loop and in no transaction.
 func (ks *Keyspace) WhileSlotsIdle(slots slot.Set, step func(tx *Tx)) Outcome {
 	tx := ks.NewTx(buffer.NewPool(ks.heap))

@@ -128,11 +128,23 @@ func (o *order) disown(unwanted slot.Set) error {
 
 // wish proposes a change that is up to the owners of some slots, and returns the table that has their answers.
 func (o *order) wish(change topology.Change, about slot.Set, known replies) (*route.Table, error) {
+	if o.wouldAwaitItself(change, about) {
+		return nil, resp.Error("ERR A slot cannot be given up from a transaction or script that may use its keys")
+	}
 	if err := o.propose(change, known); err != nil {
 		return nil, err
 	}
 	return o.router.Await(o.ctx, func(t *route.Table) bool {
 		return !slices.ContainsFunc(t.State.Wishes, func(w topology.Wish) bool { return !w.Slots.Intersect(about).Empty() })
+	})
+}
+
+// wouldAwaitItself reports whether a change asks this node for slots that it can grant only once the command's transaction has ended.
+func (o *order) wouldAwaitItself(change topology.Change, about slot.Set) bool {
+	t := o.router.Table()
+	next, _ := t.State.Apply(change)
+	return t.IsPrimary && slices.ContainsFunc(next.Wishes, func(w topology.Wish) bool {
+		return w.From == t.Shard.ID() && o.Tx.KeepsBusy(w.Slots.Intersect(about))
 	})
 }
 
