@@ -56,14 +56,16 @@ func writePoint(out *resp.Writer, p geo.Point) {
 	out.Float(p.Latitude)
 }
 
+// distanceScale is how many steps a reply divides a unit into.
+const distanceScale = 10_000
+
 // writeDistance gives four decimal places, and a string even in RESP3.
 func writeDistance(out *resp.Writer, distance float64) {
-	const scale = 10_000
-	scaled := int64(math.RoundToEven(distance * scale))
+	scaled := int64(math.RoundToEven(distance * distanceScale))
 	var room [24]byte
-	text := num.AppendInt(room[:0], scaled/scale)
+	text := num.AppendInt(room[:0], scaled/distanceScale)
 	point := len(text)
-	text = num.AppendInt(text, scale+scaled%scale) // the 1 in front keeps the zeros
+	text = num.AppendInt(text, distanceScale+scaled%distanceScale) // the 1 in front keeps the zeros
 	text[point] = '.'
 	out.Bulk(text)
 }

@@ -106,7 +106,7 @@ func (s *searcher) reply(c *command.Call, q *query) {
 		}
 		out.Bulk(r.name(m))
 		if q.has(withDist) {
-			writeDistance(out, r.search.Distance(m.Hit)/q.unit)
+			writeDistance(out, r.search.RoughDistance(m.Hit, q.unit/distanceScale)/q.unit)
 		}
 		if q.has(withHash) {
 			out.Int(int64(m.Score))

@@ -115,6 +115,18 @@ func (s *Search) holds(p Point) bool {
 // Distance returns the metres from the centre to a hit.
 func (s *Search) Distance(h Hit) float64 { return Distance(s.centre, At(h.Score)) }
 
+// RoughDistance returns metres that round to the same multiple of a step as Distance does, and is usually much quicker.
+func (s *Search) RoughDistance(h Hit, step float64) float64 {
+	const mostTrusted = 0.25 // towards the antipodes, the arcsine magnifies errors
+	metres := 2 * earthRadius * math.Asin(math.Sqrt(h.haversine))
+	steps := metres / step
+	fromTie := math.Abs(steps-math.Floor(steps)-0.5) * step
+	if h.haversine < mostTrusted && fromTie > metres*1e-9+1e-6 { // the errors that tooClose allows for
+		return metres
+	}
+	return s.Distance(h)
+}
+
 // MaxBand is more than any hit's Band.
 const MaxBand = 1<<29 - 1
 
