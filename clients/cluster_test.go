@@ -176,7 +176,7 @@ func (o operator) awaitProgress(when string, writers []string) {
 func (o operator) move(beside int, try func(from, to redis.ClusterNode) error) (owner redis.ClusterNode) {
 	o.t.Helper()
 	o.until("moving the slot", func() error {
-		ranges, err := o.ClusterSlots(o.t.Context()).Result()
+		ranges, err := o.ClusterSlots(o.t.Context()).Result() //nolint:staticcheck // it alone lists only the replicas that are in sync
 		if err != nil {
 			return err
 		}
