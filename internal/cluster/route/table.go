@@ -158,6 +158,8 @@ func (t *Table) Judge(r *Request, holder *keyspace.Tx) Verdict {
 		return Run
 	case (t.arriving.Has(s) || t.Shard.View.Handover && t.Shard.Slots.Has(s)) && !t.Down:
 		return Wait // the owner may be sending its clients here already
+	case t.IsPrimary && r.Migrates && !t.Shard.Copies.Has(s) && holder != nil && missing(r.Keys, holder) < len(r.Keys):
+		return Run // a node keeps keys in slots that are not its own, so it must be able to give them away
 	}
 	return Moved
 }
