@@ -14,6 +14,7 @@ import (
 
 func TestSizeNeverShowsHalfOfATransaction(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, layout func(*keyspace.Options)) {
+		t.Helper()
 		f, names := newFixture(t, layout), numbered("key", 5)
 		reader, writer := f.newWorker(), f.newWorker()
 		var writing sync.WaitGroup
@@ -51,6 +52,7 @@ func TestSizeFollowsSlotsThatAreHiddenOrDropped(t *testing.T) {
 
 func TestAFlushOfFewKeysStaysOnItsLoopAndLeavesNothing(t *testing.T) {
 	inBothLayouts(t, func(t *testing.T, layout func(*keyspace.Options)) {
+		t.Helper()
 		f := newFixture(t, layout)
 		w := f.newWorker()
 		w.set("v", f.in(time.Minute), numbered("key", 100)...)
