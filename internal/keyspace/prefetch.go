@@ -74,7 +74,7 @@ func (p *Prefetcher) Add(db int, keys []Key, member []byte) {
 		c, pos := &p.chains[len(p.chains)-1], keys[i].position()
 		c.part, c.hash, c.member = d.part(pos), pos.hash(), memberHash
 		mem.PrefetchValue(&p.ks.shards[pos.shard()])
-		if d.racks != nil { // then there are too many parts and directories to stay in the cache
+		if d.racks != nil { // then there are too many parts to stay in the cache
 			mem.PrefetchValue(c.part)
 		}
 	}
@@ -111,12 +111,6 @@ func (p *Prefetcher) due(count *int, end int) []chain {
 
 func (p *Prefetcher) reachSlots(v *mem.Volley) {
 	h, chains := p.ks.heap, p.due(&p.slots, len(p.chains))
-	if p.ks.BySlot() {
-		for i := range chains {
-			v.Add(chains[i].part.table.Link(h, chains[i].hash))
-		}
-		v.Fire()
-	}
 	for i := range chains {
 		c := &chains[i]
 		c.version = c.part.version.Load()

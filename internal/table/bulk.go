@@ -41,7 +41,7 @@ func (t *Table) Build(c *mem.Cache, items []Slot) {
 	dir := newDirectory(c, depth)
 	for hash, span := Hash(0), End>>depth; hash < End; hash += span {
 		n, _ := slices.BinarySearchFunc(items, hash+span, func(s Slot, end Hash) int { return int(s.Hash()) - int(end) })
-		dir.link(c.Heap(), hash, build(c, sizeFor(int64(n)), depth, items[:n]), int64(n))
+		dir = dir.with(c.Heap(), hash, build(c, sizeFor(int64(n)), depth, items[:n]), int64(n))
 		items = items[n:]
 	}
 	t.root.Store(uint64(dir))

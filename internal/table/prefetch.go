@@ -19,13 +19,6 @@ func (t *Table) PrefetchSlot(h *mem.Heap, hash Hash) Probe {
 	return p
 }
 
-// Link returns what Probe will read, for a table so seldom used that it may not be in the cache.
-func (t *Table) Link(h *mem.Heap, hash Hash) mem.Spot { return t.directory().linkSpot(h, hash) }
-
-func (d directory) linkSpot(h *mem.Heap, hash Hash) mem.Spot {
-	return h.Spot(d.ref(), d.index(hash)*linkWords*8)
-}
-
 // ProbeAt is Probe for the table that starts a block. Any Ref is harmless.
 func ProbeAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
 	if root := h.Spot(block, 0); root != 0 {
@@ -35,11 +28,16 @@ func ProbeAt(h *mem.Heap, block mem.Ref, hash Hash) Probe {
 }
 
 func (d directory) probe(h *mem.Heap, hash Hash) Probe {
-	link := d.linkSpot(h, hash)
-	if link == 0 {
+	seg := segment(d)
+	if d.depth() > 0 {
+		link := h.Spot(d.ref(), d.index(hash)*linkWords*8)
+		if link == 0 {
+			return Probe{}
+		}
+		seg = segment(link.Words()[0])
+	} else if d == 0 {
 		return Probe{}
 	}
-	seg := segment(link.Words()[0])
 	return Probe{h.Spot(seg.ref(), seg.home(hash)*slotSize), hash}
 }
 

@@ -10,12 +10,13 @@ func (t *Table) Relocate(c *mem.Cache, from Hash, move func(Slot) (ref mem.Ref, 
 	if dir == 0 {
 		return End
 	}
-	dir = directory(c.Relocate(dir.ref(), linkWords*8<<dir.depth()))<<depthBits | directory(dir.depth())
-	t.root.Store(uint64(dir))
-	seg, count := dir.locate(h, from)
+	if dir.depth() > 0 {
+		t.root.Store(uint64(c.Relocate(dir.ref(), dir.bytes()))<<depthBits | uint64(dir.depth()))
+	}
+	seg, count := t.locate(h, from)
 	if moved := c.Relocate(seg.ref(), seg.size()*slotSize); moved != seg.ref() {
 		seg = makeSegment(moved, seg.size(), seg.depth())
-		dir.link(h, from, seg, *count)
+		t.link(h, from, seg, count)
 	}
 
 	slots, enough := seg.slots(h), false

@@ -5,22 +5,16 @@ import "github.com/sorrel-db/sorrel/internal/mem"
 // maxDepth leaves each segment enough hashes to spread its items. Past it, segments grow instead of splitting.
 const maxDepth = HashBits - 7
 
-func (t *Table) create(c *mem.Cache) {
-	dir := newDirectory(c, 0)
-	dir.link(c.Heap(), 0, newSegment(c, minSlots, 0), 0)
-	t.root.Store(uint64(dir))
-}
-
 // grow makes room in the segment of a hash.
 func (t *Table) grow(c *mem.Cache, hash Hash, growth Growth) {
 	h := c.Heap()
-	seg, count := t.directory().locate(h, hash)
+	seg, count := t.locate(h, hash)
 	size := nextSize(seg.size(), growth)
 	if size > splitSlots && seg.depth() < maxDepth {
-		t.split(c, hash, seg, *count)
+		t.split(c, hash, seg, count)
 		return
 	}
-	t.directory().link(h, hash, build(c, size, seg.depth(), seg.slots(h)), *count)
+	t.link(h, hash, build(c, size, seg.depth(), seg.slots(h)), count)
 	seg.free(c)
 }
 
@@ -41,8 +35,8 @@ func (t *Table) split(c *mem.Cache, hash Hash, seg segment, count int64) {
 	}
 	low := build(c, sizeFor(lowCount), depth, slots[:cut])
 	high := build(c, sizeFor(count-lowCount), depth, slots[cut:])
-	t.directory().link(h, start, low, lowCount)
-	t.directory().link(h, middle, high, count-lowCount)
+	t.link(h, start, low, lowCount)
+	t.link(h, middle, high, count-lowCount)
 	seg.free(c)
 }
 
@@ -59,10 +53,10 @@ func (t *Table) shrink(c *mem.Cache, hash Hash) {
 		}
 		return
 	}
-	seg, count := t.directory().locate(h, hash)
-	if size := sizeFor(*count); size < seg.size() {
+	seg, count := t.locate(h, hash)
+	if size := sizeFor(count); size < seg.size() {
 		if smaller := tryBuild(c, size, seg.depth(), seg.slots(h)); smaller != 0 {
-			t.directory().link(h, hash, smaller, *count)
+			t.link(h, hash, smaller, count)
 			seg.free(c)
 		}
 	}
@@ -70,14 +64,14 @@ func (t *Table) shrink(c *mem.Cache, hash Hash) {
 
 // merge joins the segment of a hash to its other half, if the result is far from splitting again.
 func (t *Table) merge(c *mem.Cache, hash Hash) bool {
-	h, dir := c.Heap(), t.directory()
-	seg := dir.segmentOf(h, hash)
+	h := c.Heap()
+	seg := t.directory().segmentOf(h, hash)
 	if seg.depth() == 0 {
 		return false
 	}
-	low, lowCount := dir.locate(h, hash&^seg.span())
-	high, highCount := dir.locate(h, hash|seg.span())
-	count := *lowCount + *highCount
+	low, lowCount := t.locate(h, hash&^seg.span())
+	high, highCount := t.locate(h, hash|seg.span())
+	count := lowCount + highCount
 	if low.depth() != high.depth() || sizeFor(count) > splitSlots/2 {
 		return false
 	}
@@ -85,16 +79,10 @@ func (t *Table) merge(c *mem.Cache, hash Hash) bool {
 	if merged == 0 {
 		return false
 	}
-	dir.link(h, hash, merged, count)
+	t.link(h, hash, merged, count)
 	low.free(c)
 	high.free(c)
 	return true
-}
-
-func (t *Table) setDepth(c *mem.Cache, depth uint) {
-	old := t.directory()
-	t.root.Store(uint64(old.resized(c, depth)))
-	old.free(c)
 }
 
 // build returns a segment of at least the given size with the items of a source.

@@ -10,6 +10,9 @@ const (
 	slotSize = 8
 	// window is how many slots a search reads at once. A segment ends in that many gaps.
 	window = 8
+	// overflow is room before those for items that are pushed past the last home.
+	// Without it, most small segments would have to grow long before they were full.
+	overflow = 3
 
 	minSlots   = 16
 	splitSlots = 16 << 10 // a segment that would outgrow this is split
@@ -51,7 +54,7 @@ func (s segment) span() Hash           { return End >> s.depth() }
 func (s segment) start(hash Hash) Hash { return hash &^ (s.span() - 1) }
 
 // homes returns how many slots hashes map to. Nothing wraps around, so the rest catch the overflow.
-func (s segment) homes() int { return s.size() - s.size()>>7 - window - 1 }
+func (s segment) homes() int { return s.size() - s.size()>>7 - window - 1 - overflow }
 
 // home returns the first slot that a hash may be in.
 func (s segment) home(hash Hash) int {
@@ -59,8 +62,8 @@ func (s segment) home(hash Hash) int {
 	return int(uint64(fraction) * uint64(s.homes()) >> 32)
 }
 
-// capacity returns the count beyond which inserts would move too many slots.
-func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/10) }
+// capacity returns the count beyond which inserts would move too many slots. A small segment has few to move, and may be fuller.
+func (s segment) capacity() int64 { return int64(s.homes() - s.homes()/10 + 2*overflow) }
 
 // drift returns how far from home an item may be. The deepest segments allow any, as they may hold many equal hashes.
 func (s segment) drift() int {

@@ -2,7 +2,7 @@
 // in hash order. The owner hashes its items, with a secret seed, and tells
 // those with equal hashes apart.
 //
-// The top bits of a hash choose a segment through a directory. A segment is a
+// The top bits of a hash choose a segment, through a directory if there are several. A segment is a
 // sorted array with gaps, in which each item sits at or soon after the place
 // that its hash is proportional to. A slot is one word, hash above Ref, so
 // resizing is a sequential copy that never visits an item. That makes it cheap
@@ -95,13 +95,12 @@ const (
 // InsertGrowing is Insert with a choice of growth.
 func (t *Table) InsertGrowing(c *mem.Cache, hash Hash, ref mem.Ref, growth Growth) {
 	if t.len == 0 {
-		t.create(c)
+		t.link(c.Heap(), 0, newSegment(c, minSlots, 0), 0)
 	}
 	for h := c.Heap(); ; t.grow(c, hash, growth) {
-		seg, count := t.directory().locate(h, hash)
-		if *count < seg.capacity() && seg.insert(h, makeSlot(hash, ref)) {
-			*count++
-			t.len++
+		seg, count := t.locate(h, hash)
+		if count < seg.capacity() && seg.insert(h, makeSlot(hash, ref)) {
+			t.recount(h, hash, seg, +1)
 			return
 		}
 	}
@@ -109,12 +108,11 @@ func (t *Table) InsertGrowing(c *mem.Cache, hash Hash, ref mem.Ref, growth Growt
 
 // Remove takes out an item, which must be in the table.
 func (t *Table) Remove(c *mem.Cache, hash Hash, ref mem.Ref) {
-	seg, count := t.directory().locate(c.Heap(), hash)
+	seg, count := t.locate(c.Heap(), hash)
 	seg.remove(c.Heap(), makeSlot(hash, ref))
-	*count--
-	if t.len--; t.len == 0 {
+	if t.recount(c.Heap(), hash, seg, -1); t.len == 0 {
 		t.Clear(c)
-	} else if seg.shouldShrink(*count) {
+	} else if seg.shouldShrink(count - 1) {
 		t.shrink(c, hash)
 	}
 }
@@ -149,7 +147,7 @@ func (t *Table) CopyTo(c *mem.Cache, dst *Table, duplicate func(mem.Ref) mem.Ref
 	}
 	copied := newDirectory(c, dir.depth())
 	for hash := Hash(0); hash < End; {
-		seg, count := dir.locate(h, hash)
+		seg, count := t.locate(h, hash)
 		twin := newSegment(c, seg.size(), seg.depth())
 		slots, twinSlots := seg.slots(h), twin.slots(h)
 		for i, slot := range slots {
@@ -158,7 +156,7 @@ func (t *Table) CopyTo(c *mem.Cache, dst *Table, duplicate func(mem.Ref) mem.Ref
 				twinSlots[i] = makeSlot(slot.Hash(), duplicate(slot.Ref()))
 			}
 		}
-		copied.link(h, hash, twin, *count)
+		copied = copied.with(h, hash, twin, count)
 		hash += seg.span()
 	}
 	dst.root.Store(uint64(copied))
@@ -235,7 +233,7 @@ func (t *Table) Bytes(h *mem.Heap) int {
 	if dir == 0 {
 		return 0
 	}
-	size := len(dir.words(h)) * 8
+	size := dir.bytes()
 	for hash := Hash(0); hash < End; {
 		seg := dir.segmentOf(h, hash)
 		size += seg.size() * slotSize
