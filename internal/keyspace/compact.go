@@ -10,7 +10,11 @@ import (
 	"github.com/sorrel-db/sorrel/internal/value"
 )
 
-const minReclaimable = 2 << 20
+const (
+	minReclaimable = 2 << 20
+	// maxSmallTables is the most that the slots' tables take in slabs. Larger ones have whole pages, and leave no gaps.
+	maxSmallTables = 128 << 20
+)
 
 // The compactor offers every key's blocks to an evacuation of the heap, a step
 // at a time. It has no goroutine: whoever wants the memory back takes the steps.
@@ -18,6 +22,8 @@ type compactor struct {
 	running atomic.Bool
 	// stuck is the spare memory that the last pass could not free, and so is no reason for another.
 	stuck atomic.Int64
+	// used is the memory that was in use when that pass began.
+	used atomic.Int64
 
 	mu       sync.Mutex
 	mover    value.Mover
@@ -31,17 +37,21 @@ type compactor struct {
 	rival int
 }
 
-// Reclaimable returns about how much memory a pass of [Keyspace.Compact] would free.
-func (ks *Keyspace) Reclaimable() int64 { return ks.heap.Slack().Spare - ks.compactor.stuck.Load() }
+// Reclaimable returns about how much memory a pass of [Keyspace.Compact] would free. A pass cannot tell the gaps
+// that it failed to close from those that opened behind it, so its failure counts for less as the data grows or shrinks.
+func (ks *Keyspace) Reclaimable() int64 {
+	change := ks.heap.Used() - ks.compactor.used.Load()
+	return ks.heap.Slack().Spare - max(0, ks.compactor.stuck.Load()-max(change, -change))
+}
 
 // IsWorthCompacting reports whether a pass would free a fair share of what is in use. By slot, a smaller
 // share will do: as the keys grow in number, 16,384 tables move on from one size of block to the next.
 func (ks *Keyspace) IsWorthCompacting() bool {
-	share := int64(8)
+	worthwhile := max(minReclaimable, ks.heap.Used()/8)
 	if ks.BySlot() {
-		share = 32
+		worthwhile = max(worthwhile/8, worthwhile-maxSmallTables)
 	}
-	return ks.Reclaimable() >= max(minReclaimable, ks.heap.Used()/share)
+	return ks.Reclaimable() >= worthwhile
 }
 
 // ForgetStuck makes a little of what could not be freed worth another try.
@@ -62,6 +72,7 @@ func (ks *Keyspace) Compact() bool {
 	if !c.running.Swap(true) {
 		c.cell.Env = ks.newEnv()
 		c.mover.Env, c.db = c.cell.Env, 0
+		c.used.Store(ks.heap.Used())
 		ks.heap.BeginEvacuation()
 	}
 	for c.step(ks); c.db < len(ks.dbs); c.db++ {

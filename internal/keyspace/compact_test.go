@@ -115,3 +115,31 @@ func TestLimitBoundsTheHeapWhenValuesChangeSize(t *testing.T) {
 		require.Greater(t, f.heap.Used(), int64(limit*3/4))
 	}
 }
+
+func TestGapsThatOpenBehindAPassAreWorthAnother(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.newWorker()
+	fill := func(prefix string, size int) {
+		w.set(strings.Repeat("v", size), keyspace.NoExpiry, numbered(prefix, 2000)...)
+	}
+	thin := func(prefix string, kept int) {
+		for i, name := range numbered(prefix, 2000) {
+			if i%kept > 0 {
+				w.delete(name)
+			}
+		}
+		w.Drain()
+	}
+	fill("old", 1000)
+	thin("old", 4)
+	require.True(t, f.Compact())
+	fill("new", 1000) // these close the gaps, so the pass frees nothing
+	for f.Compact() {
+		runtime.Gosched()
+	}
+	fill("other", 1800)
+	thin("other", 2)
+	require.Greater(t, f.heap.Slack().Spare, int64(1<<20))
+	require.Equal(t, f.heap.Slack().Spare, f.Reclaimable())
+}
