@@ -14,8 +14,8 @@ const (
 	timeSlice = 200 * time.Microsecond
 	// leastTurn is how long it keeps a processor. To give that up wakes a thread, which costs as much as a short step.
 	leastTurn = timeSlice / 2
-	// urgentSlice is the longest that urgent work keeps a core.
-	urgentSlice = 2 * time.Millisecond
+	// Urgent work keeps both for at least urgentTurn, and a core for at most urgentSlice.
+	urgentTurn, urgentSlice = time.Millisecond, 2 * time.Millisecond
 )
 
 // A Pacer is for one goroutine. Its zero value is ready.
@@ -30,7 +30,7 @@ type Pacer struct {
 
 // Yield lets whoever waits for the processor or the core go first, unless they just have. The caller holds no lock.
 func (p *Pacer) Yield() {
-	if time.Since(p.resumed) < leastTurn {
+	if turn := time.Since(p.resumed); turn < leastTurn || p.Urgent && turn < urgentTurn {
 		return
 	}
 	runtime.Gosched()

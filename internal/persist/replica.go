@@ -64,12 +64,19 @@ func (m *Manager) Replace(ctx context.Context, replace func() error) error {
 			}
 		}
 		err := replace()
-		cfg := m.Config.Current()
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.saves.wanted = m.saves.wanted || err == nil && !cfg.AppendOnly && len(cfg.Save) > 0
+		if err == nil {
+			m.RefreshDump()
+		}
 		return err
 	})
+}
+
+// RefreshDump asks for a save if there are rules for one and no log, after keys have come that were on another server's disk.
+func (m *Manager) RefreshDump() {
+	cfg := m.Config.Current()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.saves.wanted = m.saves.wanted || !cfg.AppendOnly && len(cfg.Save) > 0
 }
 
 // runAlone waits for its turn, and then for the work, whose failure is the caller's to report.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/client"
 	"github.com/sorrel-db/sorrel/internal/cluster/migration"
@@ -18,13 +19,13 @@ func (s *Server) newMigrations() *migration.Manager {
 	if s.shared.Cluster == nil {
 		return nil
 	}
-	return migration.New(s.shared.Cluster, migrationHost{s, all.Commands()})
+	return migration.New(s.shared.Cluster, migrationHost{s, sync.OnceValue(all.Commands)})
 }
 
 // A migrationHost is the server, as a [migration.Host].
 type migrationHost struct {
 	*Server
-	stock *command.Registry // as the journal names them
+	stock func() *command.Registry // as the journal names them
 }
 
 func (h migrationHost) ExportSlots(ctx context.Context, slots slot.Set, sink func(context.Context) io.Writer, atCut func()) error {
@@ -32,7 +33,7 @@ func (h migrationHost) ExportSlots(ctx context.Context, slots slot.Set, sink fun
 }
 
 func (h migrationHost) Describe(args [][]byte, keys []keyspace.Key) (string, []keyspace.Key) {
-	spec := h.stock.Resolve(args)
+	spec := h.stock().Resolve(args)
 	if spec == nil {
 		return "", keys
 	}
@@ -43,6 +44,8 @@ func (h migrationHost) Describe(args [][]byte, keys []keyspace.Key) (string, []k
 func (h migrationHost) NewApplier() migration.Applier {
 	return newApplier(h.Server, client.Identity{FD: -1}, 0)
 }
+
+func (h migrationHost) RefreshDump() { h.shared.Persistence.RefreshDump() }
 
 func (h migrationHost) Sync() error {
 	if h.writer == nil {

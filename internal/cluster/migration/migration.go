@@ -41,6 +41,8 @@ type Host interface {
 	NewApplier() Applier
 	// Sync waits until the append-only file, if there is one, is on disk.
 	Sync() error
+	// RefreshDump asks for a save, if that is how the keys are kept on disk.
+	RefreshDump()
 }
 
 // An Applier runs and journals commands, for which no deadline has passed.
@@ -128,7 +130,11 @@ func (m *Manager) carryOut(ctx context.Context, t *task, work func(context.Conte
 	if table != nil && t.thaw != nil { // a node that stops without knowing the outcome stays frozen
 		t.thaw()
 	}
-	m.finish(t, table != nil && t.hasMoved(table), err)
+	moved := table != nil && t.hasMoved(table)
+	if moved && t.Operation == Import {
+		m.host.RefreshDump() // the last has none of the keys, or was cut when a large one was half built
+	}
+	m.finish(t, moved, err)
 }
 
 // conclude cancels a transfer unless it is over, and returns a table in which it is. That is nil if the context ends first.

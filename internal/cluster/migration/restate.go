@@ -28,6 +28,7 @@ type restater struct {
 	in      *rdb.Reader
 	framed  rdb.Decoder
 	stash   stash
+	name    []byte
 	payload []byte
 	slot    slot.Slot // of the last MSET
 }
@@ -47,7 +48,10 @@ func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) 
 	})
 	var key rdb.Key
 	for r.err == nil && r.in.Next(&key) {
-		if framed := r.in.FrameUpTo(key.Type, maxRestored); framed != nil {
+		if key.Type == rdb.TypeString && key.Freq == rdb.Unset {
+			r.name = append(r.name[:0], r.in.String()...)
+			r.string(&key, r.name)
+		} else if framed := r.in.FrameUpTo(key.Type, maxRestored); framed != nil {
 			r.small(&key, framed)
 		} else {
 			r.end()
@@ -64,19 +68,12 @@ func (r *restater) small(key *rdb.Key, framed []byte) {
 	d := &r.framed
 	d.Reset(framed, r.in.Version(), 0)
 	name := d.String()
-	switch isPlain := key.Type == rdb.TypeString && key.Freq == rdb.Unset; {
-	case isPlain && key.Expiry == rdb.Unset:
-		r.set(name, d.String())
-	case isPlain:
-		r.begin("SET", name).arg(d.String()).word("PXAT").int(key.Expiry)
-	default:
-		r.payload = append(append(r.payload[:0], byte(key.Type)), framed[d.Offset():]...)
-		r.restore(name, max(key.Expiry, 0))
-		if key.Freq != rdb.Unset {
-			r.word("FREQ").int(int64(key.Freq))
-		} else if key.Idle != rdb.Unset {
-			r.word("IDLETIME").int(key.Idle)
-		}
+	r.payload = append(append(r.payload[:0], byte(key.Type)), framed[d.Offset():]...)
+	r.restore(name, max(key.Expiry, 0))
+	if key.Freq != rdb.Unset {
+		r.word("FREQ").int(int64(key.Freq))
+	} else if key.Idle != rdb.Unset {
+		r.word("IDLETIME").int(key.Idle)
 	}
 	r.in.Fail(d.Err())
 	r.token(key, name)
@@ -109,7 +106,8 @@ func (r *restater) token(key *rdb.Key, name []byte) {
 func (r *restater) large(key *rdb.Key, name []byte) {
 	switch d, t := r.in, key.Type; t {
 	case rdb.TypeString:
-		r.string(name)
+		r.string(key, name)
+		return
 	case rdb.TypeListQuicklist2:
 		d.List(t, func(element []byte) { r.extend("RPUSH", name).arg(element) })
 	case rdb.TypeSet, rdb.TypeSetIntset, rdb.TypeSetListpack:
@@ -134,24 +132,32 @@ func (r *restater) large(key *rdb.Key, name []byte) {
 	default:
 		d.Failf("the type numbered %d is %w", t, rdb.ErrUnsupported)
 	}
+	r.expire(key, name)
+}
+
+func (r *restater) expire(key *rdb.Key, name []byte) {
 	if key.Expiry != rdb.Unset {
 		r.begin("PEXPIREAT", name).int(key.Expiry)
 	}
-	r.token(key, name)
 }
 
 // string sets the last byte first, since a string that grew piece by piece would be copied again and again.
-func (r *restater) string(name []byte) {
+func (r *restater) string(key *rdb.Key, name []byte) {
 	r.in.StringInPieces(pieceSize, func(piece []byte, at, length int) {
-		if len(piece) == length {
-			r.begin("SET", name).arg(piece)
-			return
+		switch {
+		case len(piece) == length && key.Expiry == rdb.Unset:
+			r.set(name, piece)
+		case len(piece) == length:
+			r.begin("SET", name).arg(piece).word("PXAT").int(key.Expiry)
+		default:
+			if at == 0 {
+				r.begin("SETRANGE", name).int(int64(length - 1)).word("\x00")
+				r.expire(key, name)
+			}
+			r.begin("SETRANGE", name).int(int64(at)).arg(piece)
 		}
-		if at == 0 {
-			r.begin("SETRANGE", name).int(int64(length - 1)).word("\x00")
-		}
-		r.begin("SETRANGE", name).int(int64(at)).arg(piece)
 	})
+	r.token(key, name)
 }
 
 // stream restores one without entries, and then adds them. No command could give its groups all of their state.
