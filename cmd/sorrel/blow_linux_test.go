@@ -53,6 +53,9 @@ var (
 	cutFromPartner = blow{name: "cut from its partner", needsHosts: true, strike: func(f *fleet, p *process) damage {
 		return damage{heal: f.partition([]*process{p}, []*process{f.partner(p)})}
 	}}
+	cutFromLeader = blow{name: "cut from the leader", needsHosts: true, strike: func(f *fleet, p *process) damage {
+		return damage{heal: f.partition([]*process{p}, without([]*process{f.awaitWhole().leader}, p))}
+	}}
 	cutOffWithPartner = blow{name: "cut off with its partner", needsHosts: true, strands: true, strike: func(f *fleet, p *process) damage {
 		return f.cutOff(p, f.partner(p))
 	}}

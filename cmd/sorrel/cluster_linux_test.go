@@ -45,7 +45,11 @@ var (
 	primary, replica      = inShard("primary", 1, true), inShard("replica", 1, false)
 	leader                = victim{"leader", func(f *fleet) *process { return f.awaitWhole().leader }}
 	leadingPrimary        = victim{"leading primary", func(f *fleet) *process { return f.awaitLeadingPrimary().leader }}
-	everything            = victim{"everything", leader.choose}
+	followingPrimary      = victim{"following primary", func(f *fleet) *process {
+		r := f.awaitWhole()
+		return without(r.primaries[:], r.leader)[rand.IntN(fleetShards-1)]
+	}}
+	everything = victim{"everything", leader.choose}
 
 	atRest, byKeys, bySlots = resharding{name: "at rest"}, resharding{"key by key", keyByKey}, resharding{"whole slots", wholeSlots}
 )
@@ -67,6 +71,7 @@ func allTrials() (all []trial) {
 	}
 	add(atRest, []victim{primary, replica, leadingPrimary}, killed, frozen, cutOff, restarted, shutDown, emptied, wiped)
 	add(atRest, []victim{primary, leadingPrimary}, cutFromPartner, cutOffWithPartner, cutOffWithStranger)
+	add(atRest, []victim{followingPrimary}, cutFromLeader)
 	add(atRest, []victim{everything}, halved, allKilled, allMoved)
 	for _, during := range []resharding{byKeys, bySlots} {
 		add(during, []victim{source, target, sourceReplica, targetReplica, leader}, killed, frozen, cutOff, restarted)
@@ -131,7 +136,7 @@ func (tr trial) run(f *fleet) (o outage) {
 	struck := time.Now()
 	d := tr.blow.strike(f, victim)
 	// A blow that leaves writes alone may yet stop them when it is noticed.
-	time.Sleep(time.Until(struck.Add(nodeTimeout + nodeTimeout/4)))
+	time.Sleep(time.Until(struck.Add(*nodeTimeout * 5 / 4)))
 	areWritesBack := f.load.writesFromNow()
 	require.Eventually(f.t, func() bool {
 		o.stranded = f.isStranded(d.out)
@@ -170,7 +175,7 @@ func (r *report) note(t *testing.T, o outage) {
 		line = append(line, fmt.Sprint("after a blow at ", o.step))
 	}
 	t.Log(strings.Join(line, ", "))
-	if limit := nodeTimeout + time.Second; *faultRounds > 0 && o.wait > limit { // a run in CI shares its machine
+	if limit := *nodeTimeout + time.Second; *faultRounds > 0 && o.wait > limit { // a run in CI shares its machine
 		t.Errorf("that is more than %v", limit)
 	}
 	r.mu.Lock()
@@ -186,5 +191,5 @@ func (r *report) add(n tally) {
 
 func (r *report) String() string {
 	return fmt.Sprintf("%d faults at a node timeout of %v: %v; the longest wait for a write was %v",
-		len(r.waits), nodeTimeout, r.tally, slices.Max(append(r.waits, 0)))
+		len(r.waits), *nodeTimeout, r.tally, slices.Max(append(r.waits, 0)))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -17,10 +18,9 @@ import (
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
-const (
-	nodeTimeout = time.Second
-	fleetShards = 3
-)
+const fleetShards = 3
+
+var nodeTimeout = flag.Duration("node-timeout", time.Second, "the cluster-node-timeout of the nodes that faults strike; at most 10s")
 
 // A fleet is a cluster of three primaries and three replicas. Node i stays in shard i modulo 3, whatever its role.
 type fleet struct {
@@ -194,7 +194,7 @@ func (f *fleet) startLoad() {
 		f.load.addLocker(f.client(askTimeout), tag+"lock")
 	}
 	f.load.addMixed(f.client(askTimeout), movingTag)
-	f.load.addMixed(f.client(5*nodeTimeout), append(homeTags[:], movingTag)...)
+	f.load.addMixed(f.client(*nodeTimeout*5), append(homeTags[:], movingTag)...)
 	for i, p := range f.nodes {
 		f.load.addMixed(&client{connect: func() *resptest.Conn { return p.dial(askTimeout) }}, homeTags[i%fleetShards], movingTag)
 	}

@@ -34,7 +34,7 @@ func isolate(t *testing.T, test func(whyNot error)) {
 	require.NoError(t, err)
 	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
 	args := []string{"-test.run=^" + t.Name() + "$/" + subtests, fmt.Sprint("-test.v=", testing.Verbose())}
-	for _, name := range []string{"faults", "test.parallel", "test.skip", "test.failfast"} {
+	for _, name := range []string{"faults", "node-timeout", "test.parallel", "test.skip", "test.failfast"} {
 		args = append(args, "-"+name+"="+flag.Lookup(name).Value.String())
 	}
 	run := inNewNamespaces(self, args...)

@@ -84,7 +84,7 @@ type script struct {
 func (s *script) ask(step string, p *process, request ...string) (reply resptest.Reply) {
 	if s.err == nil {
 		s.step.Store(step)
-		if reply = p.askWithin(2*nodeTimeout, request...); reply.Kind == 0 || reply.Kind == resptest.Error {
+		if reply = p.askWithin(*nodeTimeout*2, request...); reply.Kind == 0 || reply.Kind == resptest.Error {
 			s.err = fmt.Errorf("%s at %s: %q", step, p.addr, reply.Text)
 		}
 	}
@@ -132,7 +132,7 @@ func wholeSlots(m *move, _, target *process) error {
 	}
 	id := s.ask("IMPORT", target, "CLUSTER", "MIGRATION", "IMPORT", fmt.Sprint(moving-50), fmt.Sprint(moving+50)).Text
 	// A target that is cut off cannot say how its move has ended.
-	for state, end := "IMPORT", time.Now().Add(2*nodeTimeout); s.err == nil && time.Now().Before(end); time.Sleep(time.Millisecond) {
+	for state, end := "IMPORT", time.Now().Add(*nodeTimeout*2); s.err == nil && time.Now().Before(end); time.Sleep(time.Millisecond) {
 		status := s.ask(state, target, "CLUSTER", "MIGRATION", "STATUS", "ID", id).Elems
 		if len(status) == 0 {
 			return errors.Join(s.err, errors.New("the target knows of no such move"))

@@ -65,7 +65,9 @@ func (c *Council) preside(now failover.Instant) {
 		a.judgeShards(now)
 		a.judgeNodes(now)
 		c.chair.inbox = slices.DeleteFunc(c.chair.inbox, func(l letter) bool { return now-l.at > memory || a.answer(now, l) })
-		a.seat(now)
+		if !a.giveWay(now) {
+			a.seat(now)
+		}
 	}
 	c.confirmLead(now)
 }

@@ -207,11 +207,13 @@ func TestAMinorityCannotFailANode(t *testing.T) {
 	voter := w.pick(func(n *node) bool { return n != leader && n.council.watch != nil })
 	n := w.pick(func(n *node) bool { return n.council.watch == nil })
 	w.makeOwner(n, 0)
-	version := w.newest().Version
+	epoch := n.shard().View.Epoch
 	w.Partition(5*time.Second, func(a, b *sim.Machine) bool { return a == n.Machine && (b == leader.Machine || b == voter.Machine) })
-	w.RunFor(4 * time.Second)
+	require.False(t, w.await(4*time.Second, func() bool {
+		return w.newest().Node(n.name()).Failed || w.newest().ShardOf(n.name()).View.Epoch != epoch
+	}))
 	require.Equal(t, []string{n.name()}, leader.council.Health(leader.Clock()).Suspects)
-	require.Equal(t, version, w.newest().Version)
+	require.NoError(t, w.Failure)
 }
 
 func TestACutOffNodeSaysWhatBecameOfItsRequests(t *testing.T) {
