@@ -100,7 +100,9 @@ func (n *node) flush() error {
 	for again := true; again; {
 		out, err := n.council.Flush(n.now())
 		if err == nil && out.Store != nil {
+			began := n.now()
 			err = n.file.Put(bucket, councilKey, out.Store)
+			n.council.Stored(n.now(), n.now()-began)
 		}
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ func Create(tb testing.TB, primaries, replicasEach int, directives ...string) Cl
 	}
 	c.Meet()
 	for i, n := range c[primaries:] {
-		n.OK("CLUSTER REPLICATE " + c[i%primaries].Name())
+		n.Await("CLUSTER REPLICATE "+c[i%primaries].Name(), "OK") // on a busy machine, an election may outlast it
 	}
 	for _, n := range c { // or the loss of one node might be that of a majority
 		n.Await("CLUSTER INFO", fmt.Sprintf("cluster_voters:%d\r", (min(len(c), maxVoters)-1)|1))

@@ -63,6 +63,7 @@ type Council struct {
 	dirty   bool // the disk has changed
 	out     Output
 	ticks   uint64
+	pace    pace
 	serial  uint64 // of the last ticket, pulse or proposal
 
 	report     *Report // the agent's last
@@ -141,7 +142,7 @@ func (c *Council) Tick(now failover.Instant) {
 		return
 	}
 	beats := c.Card.Timeout < calmTimeout || c.ticks%2 == 0
-	if beats {
+	if beats && c.pace.allowsBeat(now, c.Card.Timeout) {
 		c.log.Tick()
 	}
 	if c.chair != nil {

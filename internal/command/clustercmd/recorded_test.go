@@ -21,7 +21,7 @@ func TestRecorded(t *testing.T) {
 	oracle.Replay(t, recordings, func(t *testing.T, config string) oracle.Server {
 		t.Helper()
 		server := oracle.Server{Advance: time.Sleep}
-		for _, n := range clustertest.Create(t, 2, 1, config) {
+		for _, n := range clustertest.Create(t, 2, 1, "cluster-node-timeout 15000", config) {
 			server.Nodes = append(server.Nodes, oracle.Node{Addr: n.Addr, Name: n.Name()})
 		}
 		return server
