@@ -74,10 +74,8 @@ func SizeOf(words [][]byte) (size int) {
 
 // UntilNUL returns what Redis sees of an argument where it treats it as a C string.
 func UntilNUL(arg []byte) []byte {
-	if at := bytes.IndexByte(arg, 0); at >= 0 {
-		return arg[:at]
-	}
-	return arg
+	head, _, _ := bytes.Cut(arg, []byte{0})
+	return head
 }
 
 const errInt32Range = resp.Error("ERR value is out of range, value must between -2147483648 and 2147483647")
