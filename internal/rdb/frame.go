@@ -47,9 +47,9 @@ func (r *Reader) FrameStreamNode() []byte {
 	})
 }
 
-// FrameStreamGroups does the same for the rest of a stream, from its count of groups on.
-func (r *Reader) FrameStreamGroups(t Type) []byte {
-	return r.capture(math.MaxInt64, func() { r.skipStreamGroups(t) })
+// FrameStreamMessages does the same for what follows a stream's groups: its memory of idempotent adds.
+func (r *Reader) FrameStreamMessages(t Type) []byte {
+	return r.capture(math.MaxInt64, func() { r.skipStreamMessages(t) })
 }
 
 func (r *Reader) skipValue(t Type) {
@@ -90,6 +90,7 @@ func (r *Reader) skipStream(t Type) {
 	r.skipElements(0, 2, 0)
 	r.skipLengths(8) // its length, three IDs, and how many entries were ever added
 	r.skipStreamGroups(t)
+	r.skipStreamMessages(t)
 }
 
 func (r *Reader) skipStreamGroups(t Type) {
@@ -112,6 +113,9 @@ func (r *Reader) skipStreamGroups(t Type) {
 			r.skipElements(0, 0, streamIDSize)
 		}
 	}
+}
+
+func (r *Reader) skipStreamMessages(t Type) {
 	if t < TypeStream4 {
 		return
 	}

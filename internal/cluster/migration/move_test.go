@@ -31,16 +31,18 @@ func values(n int) (makes, reads [][]string) {
 		return requests
 	}
 	makes = slices.Concat(
-		named(1, "BF.RESERVE @filter 0.0001 "+strconv.Itoa(n/2), "SET @empty x", "SETRANGE @empty 0 y", "XGROUP CREATE @stream g 0 MKSTREAM"),
+		named(1, "BF.RESERVE @filter 0.0001 "+strconv.Itoa(n/2), "SET @empty x", "SETRANGE @empty 0 y", "XGROUP CREATE @stream g 0 MKSTREAM",
+			"XGROUP CREATE @unacked g 0 MKSTREAM"),
 		named(n, "APPEND @string #~", "RPUSH @list #~", "SADD @set #~", "ZADD @zset #.1 #~", "HSET @hash # ~", "HSET @timed # ~",
-			"XADD @stream #-1 field ~", "BF.ADD @filter #"),
+			"XADD @stream #-1 field ~", "XADD @unacked #-1 f v", "XREADGROUP GROUP g a-consumer STREAMS @unacked >", "BF.ADD @filter #"),
 		named(1, "ZADD @zset -inf low +inf high", "HPEXPIREAT @timed 9000000000000 FIELDS 2 1 3", "PEXPIREAT @list 9000000000001",
 			"PEXPIREAT @string 9000000000002", "XREADGROUP GROUP g reader COUNT 3 STREAMS @stream >", "XDEL @stream 2-1",
 			"XNACK @stream g FAIL IDS 1 3-1", "XCFGSET @stream IDMP-DURATION 5000", "XADD @stream IDMP producer message * field last"),
 	)
 	reads = named(1, "GET @string", "LRANGE @list 0 -1", "SORT_RO @set ALPHA", "ZRANGE @zset 0 -1 WITHSCORES", "HLEN @hash", "HMGET @hash 1 2 3",
 		"HLEN @timed", "HPEXPIRETIME @timed FIELDS 3 1 2 3", "PEXPIRETIME @list", "PEXPIRETIME @string", "PEXPIRETIME @set",
-		"XRANGE @stream - +", "XINFO GROUPS @stream", "XPENDING @stream g", "BF.SCANDUMP @filter 0", "BF.MEXISTS @filter 1 2 3 x y")
+		"XRANGE @stream - +", "XINFO GROUPS @stream", "XPENDING @stream g", "XINFO GROUPS @unacked", "XPENDING @unacked g", "XLEN @unacked",
+		"BF.SCANDUMP @filter 0", "BF.MEXISTS @filter 1 2 3 x y")
 	return makes, reads
 }
 

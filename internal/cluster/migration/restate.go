@@ -82,7 +82,8 @@ func (r *restater) small(key *rdb.Key, framed []byte) {
 // set lets neighbours share a command if they share a slot, as they mostly do in a snapshot.
 func (r *restater) set(name, text []byte) {
 	open, at := r.args[r.first:], slot.Of(name)
-	if len(open) > 0 && len(open) < 2*maxSetTogether && at == r.slot && string(open[0]) == "MSET" && !r.isFull() {
+	hasRoom := len(open) < 2*maxSetTogether && len(text) <= maxRestored && !r.isFull()
+	if len(open) > 0 && at == r.slot && string(open[0]) == "MSET" && hasRoom {
 		r.arg(name).arg(text)
 		return
 	}
@@ -173,8 +174,15 @@ func (r *restater) stream(t rdb.Type, name []byte) {
 		*field, r.payload = d.Length(), append(r.payload, 0)
 	}
 	h.added = d.Length() // a group cannot have read more than that
-	r.payload = append(rdb.AppendLength(r.payload, h.added), d.FrameStreamGroups(t)...)
+	r.payload = rdb.AppendLength(r.payload, h.added)
+	unclaimed := r.groups(t)
+	if r.payload = append(r.payload, d.FrameStreamMessages(t)...); !d.OK() {
+		return
+	}
 	r.restore(name, 0)
+	for _, g := range unclaimed {
+		r.claim(name, g)
+	}
 
 	var node rdb.StreamNode
 	for framed := range r.stash.take {
