@@ -99,8 +99,6 @@ func (f *fleet) at(addr string) *process {
 	return nil
 }
 
-func (f *fleet) shardOf(p *process) int { return slices.Index(f.nodes, p) % fleetShards }
-
 func (f *fleet) partner(p *process) *process {
 	return f.nodes[(slices.Index(f.nodes, p)+fleetShards)%len(f.nodes)]
 }
