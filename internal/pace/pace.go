@@ -14,18 +14,17 @@ const (
 	timeSlice = 200 * time.Microsecond
 	// leastTurn is how long it keeps a processor. To give that up wakes a thread, which costs as much as a short step.
 	leastTurn = timeSlice / 2
-	// Urgent work keeps both for at least urgentTurn, and a core for at most urgentSlice.
-	urgentTurn, urgentSlice = time.Millisecond, 2 * time.Millisecond
+	// urgentTurn is the same for urgent work.
+	urgentTurn = time.Millisecond
 )
 
 // A Pacer is for one goroutine. Its zero value is ready.
 type Pacer struct {
-	// Urgent is for work that must keep up with the clients. On a core that is never idle,
-	// it makes up for the time that it gave away, where other work is left a few percent.
+	// Urgent is for work that must keep up with the clients. It leaves the sharing of a core to the
+	// system, and so gets a fair part of one that is never idle, where work that yields it is left a few percent.
 	Urgent bool
 
 	resumed, yielded time.Time
-	owed             time.Duration
 }
 
 // Yield lets whoever waits for the processor or the core go first, unless they just have. The caller holds no lock.
@@ -34,11 +33,9 @@ func (p *Pacer) Yield() {
 		return
 	}
 	runtime.Gosched()
-	if before := time.Now(); before.Sub(p.yielded) > max(timeSlice, p.owed) {
+	if !p.Urgent && time.Since(p.yielded) > timeSlice {
 		yieldCore()
-		if p.yielded = time.Now(); p.Urgent {
-			p.owed = min(p.yielded.Sub(before), urgentSlice)
-		}
+		p.yielded = time.Now()
 	}
 	p.resumed = time.Now()
 }
