@@ -127,6 +127,7 @@ func (m *machine) pushReply(list []resp.Value) []resp.Value {
 		m.Push(m.collect(int(v.N)))
 	case resp.KindMap, resp.KindSet:
 		return m.pushEntries(v, rest)
+	case resp.KindBigNumber, resp.KindPush: // a writer never gives these as values
 	}
 	return rest
 }

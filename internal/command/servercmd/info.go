@@ -124,18 +124,18 @@ type report struct {
 
 // field writes the commonest types itself, since fmt would take most of the command's time.
 func (r *report) field(name string, value any) {
-	text := append(append(r.text, name...), ':')
+	r.text = append(append(r.text, name...), ':')
 	switch v := value.(type) {
 	case int:
-		text = num.AppendInt(text, int64(v))
+		r.text = num.AppendInt(r.text, int64(v))
 	case int64:
-		text = num.AppendInt(text, v)
+		r.text = num.AppendInt(r.text, v)
 	case string:
-		text = append(text, resp.OneLine(v)...)
+		r.text = append(r.text, resp.OneLine(v)...)
 	default:
-		text = append(text, resp.OneLine(fmt.Sprint(v))...)
+		r.text = append(r.text, resp.OneLine(fmt.Sprint(v))...)
 	}
-	r.text = append(text, "\r\n"...)
+	r.text = append(r.text, "\r\n"...)
 }
 
 func (r *report) fieldf(name, format string, values ...any) {
