@@ -84,6 +84,9 @@ func (w *Writer) Close() error {
 	close(w.stop)
 	w.running.Wait()
 	err := w.Detach()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sealed = true
 	w.batch.Truncate(0)
 	return err
 }
