@@ -36,7 +36,7 @@ func requireRoundTrip(t *testing.T, us *Users) {
 	text, again := saved(t, us), newTestUsers(Settings{AllChannels: true, Password: "other"})
 	require.NoError(t, loadText(again, text))
 	require.Equal(t, text, saved(t, again))
-	for _, user := range us.All() {
+	for _, user := range us.All(func() {}) {
 		for i, s := range again.Find(user.name).Rules().selectors {
 			require.Equal(t, user.Rules().selectors[i].commands.allowed, s.commands.allowed)
 		}

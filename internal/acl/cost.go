@@ -1,5 +1,10 @@
 package acl
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+)
+
 // stepCost is that of turning to a selector or a pattern, in byte comparisons.
 const stepCost = 8
 
@@ -25,6 +30,26 @@ func costOf(selectors []Selector) (total Cost) {
 		for _, patterns := range [][]pattern{selectors[i].keys.patterns, selectors[i].channels.patterns} {
 			for j := range patterns {
 				total.add(&patterns[j])
+			}
+		}
+	}
+	return total
+}
+
+// Length returns about how many bytes it takes to write the rules out.
+func (r *Rules) Length() int { return r.selectorsLength + len(r.passwords)*hex.EncodedLen(sha256.Size) }
+
+func lengthOf(selectors []Selector) (total int) {
+	const perWord, perSelector = 4, 32
+	for i := range selectors {
+		s := &selectors[i]
+		total += perSelector
+		for _, rule := range s.commands.rules {
+			total += perWord + len(rule)
+		}
+		for _, patterns := range [][]pattern{s.keys.patterns, s.channels.patterns} {
+			for j := range patterns {
+				total += perWord + len(patterns[j].text)
 			}
 		}
 	}

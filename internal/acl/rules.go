@@ -18,6 +18,7 @@ type Rules struct {
 	passwords           []digest
 	selectors           []Selector // the first is the one outside parentheses
 	cost                Cost
+	selectorsLength     int
 }
 
 func (d dialect) newRules() *Rules { return &Rules{selectors: []Selector{d.newSelector()}} }
@@ -39,7 +40,7 @@ func (d dialect) edit(old *Rules, words []string) (*Rules, *ruleError) {
 			return nil, &ruleError{rule, errTooMany}
 		}
 	}
-	r.cost = costOf(r.selectors)
+	r.cost, r.selectorsLength = costOf(r.selectors), lengthOf(r.selectors)
 	return &r, nil
 }
 

@@ -50,6 +50,8 @@ type Settings struct {
 type Users struct {
 	fallback *User
 	byName   sync.Map // logging in never waits for an edit
+	// listed is the last answer of All, or nil if a user has come or gone since.
+	listed atomic.Pointer[[]*User]
 
 	editing  sync.Mutex
 	catalog  *Catalog
@@ -106,11 +108,18 @@ func (us *Users) Find(name string) *User {
 	return user
 }
 
-// All returns the users in order of name.
-func (us *Users) All() []*User {
+// All returns the users in order of name, which the caller must not change.
+// If it has to list them anew, which may mean waiting for an edit, it first calls leave.
+func (us *Users) All(leave func()) []*User {
+	if listed := us.listed.Load(); listed != nil {
+		return *listed
+	}
+	leave()
 	us.editing.Lock()
 	defer us.editing.Unlock()
-	return us.all()
+	all := us.all()
+	us.listed.Store(&all)
+	return all
 }
 
 func (us *Users) all() []*User {
@@ -158,6 +167,7 @@ func (us *Users) put(name string, rules *Rules) {
 	user := us.Find(name)
 	if user == nil {
 		user = &User{name: name}
+		us.listed.Store(nil)
 	}
 	user.set(rules)
 	us.byName.Store(name, user)
@@ -181,6 +191,7 @@ func (us *Users) Delete(names []string) (int, error) {
 }
 
 func (us *Users) remove(user *User) {
+	us.listed.Store(nil)
 	us.byName.Delete(user.name)
 	user.deleted.Store(true)
 	user.set(dialect{catalog: us.catalog}.newRules())

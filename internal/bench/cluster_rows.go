@@ -35,9 +35,13 @@ func (b *bench) cluster(ctx context.Context) error {
 		"CLUSTER MIGRATION takes all slots but two to a node on the load's CPUs. Valkey has no such command, and no figures. "+
 			"A wait is that of a GET in a slot that stays, on either node. The pause is how long the source held back the slots' own writers.",
 		metric{"Move, ms", lower}, metric{"Worst wait, ms", lower}, metric{"Pause, ms", unranked})
-	err := movers.compareMoves(ctx, t, fmt.Sprintf("move %d strings", b.Keys), plainStrings(32))
+	err := movers.compareMoves(ctx, t, fmt.Sprintf("move %d strings", b.Keys), plainStrings(32), (*bench).measureMove)
 	if err == nil {
-		err = movers.compareMoves(ctx, t, fmt.Sprintf("move a sorted set of %d", b.Keys), holding(sortedSets().single(b.Keys)))
+		err = movers.compareMoves(ctx, t, fmt.Sprintf("move a sorted set of %d", b.Keys), holding(sortedSets().single(b.Keys)), (*bench).measureMove)
+	}
+	if err == nil {
+		t = movers.newTable("Moving whole slots between idle nodes", "The same, with no probes to share the nodes' cores.", metric{"Move, ms", lower})
+		err = movers.compareMoves(ctx, t, fmt.Sprintf("move %d strings, idle", b.Keys), plainStrings(32), (*bench).measureIdleMove)
 	}
 	b.rowsRun = movers.rowsRun
 	return err
@@ -154,7 +158,10 @@ func (b *bench) nodeMemory(ctx context.Context) error {
 	return nil
 }
 
-func (b *bench) compareMoves(ctx context.Context, t *table, row string, data contents) error {
+// A moveMeter moves slots from a node that has them all, and measures that.
+type moveMeter func(b *bench, ctx context.Context, source, target *server) (sample, error)
+
+func (b *bench) compareMoves(ctx context.Context, t *table, row string, data contents, measure moveMeter) error {
 	if !b.Rows.MatchString(row) || len(b.programs) == 0 {
 		return nil
 	}
@@ -170,7 +177,7 @@ func (b *bench) compareMoves(ctx context.Context, t *table, row string, data con
 				if err != nil {
 					return err
 				}
-				figures, err := b.measureMove(ctx, source, target)
+				figures, err := measure(b, ctx, source, target)
 				samples[i] = append(samples[i], figures)
 				return err
 			})
@@ -180,6 +187,13 @@ func (b *bench) compareMoves(ctx context.Context, t *table, row string, data con
 		return fmt.Errorf("%s: %w", row, err)
 	}
 	return t.add(row, samples)
+}
+
+func (b *bench) measureIdleMove(ctx context.Context, source, target *server) (sample, error) {
+	began := time.Now()
+	_, err := target.move(ctx, source, slot.Set{}.Complement())
+	took := time.Since(began)
+	return sample{milliseconds(took)}, errors.Join(err, target.expectKeys(ctx, b.Keys))
 }
 
 func (b *bench) measureMove(ctx context.Context, source, target *server) (sample, error) {

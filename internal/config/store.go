@@ -39,10 +39,14 @@ func (s *Store) Get(patterns [][]byte) []Pair {
 	var pairs []Pair
 	seen := map[string]bool{}
 	add := func(name string, decl *setting) {
-		if lower := strings.ToLower(name); !seen[lower] {
+		if len(patterns) > 1 { // one pattern cannot match a name twice
+			lower := strings.ToLower(name)
+			if seen[lower] {
+				return
+			}
 			seen[lower] = true
-			pairs = append(pairs, Pair{name, decl.get(c)})
 		}
+		pairs = append(pairs, Pair{name, decl.get(c)})
 	}
 	for _, pattern := range patterns {
 		if !bytes.ContainsAny(pattern, wildcards) {

@@ -9,8 +9,8 @@ import (
 // defaultLogEntries is how many ACL LOG gives unless told.
 const defaultLogEntries = 10
 
-// entryCost is that of describing a refusal, in the units of Spend.
-const entryCost = 1 << 10
+// What it costs, in the units of Spend, to describe a refusal, and a byte of a user's rules.
+const entryCost, describeCost = 1 << 10, 16
 
 var list = command.Spec{
 	Name:  "LIST",
@@ -29,10 +29,10 @@ var users = command.Spec{
 }
 
 func writeUsers(c *command.Call, describe func(*acl.User) string) error {
-	c.Tx.StepAside()
-	all := c.Server.Users.All()
+	all := c.Server.Users.All(c.Tx.StepAside)
 	c.Out.Array(len(all))
 	for _, user := range all {
+		c.Tx.Spend(len(user.Name()) + user.Rules().Length()*describeCost)
 		c.Out.BulkString(describe(user))
 	}
 	return nil
@@ -56,8 +56,8 @@ func runGetUser(c *command.Call) error {
 		out.Null()
 		return nil
 	}
-	c.Tx.StepAside()
 	rules := user.Rules()
+	c.Tx.Spend(rules.Length() * describeCost)
 	flags, selectors := rules.Flags(), rules.Selectors()
 	out.Map(6)
 	out.BulkString("flags")
