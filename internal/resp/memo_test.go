@@ -13,7 +13,7 @@ import (
 
 func TestAMemoIsComposedOnceForEachProtocol(t *testing.T) {
 	heap := mem.NewHeap()
-	defer heap.Close()
+	t.Cleanup(func() { require.NoError(t, heap.Close()) })
 	var memos resp.Memos[string]
 	composed := 0
 	reply := func(protocol resp.Protocol) string {
