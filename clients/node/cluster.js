@@ -36,7 +36,8 @@ async function runJobs() {
   // A job whose reply was lost waits for its lock to lapse, and a worker rests after an error. The defaults are 30 s and 15 s.
   const haste = { lockDuration: 2000, stalledInterval: 500, maxStalledCount: 100, runRetryDelay: 100, concurrency: 4 };
   const worker = new Worker('jobs', (job) => insist(() => push('bullmq', job.data.n)), { ...options, ...haste }).on('error', note);
-  const added = await count((n) => queue.add('push', { n }, { jobId: `job-${n}` }));
+  // If ioredis runs out of redirections while it reports a job done, BullMQ counts that as a failed attempt.
+  const added = await count((n) => queue.add('push', { n }, { jobId: `job-${n}`, attempts: 100 }));
   while (await insist(() => queue.getJobCountByTypes('waiting', 'active'))) await sleep(20);
   assert.deepEqual(await insist(() => queue.getJobCounts('completed', 'failed')), { completed: added, failed: 0 });
   await Promise.all([worker.close(), queue.close()]);
