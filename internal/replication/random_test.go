@@ -2,6 +2,7 @@ package replication_test
 
 import (
 	"flag"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,28 +114,32 @@ func disguise(commands *command.Registry, requests []compare.Request) (disguised
 	return append(disguised, compare.Request{"SET", "last", "1"})
 }
 
-// keepStreams puts off the deadlines of streams, which cannot be read once they have gone.
-const keepStreams = `
+// keepUnreadable puts off the deadlines of streams and filters, which cannot be read once they have gone.
+const keepUnreadable = `
 for db = 0, 2 do
 	redis.call('SELECT', db)
-	for _, key in ipairs(redis.call('SCAN', 0, 'COUNT', 10000, 'TYPE', 'stream')[2]) do
-		redis.call('EXPIRE', key, 600, 'GT')
+	for _, key in ipairs(redis.call('KEYS', '*')) do
+		local kind = redis.call('TYPE', key).ok
+		if kind == 'stream' or kind == 'MBbloom--' then
+			redis.call('EXPIRE', key, 600, 'GT')
+		end
 	end
 end
 return 1`
 
-// requireConverges looks again if anything expired while it was looking.
+// requireConverges looks again if anything expired while it was looking. The offset
+// alone would not show that, since a key is out of sight before its primary has deleted it.
 func requireConverges(t *testing.T, primary, replica *node) {
 	t.Helper()
 	// Redis's own replicas have their own times for consumers.
 	omit := []string{"seen-time", "active-time"}
-	require.Equal(t, "1", primary.Ask("EVAL", keepStreams, "0").String())
+	require.Equal(t, "1", primary.Ask("EVAL", keepUnreadable, "0").String())
 	for {
 		offset := primary.info("master_repl_offset")
 		want := rdbtest.Contents(t, primary.Conn, omit...)
 		replica.catchUp(primary)
 		got := rdbtest.Contents(t, replica.Conn, omit...)
-		if rdbtest.Contents(t, primary.Conn, omit...); offset == primary.info("master_repl_offset") {
+		if maps.Equal(want, rdbtest.Contents(t, primary.Conn, omit...)) && offset == primary.info("master_repl_offset") {
 			rdbtest.RequireSame(t, want, got)
 			return
 		}

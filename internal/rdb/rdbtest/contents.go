@@ -80,6 +80,9 @@ func valueOf(tb testing.TB, c *resptest.Conn, kind, key string, omit []string) r
 		return ask(tb, c, "ZRANGE", key, "0", "-1", "WITHSCORES")
 	case "hash":
 		pairs := ask(tb, c, "HGETALL", key).Sorted(2)
+		if len(pairs.Elems) == 0 {
+			return pairs // it has just expired
+		}
 		deadlines := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(pairs.Elems) / 2)}
 		for pair := range slices.Chunk(pairs.Elems, 2) {
 			deadlines = append(deadlines, pair[0].Text)
