@@ -14,8 +14,9 @@ import (
 // peerPatience bounds each step of a talk with another node, and so how long clients wait for one that is silent.
 const peerPatience = time.Second
 
-// A notice goes from the source of a slot to its target.
+// A notice goes to the target of a slot, mostly from its source.
 type notice struct {
+	CatchUp bool // it only asks the target to learn all that has been decided
 	Slot    slot.Slot
 	Stamp   Stamp
 	Token   keyspace.Token // the target's must be higher from now on
@@ -66,6 +67,14 @@ func (p *peer) tell(n notice) (held int, err error) {
 		return a.Held, err
 	}
 	return 0, errors.New(a.Error)
+}
+
+// Inform returns once another node routes by all that has been decided, or has failed to say so.
+func (r *Router) Inform(ctx context.Context, node string) {
+	if other, err := r.call(ctx, node); err == nil {
+		defer other.close()
+		_, _ = other.tell(notice{CatchUp: true}) // it will hear from the leader in any case
+	}
 }
 
 // ServePeer answers on a stream from another node's [Control.Dial] until that or the context ends, and closes it.

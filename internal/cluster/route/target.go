@@ -68,8 +68,14 @@ func (r *Router) admit(s slot.Slot, stamp Stamp, recalls bool) error {
 	return nil
 }
 
-// heed does what a source's notice asks, and returns how many keys of the slot were here, once all that is safe.
+// heed does what a notice asks, and returns how many keys of the slot were here, once all that is safe.
 func (r *Router) heed(ctx context.Context, n notice) (held int, err error) {
+	if n.CatchUp {
+		ctx, cancel := context.WithTimeout(ctx, peerPatience)
+		defer cancel()
+		_, err = r.Propose(ctx, nil)
+		return 0, err
+	}
 	t := r.Table()
 	if n.Slot >= slot.Count || !r.IsInOffice(t) {
 		return 0, errOutdated

@@ -213,6 +213,7 @@ func runSetSlot(o *order) error {
 }
 
 func (o *order) assign(s slot.Slot, to string) error {
+	before := o.router.Table().State
 	t, err := o.wish(topology.Assign{Slot: s, To: to}, slot.SetOf(s),
 		replies{topology.ErrUnknownNode: errUnknownNode(to), topology.ErrTargetIsReplica: errTargetIsReplica})
 	switch {
@@ -221,6 +222,9 @@ func (o *order) assign(s slot.Slot, to string) error {
 	case to == t.Self && t.Shard.Migrating[s] != "":
 		return o.propose(topology.Stabilize{Node: to, Slot: s}, nil)
 	case t.State.Owner(s) == t.State.ShardOf(to):
+		if to != t.Self && before.Owner(s) == nil {
+			o.router.Inform(o.ctx, to) // the client's next step may be to MIGRATE keys there
+		}
 		return nil
 	case t.Shard.Slots.Has(s) && o.hasKeys():
 		return resp.Errorf("ERR Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", s)

@@ -32,3 +32,17 @@ func TestRedisCLIGathersKeysFromOthersSlots(t *testing.T) {
 	other.Await("EXISTS {c}0 {c}1 {c}2", "3")
 	require.Equal(t, []string{"3", "3"}, []string{owner.Ask("DBSIZE"), other.Ask("DBSIZE")})
 }
+
+// That tool sends keys to a slot's new owner as soon as it has told some other node of it.
+func TestANewOwnerServesOnceSetSlotHasAnswered(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Create(t, 3, 0, "cluster-node-timeout 5000")
+	s := c[0].Ask("CLUSTER KEYSLOT k")
+	for _, owner := range c {
+		for _, told := range c {
+			told.OK("CLUSTER DELSLOTS " + s)
+			told.OK("CLUSTER SETSLOT " + s + " NODE " + owner.Name())
+			require.Equal(t, "none", owner.Ask("TYPE k"))
+		}
+	}
+}
