@@ -48,8 +48,7 @@ type Options struct {
 
 // Output is what a council asks of its shell, in this order.
 type Output struct {
-	Store    []byte          // unless nil, all that [New] needs after a restart
-	State    *topology.State // unless nil, a newer state, which has this node in it
+	Store    []byte // unless nil, all that [New] needs after a restart
 	Send     []Envelope
 	Outcomes []Outcome
 	Notices  []string // for the log
@@ -200,7 +199,7 @@ func (c *Council) adopt(now failover.Instant, next *topology.State) {
 		return
 	}
 	c.narrate(c.state, next)
-	c.state, c.out.State = next, next
+	c.state = next
 	clear(c.members)
 	c.voters = nil
 	for _, n := range next.Nodes {
@@ -244,51 +243,3 @@ func (c *Council) Resign(now failover.Instant) {
 }
 
 func (c *Council) isAlone() bool { return len(c.state.Nodes) == 1 }
-
-// Health is what a node knows beyond the state.
-type Health struct {
-	// InTouchUntil is when the node must stop trusting its state, unless it hears from a leader again.
-	InTouchUntil failover.Instant
-	Leader       string   // its name, if known
-	Suspects     []string // the nodes that this voter has lost touch with
-	Forgotten    bool
-
-	accusations map[uint64]int // against each node, by the other voters; nil if this one does not vote
-	voters      int
-}
-
-// Accusers returns how many other voters are known to have lost touch with a node.
-// A learner knows only of the majority that it took to mark one as failed.
-func (h Health) Accusers(n *topology.Node) int {
-	if h.accusations == nil && n.Failed {
-		return h.voters/2 + 1
-	}
-	return h.accusations[n.ID]
-}
-
-// Health returns the node's.
-func (c *Council) Health(now failover.Instant) Health {
-	h := Health{InTouchUntil: c.inTouchUntil(), Leader: cmp.Or(c.members[c.leader], new(topology.Node)).Name, Forgotten: c.Forgotten != nil}
-	if h.voters = len(c.voters); c.watch != nil {
-		h.accusations = c.accusations(now)
-		for _, n := range c.state.Nodes {
-			if c.isSilent(now, n) {
-				h.Suspects = append(h.Suspects, n.Name)
-			}
-		}
-	}
-	return h
-}
-
-func (c *Council) inTouchUntil() failover.Instant {
-	switch {
-	case c.isAlone():
-		return failover.Forever
-	case c.state.HasFailed(c.state.ShardOf(c.Card.Name)) && c.members[c.Card.ID].Failed: // its slots may be taken at any time
-		return never
-	}
-	return c.touchedAt + touchSpan(c.Card)
-}
-
-// touchSpan is how long an echo keeps a node in touch. An election must fit in it.
-func touchSpan(card topology.Card) time.Duration { return max(card.Timeout, time.Second) }

@@ -85,7 +85,7 @@ func (c *Council) openGroup(record []byte) (g group, err error) {
 }
 
 func (c *Council) enter(now failover.Instant, g group) error {
-	c.group, c.dirty, c.out.State = g, true, g.state
+	c.group, c.dirty = g, true
 	if c.Forgotten != nil {
 		return nil
 	}

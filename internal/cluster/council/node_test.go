@@ -93,9 +93,9 @@ func (n *node) flush() {
 	for _, notice := range out.Notices {
 		n.w.tracef("%s: %s", n.Addr, notice)
 	}
-	if out.State != nil {
-		n.state = out.State
-		n.w.note(n.council.GroupID, out.State)
+	if state := n.council.State(); state != n.state {
+		n.state = state
+		n.w.note(n.council.GroupID, state)
 		n.obey()
 		n.flushSoon()
 	}
