@@ -50,7 +50,7 @@ func (s *Server) startNode() {
 	}
 	s.housekeeping.Go(func() {
 		if s.nodeErr = s.node.Run(s.stopping); s.nodeErr != nil {
-			s.cancel()
+			s.halt()
 		}
 	})
 }

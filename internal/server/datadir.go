@@ -3,11 +3,9 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/persist"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/transport"
@@ -47,7 +45,7 @@ func (s *Server) loadAndServe(opts Options) error {
 		return errors.Join(err, closeAll(opts.Listeners))
 	}
 	if opts.Interrupt != nil {
-		defer context.AfterFunc(opts.Interrupt, s.cancel)()
+		defer context.AfterFunc(opts.Interrupt, s.halt)()
 	}
 	var err error
 	var served sync.Once
@@ -74,36 +72,4 @@ func (s *Server) loadAndServe(opts Options) error {
 	}
 	serve()
 	return err
-}
-
-// Shutdown saves as SHUTDOWN does, and then starts to stop the server. If
-// saving fails, the server stops only if Force is set. It does not wait for Done.
-func (s *Server) Shutdown(opts config.Shutdown) error {
-	if s.node != nil && !opts.Now {
-		s.node.Retire()
-	}
-	resume, err := s.shared.Replication.Drain(opts.Now)
-	if err != nil && !opts.Force {
-		return err
-	}
-	if opts.Force { // a snapshot waits for scripts, which may never end by themselves
-		s.shared.Scripts.Stop(s.abandonSaving)
-	}
-	err = s.shared.Persistence.Shutdown(opts)
-	if err == nil || opts.Force {
-		s.shared.Scripts.Stop(s.abandonSaving)
-		s.cancel()
-	} else {
-		resume()
-	}
-	if err != nil {
-		return fmt.Errorf("saving at shutdown: %w", err)
-	}
-	return nil
-}
-
-func (s *Server) abandonSaving() {
-	s.shared.Replication.Halt()
-	s.shared.Log.Warn("Cutting short a script that has written; none of it, and nothing after it, is saved")
-	s.shared.Persistence.Abort(errors.New("a script that had written was cut short"))
 }

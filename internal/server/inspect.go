@@ -35,8 +35,8 @@ func (offLoop) Spend(int) {}
 
 // Info returns every section of INFO.
 func (s *Server) Info() (string, error) {
-	s.inspecting.RLock()
-	defer s.inspecting.RUnlock()
+	s.mapped.RLock()
+	defer s.mapped.RUnlock()
 	if s.stopping.Err() != nil {
 		return "", errStopping
 	}

@@ -4,7 +4,7 @@
 // in a file that is named for it, such as replication.go or failover.go. A connection is let in
 // by accept.go. Its session parses a batch of requests, runs them in run.go, and holds the replies
 // in gate.go until the journal is safe. A stream from a file or a primary takes the same handlers
-// through replayer.go.
+// through replayer.go. The parts are taken down in shutdown.go.
 package server
 
 import (
@@ -87,7 +87,7 @@ type Server struct {
 	tlsConfig atomic.Pointer[tls.Config] // nil until there has been a TLS port
 
 	reconfiguring sync.Mutex
-	inspecting    sync.RWMutex // keeps the memory mapped for Info and Visit
+	mapped        sync.RWMutex // keeps the parts open for callers that stop does not wait for: Info, Visit and Shutdown
 	stopping      context.Context
 	cancel        func()
 	housekeeping  sync.WaitGroup
@@ -121,7 +121,7 @@ func Start(opts Options) (*Server, error) {
 		Log:       s.shared.Log,
 	})
 	if err != nil {
-		s.cancel()
+		s.halt()
 		return nil, errors.Join(err, closeAll(opts.Listeners), s.closeNode(), s.release())
 	}
 	s.shared.Poller = s.transport.Name()
@@ -138,7 +138,7 @@ func Start(opts Options) (*Server, error) {
 	s.housekeeping.Go(s.keepClientBudget)
 	context.AfterFunc(s.stopping, s.stop)
 	if err != nil {
-		s.cancel()
+		s.halt()
 		<-s.done
 		return nil, errors.Join(err, s.closeErr)
 	}
@@ -217,40 +217,4 @@ func (s *Server) announce(listeners []net.Listener) {
 		addresses[i] = l.Addr().String()
 	}
 	s.shared.Log.Info("Ready to accept connections", "version", version.Sorrel, "addresses", addresses, "event_loops", len(s.lanes))
-}
-
-// Done is closed when the server has stopped, by Close or by the SHUTDOWN command.
-func (s *Server) Done() <-chan struct{} { return s.done }
-
-// Close saves if there are rules for that, and stops the server even if that fails.
-// It lets running commands finish, and gives back all its memory. It may be called again.
-func (s *Server) Close() error {
-	err := s.Shutdown(config.Shutdown{Force: true})
-	<-s.done
-	return errors.Join(err, s.closeErr)
-}
-
-func (s *Server) stop() {
-	s.shared.Replication.Halt()
-	err := errors.Join(s.ports.close(), s.transport.Close())
-	s.housekeeping.Wait()
-	s.closeErr = errors.Join(err, s.closeService(), s.closeNode(), s.release())
-	s.shared.Log.Info("Stopped")
-	close(s.done)
-}
-
-func (s *Server) release() error {
-	s.inspecting.Lock()
-	defer s.inspecting.Unlock()
-	s.watchdog.stop()
-	s.shared.Pause.End()
-	s.shared.Replication.Wait()
-	if s.shared.Failover != nil {
-		s.shared.Failover.Wait()
-	}
-	err := errors.Join(s.shared.Persistence.Close(), s.closeIdleWriter(), s.shared.Replication.Close())
-	s.shared.Keyspace.Close()
-	s.shared.Tracking.Close()
-	s.journal.Close()
-	return errors.Join(err, s.shared.Heap.Close())
 }

@@ -20,7 +20,7 @@ type Service interface {
 func (s *Server) runService() {
 	if err := s.service.Run(s.stopping); err != nil {
 		s.serviceErr = err
-		s.cancel()
+		s.halt()
 	}
 }
 

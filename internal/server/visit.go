@@ -45,8 +45,8 @@ func (s *Server) Visit(ctx context.Context, v Visitor, login acl.Login, use func
 	if err := s.Allow(v, login); err != nil {
 		return err
 	}
-	s.inspecting.RLock()
-	defer s.inspecting.RUnlock()
+	s.mapped.RLock()
+	defer s.mapped.RUnlock()
 	if s.stopping.Err() != nil {
 		return errStopping
 	}
