@@ -32,6 +32,7 @@ const (
 
 var (
 	errProtected = errors.New("the node is in protected mode: set a password, or protected-mode no")
+	errUnproven  = errors.New("the node's clients need a certificate, so one that meets it needs tls-cluster or a password")
 	errLogin     = errors.New("a node that meets another needs masteruser and masterauth, or else requirepass, that are valid there")
 	errRights    = errors.New("the user of a node that meets another must be allowed PSYNC or CLUSTER MEET")
 )
@@ -80,21 +81,24 @@ func (h *busHost) Settings() *bus.Settings { return h.links.Load() }
 
 // Admit lets in a guest who could have copied the data, or sent the MEET, by the clients' port.
 func (h *busHost) Admit(login bus.Login, from netip.AddrPort) error {
-	users := h.server.Users
-	if h.server.Config.Current().ProtectedMode && !from.Addr().IsLoopback() && !users.Default().Rules().NeedsPassword() {
+	cfg, users := h.server.Config.Current(), h.server.Users
+	user := users.Default()
+	if cfg.ProtectedMode && !from.Addr().IsLoopback() && !user.Rules().NeedsPassword() {
 		return errProtected
 	}
-	if users.AreOpen() && h.mayMeet(users.Default()) {
-		return nil
-	}
 	name := cmp.Or(login.User, acl.DefaultName)
-	user := users.Authenticate(name, []byte(login.Password))
+	needsCertificate := cfg.Port == 0 && cfg.TLS.AuthClients == config.CertificateRequired && !cfg.Cluster.TLS
+	if needsCertificate || !users.AreOpen() || !h.mayMeet(user) {
+		user = users.Authenticate(name, []byte(login.Password))
+	}
 	switch {
 	case user == nil:
 		h.server.LogDenialOf("addr="+from.String(), acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "cluster bus", Username: name})
 		return errLogin
 	case !h.mayMeet(user):
 		return errRights
+	case needsCertificate && !user.Rules().NeedsPassword():
+		return errUnproven
 	}
 	return nil
 }

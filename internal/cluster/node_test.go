@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/clustertest"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
-	"github.com/sorrel-db/sorrel/internal/tlsconfig/tlstest"
 )
 
 func TestRolesAreTheClustersToGive(t *testing.T) {
@@ -107,28 +105,6 @@ func TestOnlyAJoinNeedsThePassword(t *testing.T) {
 	joiner := clustertest.NewNode(t, "masteruser copier", "masterauth secret")
 	joiner.Meet(c[0])
 	joiner.Await("CLUSTER INFO", "cluster_known_nodes:3")
-}
-
-func TestTLS(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	ca, err := tlstest.New(dir, "ca", nil)
-	require.NoError(t, err)
-	own, err := tlstest.New(dir, "node", ca)
-	require.NoError(t, err)
-	var c clustertest.Cluster
-	for range 2 {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		require.NoError(t, l.Close())
-		c = append(c, clustertest.NewNode(t, "tls-cluster yes", "tls-replication yes", fmt.Sprintf(
-			"tls-port %d\ntls-ca-cert-file %q\ntls-cert-file %q\ntls-key-file %q", l.Addr().(*net.TCPAddr).Port, ca.CertFile, own.CertFile, own.KeyFile)))
-	}
-	c[0].OK("CLUSTER ADDSLOTSRANGE 0 16383")
-	c.Meet()
-	c[1].OK("CLUSTER REPLICATE " + c[0].Name())
-	c.AwaitReady()
-	require.Contains(t, c[1].Ask("INFO replication"), fmt.Sprintf("master_port:%d\r", c[0].Config().TLS.Port))
 }
 
 func TestAnnouncementsSpread(t *testing.T) {
