@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/bus"
@@ -15,12 +14,8 @@ import (
 type crier struct {
 	*node
 	journal *journal.Journal
-	filled  chan struct{}
+	queue   *bus.Outbox[cry]
 	era     atomic.Uint64 // only the cries of the present one are sent
-
-	mu    sync.Mutex
-	queue []cry
-	bytes int64
 }
 
 type cry struct {
@@ -31,7 +26,7 @@ type cry struct {
 }
 
 func newCrier(n *node, j *journal.Journal) *crier {
-	return &crier{node: n, journal: j, filled: make(chan struct{}, 1)}
+	return &crier{node: n, journal: j, queue: bus.NewOutbox[cry]()}
 }
 
 // DropMessages implements [server.ClusterNode].
@@ -48,25 +43,9 @@ func (c *crier) prepare(kind pubsub.Kind, channel, payload []byte) (post func(jo
 }
 
 func (c *crier) put(next cry) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	size := int64(len(next.message) + bus.FrameCost)
-	if c.bytes > 0 && c.bytes+size > c.links.Load().MessageLimit {
+	if !c.queue.Put(next, len(next.message), c.links.Load().MessageLimit) {
 		c.bus.Counts.MessagesDropped.Add(1)
-		return
 	}
-	c.queue, c.bytes = append(c.queue, next), c.bytes+size
-	select {
-	case c.filled <- struct{}{}:
-	default:
-	}
-}
-
-func (c *crier) take() (cries []cry) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	cries, c.queue, c.bytes = c.queue, nil, 0
-	return cries
 }
 
 func (c *crier) run(ctx context.Context) {
@@ -74,16 +53,12 @@ func (c *crier) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.filled:
+		case <-c.queue.Filled():
 		}
-		for cries := c.take(); len(cries) > 0; {
-			isSafe := make(chan struct{})
-			c.journal.WhenSafe(cries[0].needs, func() { close(isSafe) })
-			select {
-			case <-ctx.Done():
+		for cries := c.queue.Take(); len(cries) > 0; cries = c.sendSafe(cries) {
+			// A failed disk holds back no message.
+			if _ = c.router.AwaitSafety(ctx, cries[0].needs); ctx.Err() != nil {
 				return
-			case <-isSafe:
-				cries = c.sendSafe(cries)
 			}
 		}
 	}

@@ -67,7 +67,7 @@ type outlook struct {
 func Start(opts server.Options, busListeners []net.Listener) (*server.Server, error) {
 	n, err := open(opts, busListeners)
 	if err != nil {
-		return nil, errors.Join(err, closeAll(opts.Listeners), closeAll(busListeners))
+		return nil, errors.Join(err, server.CloseAll(opts.Listeners), server.CloseAll(busListeners))
 	}
 	opts.Node = n
 	return server.Start(opts)
@@ -130,12 +130,5 @@ func (n *node) Close() error {
 	if n.bus != nil {
 		n.bus.Close()
 	}
-	return errors.Join(closeAll(n.listeners), n.file.Close())
-}
-
-func closeAll(listeners []net.Listener) (err error) {
-	for _, l := range listeners {
-		err = errors.Join(err, l.Close())
-	}
-	return err
+	return errors.Join(server.CloseAll(n.listeners), n.file.Close())
 }

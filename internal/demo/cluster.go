@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/resp"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
@@ -83,9 +84,7 @@ func askUntil(ctx context.Context, port, want, request string) (string, error) {
 		if err == nil && strings.Contains(answer, want) {
 			return answer, nil
 		}
-		select {
-		case <-time.After(formPoll):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, formPoll) {
 			return "", fmt.Errorf("%s on port %s: %w", request, port, cmp.Or(err, ctx.Err()))
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
 )
 
 const (
@@ -80,10 +82,7 @@ func (s server) keepRunning(ctx context.Context, out io.Writer) error {
 		}
 		_, _ = fmt.Fprintf(out, "%-8s 127.0.0.1:%s pid %d\n", s.kind, s.port, cmd.Process.Pid)
 		_ = cmd.Wait() // it is there to be killed
-		select {
-		case <-ctx.Done():
-		case <-time.After(restartDelay):
-		}
+		pace.Sleep(ctx, restartDelay)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/resp"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
 
 const (
@@ -58,14 +59,11 @@ func (l *link) call(ctx context.Context, as login, args ...string) (reply []byte
 
 func (l *link) connect(ctx context.Context, deadline time.Time, as login) error {
 	l.close()
-	conn, err := (&net.Dialer{Deadline: deadline, LocalAddr: l.source}).DialContext(ctx, "tcp", l.addr)
+	conn, err := tlsconfig.Dial(ctx, &net.Dialer{Deadline: deadline, LocalAddr: l.source}, "tcp", l.addr, l.tls)
 	if err != nil {
 		return err
 	}
 	l.conn, l.unhook, l.login = conn, context.AfterFunc(ctx, func() { _ = conn.Close() }), as
-	if l.tls != nil {
-		l.conn = tls.Client(conn, l.tls)
-	}
 	l.in = bufio.NewReader(l.conn)
 	switch {
 	case as.User != "":

@@ -41,10 +41,7 @@ type sentinel struct {
 func Start(opts server.Options) (*server.Server, error) {
 	s, err := open(opts.Config)
 	if err != nil {
-		for _, l := range opts.Listeners {
-			err = errors.Join(err, l.Close())
-		}
-		return nil, err
+		return nil, errors.Join(err, server.CloseAll(opts.Listeners))
 	}
 	opts.Service, opts.Disk, opts.DefaultLoops = s, nil, 1
 	started, err := server.Start(opts)

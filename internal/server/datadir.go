@@ -42,7 +42,7 @@ func (s *Server) flusher() transport.Flusher {
 // loadAndServe serves the listeners once the data is loaded, or sooner if that takes long.
 func (s *Server) loadAndServe(opts Options) error {
 	if err := s.readClaim(opts); err != nil {
-		return errors.Join(err, closeAll(opts.Listeners))
+		return errors.Join(err, CloseAll(opts.Listeners))
 	}
 	if opts.Interrupt != nil {
 		defer context.AfterFunc(opts.Interrupt, s.halt)()
@@ -62,7 +62,7 @@ func (s *Server) loadAndServe(opts Options) error {
 	loadErr := s.shared.Persistence.Load(s.stopping, persist.Loader{Apply: r.apply, Lengthy: serve})
 	r.close()
 	if loadErr != nil {
-		served.Do(func() { err = closeAll(opts.Listeners) })
+		served.Do(func() { err = CloseAll(opts.Listeners) })
 		return errors.Join(loadErr, err)
 	}
 	s.shared.Replication.Start(s.shared.Persistence)

@@ -38,7 +38,7 @@ func Listen(cfg *config.Config) ([]net.Listener, error) {
 func ListenOthers(cfg *config.Config, listeners []net.Listener) ([]net.Listener, error) {
 	secure, err := listenOn(cfg, tlsPort)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("tls-port: %w", err), closeAll(listeners))
+		return nil, errors.Join(fmt.Errorf("tls-port: %w", err), CloseAll(listeners))
 	}
 	return ListenUnix(cfg, append(listeners, secure...))
 }
@@ -56,7 +56,7 @@ func listenOn(cfg *config.Config, which ...port) ([]net.Listener, error) {
 			case err == nil:
 				listeners = append(listeners, l)
 			case !isUnsupported(err) && (!optional || !errors.Is(err, errNoSuchAddress)):
-				return nil, errors.Join(err, closeAll(listeners))
+				return nil, errors.Join(err, CloseAll(listeners))
 			}
 		}
 	}
@@ -95,7 +95,7 @@ func ListenUnix(cfg *config.Config, listeners []net.Listener) ([]net.Listener, e
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("unixsocket: %w", err), closeAll(listeners))
+		return nil, errors.Join(fmt.Errorf("unixsocket: %w", err), CloseAll(listeners))
 	}
 	return listeners, nil
 }
@@ -112,7 +112,8 @@ func removeStaleSocket(path string) {
 	}
 }
 
-func closeAll(listeners []net.Listener) error {
+// CloseAll is for listeners that will not be served.
+func CloseAll(listeners []net.Listener) error {
 	var errs []error
 	for _, l := range listeners {
 		errs = append(errs, l.Close())

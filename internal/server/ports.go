@@ -77,7 +77,7 @@ func (s *Server) serve(listeners []net.Listener) error {
 func (s *Server) startServing(opts Options) error {
 	cfg, listeners := opts.Config, opts.Listeners
 	if err := errors.Join(s.fitToSystem(cfg), s.secure(cfg)); err != nil {
-		return errors.Join(err, closeAll(listeners))
+		return errors.Join(err, CloseAll(listeners))
 	}
 	if cfg.RequirePass != "" && s.shared.Users.AreOpen() { // Redis's CONFIG REWRITE leaves such a line
 		s.shared.Log.Warn("No password is needed in spite of requirepass, since the default user is declared with nopass")
@@ -85,7 +85,7 @@ func (s *Server) startServing(opts Options) error {
 	if cfg.TLS.Port != 0 {
 		loaded, err := tlsconfig.Load(cfg, s.shared.Clock)
 		if err != nil {
-			return errors.Join(err, closeAll(listeners))
+			return errors.Join(err, CloseAll(listeners))
 		}
 		s.tlsConfig.Store(loaded)
 	}

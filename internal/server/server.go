@@ -104,7 +104,7 @@ type Server struct {
 func Start(opts Options) (*Server, error) {
 	if opts.Disk == nil {
 		if err := opts.Config.KeepInMemory(); err != nil {
-			return nil, errors.Join(fmt.Errorf("appendonly and save: %w", err), closeAll(opts.Listeners))
+			return nil, errors.Join(fmt.Errorf("appendonly and save: %w", err), CloseAll(opts.Listeners))
 		}
 	}
 	s := assemble(opts)
@@ -122,7 +122,7 @@ func Start(opts Options) (*Server, error) {
 	})
 	if err != nil {
 		s.halt()
-		return nil, errors.Join(err, closeAll(opts.Listeners), s.closeNode(), s.release())
+		return nil, errors.Join(err, CloseAll(opts.Listeners), s.closeNode(), s.release())
 	}
 	s.shared.Poller = s.transport.Name()
 	err = s.startServing(opts)

@@ -39,7 +39,6 @@ func (s *Server) LogIn(name, password string, from netip.AddrPort) (login acl.Lo
 	err = s.attempts.try(from.Addr(), s.shared.Clock.Now(), func() error {
 		user := s.shared.Users.Authenticate(name, []byte(password))
 		if user == nil {
-			name = name[:min(len(name), acl.MaxLogged)]
 			s.shared.LogDenialOf("addr="+from.String(), acl.Incident{Reason: acl.DeniedAuth, Context: acl.TopLevel, Object: "HTTP", Username: name})
 			return ErrWrongPassword
 		}

@@ -147,7 +147,7 @@ func (b *Bus) Send(to Peer, body []byte) {
 func (b *Bus) Visit(to Peer, body []byte) {
 	frame := appendFrame(nil, controlFrame, body)
 	if l := b.guestLink(to.Name); l != nil {
-		l.out.put(frame, maxControl)
+		l.out.Put(frame, len(frame), maxControl)
 	} else {
 		b.post(route{Peer: to, purpose: forVisit}, frame, maxControl)
 	}

@@ -2,10 +2,12 @@ package bus
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"time"
+
+	"github.com/sorrel-db/sorrel/internal/pace"
+	"github.com/sorrel-db/sorrel/internal/tlsconfig"
 )
 
 const (
@@ -27,7 +29,7 @@ type route struct {
 // A courier is a goroutine that keeps up one link while it has a use, so that a slow node holds up no other.
 type courier struct {
 	route
-	out *outbox
+	out *Outbox[[]byte]
 
 	failures int    // since the last link
 	trouble  string // as last logged
@@ -43,28 +45,25 @@ func (b *Bus) post(r route, frame []byte, limit int64) bool {
 		if b.ctx.Err() != nil {
 			return false
 		}
-		c = &courier{route: r, out: newOutbox()}
+		c = &courier{route: r, out: NewOutbox[[]byte]()}
 		b.couriers[r] = c
 		b.running.Go(func() { b.serveRoute(c) })
 	}
-	return c.out.put(frame, limit)
+	return c.out.Put(frame, len(frame), limit)
 }
 
 func (b *Bus) serveRoute(c *courier) {
 	for b.awaitWork(c) {
-		e, pause := b.currentEra(), time.After(redialPause)
+		e, calledAt := b.currentEra(), time.Now()
 		conn, caller, err := b.call(e.ctx, e.Identity, c.route)
 		if err == nil {
 			c.failures, c.trouble = 0, ""
 			_ = b.converse(e.ctx, &link{Caller: caller, purpose: c.purpose, conn: conn, out: c.out}) // the next call shows what is wrong
 		} else if e.ctx.Err() == nil {
-			c.out.take()
+			c.out.Take()
 			b.report(c, err)
 		}
-		select {
-		case <-pause:
-		case <-b.ctx.Done():
-		}
+		pace.Sleep(b.ctx, redialPause-time.Since(calledAt))
 	}
 }
 
@@ -120,21 +119,17 @@ func (b *Bus) call(ctx context.Context, self Identity, r route) (net.Conn, Calle
 
 func (b *Bus) callAt(ctx context.Context, self Identity, r route, addr string) (net.Conn, Caller, error) {
 	settings := b.host.Settings()
-	dialer := net.Dialer{Timeout: settings.Patience, LocalAddr: settings.Source}
-	raw, err := dialer.DialContext(ctx, "tcp", addr)
+	conn, err := tlsconfig.Dial(ctx, &net.Dialer{Timeout: settings.Patience, LocalAddr: settings.Source}, "tcp", addr, settings.ClientTLS)
 	if err != nil {
 		return nil, Caller{}, err
 	}
-	defer context.AfterFunc(ctx, func() { hangUp(raw) })()
-	h := &handshake{conn: raw, self: self}
-	if settings.ClientTLS != nil {
-		h.conn = tls.Client(raw, settings.ClientTLS)
-	}
-	if err := within(h.conn, settings.Patience, func() error { return h.open(r, settings.Login) }); err != nil {
-		hangUp(raw)
+	defer context.AfterFunc(ctx, func() { hangUp(conn) })()
+	h := &handshake{conn: conn, self: self}
+	if err := within(conn, settings.Patience, func() error { return h.open(r, settings.Login) }); err != nil {
+		hangUp(conn)
 		return nil, Caller{}, err
 	}
 	called := h.caller()
 	called.Outbound = true
-	return h.conn, called, nil
+	return conn, called, nil
 }

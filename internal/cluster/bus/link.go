@@ -27,7 +27,7 @@ type link struct {
 	Caller
 	purpose purpose
 	conn    net.Conn
-	out     *outbox
+	out     *Outbox[[]byte]
 
 	created  time.Time
 	patience time.Duration
@@ -78,7 +78,7 @@ func (b *Bus) read(l *link) error {
 func (b *Bus) handle(l *link, kind frameKind, body []byte) error {
 	switch {
 	case kind == pingFrame:
-		l.out.put(appendHeader(nil, pongFrame, 0), maxControl)
+		l.out.Put(appendHeader(nil, pongFrame, 0), headerSize, maxControl)
 	case kind == pongFrame:
 		defer l.awaits.Store(false)
 		return l.conn.SetReadDeadline(time.Time{})
@@ -105,7 +105,7 @@ func (b *Bus) write(ctx context.Context, l *link) error {
 		out = bufio.NewWriterSize(l, keptBuffer)
 	}
 	for {
-		if frames := l.out.take(); len(frames) > 0 {
+		if frames := l.out.Take(); len(frames) > 0 {
 			if err := b.writeBatch(l, out, frames); err != nil {
 				return err
 			}

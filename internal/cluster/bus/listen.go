@@ -57,7 +57,7 @@ func (b *Bus) answer(raw net.Conn) {
 	case err == nil && h.theirs.Purpose == forStream:
 		b.host.Stream(h.caller(), h.theirs.Service, conn)
 	case err == nil:
-		_ = b.converse(e.ctx, &link{Caller: h.caller(), purpose: h.theirs.Purpose, conn: conn, out: newOutbox()}) // the caller reports it
+		_ = b.converse(e.ctx, &link{Caller: h.caller(), purpose: h.theirs.Purpose, conn: conn, out: NewOutbox[[]byte]()}) // the caller reports it
 	case !isHangUp(err) && e.ctx.Err() == nil: // a health check connects and hangs up
 		b.complain(raw.RemoteAddr(), err)
 	}

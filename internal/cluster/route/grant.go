@@ -3,10 +3,10 @@ package route
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
+	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -70,9 +70,7 @@ func (r *Router) insist(ctx context.Context, change topology.Change) error {
 		if _, refused := errors.AsType[topology.Refusal](err); refused || err == nil {
 			return err
 		}
-		select {
-		case <-time.After(retryInterval):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, retryInterval) {
 			return ctx.Err()
 		}
 	}
