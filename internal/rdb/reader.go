@@ -63,6 +63,7 @@ func NewReader(in *bufio.Reader, hooks Hooks) *Reader {
 // It reports false after an error, or at the end of a file whose checksum is right.
 func (r *Reader) Next(k *Key) bool {
 	*k = Key{Expiry: Unset, Idle: Unset, Freq: Unset}
+	r.source.spareOnLoan = false
 	for hasMeta := false; ; {
 		r.Release()
 		switch op := Opcode(r.Byte()); {

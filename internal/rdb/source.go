@@ -20,6 +20,9 @@ type source struct {
 	held   int64 // the offset from which bytes must stay in the buffer, or 0
 	summed int64 // the offset that sum has reached
 	sum    Checksum
+
+	spare       []byte // the buffer before the decoder's
+	spareOnLoan bool   // strings in it have yet to be released
 }
 
 func (s *source) fill(d *Decoder, n int) error {
@@ -56,10 +59,23 @@ func (s *source) renew(d *Decoder, n int) {
 	kept, needed := len(d.buf)-from, d.at-from+n
 	ahead := max(d.at-from, int(min(max(s.summed, minAhead), maxAhead)))
 	size, room := min(needed, 4*kept)+ahead, d.buf[:0]
-	// While a key is being framed, no string is on loan from the old buffer.
-	if s.held == 0 || cap(room) < size-ahead/2 || cap(room) > 4*size {
+	if s.held == 0 { // only while a key is being framed is no string on loan from the old buffer
+		room = s.swap(room)
+	}
+	if cap(room) < size-ahead/2 || cap(room) > 4*size {
 		room = make([]byte, 0, size)
 	}
 	d.buf = append(room, d.buf[from:]...)
 	d.at, d.base = d.at-from, d.base+int64(from)
+}
+
+// swap sets aside a buffer that has strings on loan, and returns the one before it if that has none.
+func (s *source) swap(old []byte) (free []byte) {
+	if !s.spareOnLoan {
+		free = s.spare
+	}
+	if s.spare, s.spareOnLoan = old, true; cap(old) > 2*maxAhead {
+		s.spare = nil
+	}
+	return free
 }
