@@ -68,26 +68,43 @@ func (f *Feeder) Add(db int, name []byte, v *Whole) {
 	if v.Token != 0 && v.Kind == value.String {
 		fenced := fencedPayload(f.Env, payload, v.Token)
 		t, payload = t|external, fenced[:]
-	} else if len(payload) > maxInline {
-		x := newExtent(c, len(payload), len(payload))
-		copy(x.bytes(f.ks.heap), payload)
-		encoded := x.encode()
-		t, payload = t|external, encoded[:]
 	}
-	t, nameAt := layOut(t, len(name), len(payload), v.Expiry)
-	size := nameAt + len(name) + len(payload)
-	ref := c.Alloc(size)
-	e := entry{ref, f.ks.heap.Bytes(ref, size), nameAt, nameAt + len(name)}
-	e.writeHeader(t, v.Expiry)
-	e.setUsage(v.usage(f.usage, f.now))
-	copy(e.name(), name)
-	copy(e.payload(), payload)
-
+	ref := newEntry(c, name, t, payload, v.Expiry, v.usage(f.usage, f.now))
 	pos := f.ks.Key(name).position()
 	f.last.piles[f.ks.indexOf(pos)].Add(c, pos.hash(), ref)
 	if v.Expiry != NoExpiry || t.isCollection(timed) {
 		f.last.deadlines[f.ks.indexOf(pos)] = true
 	}
+}
+
+// newEntry makes one that is in no table yet.
+func newEntry(c *mem.Cache, name []byte, t traits, payload []byte, expiry Expiry, u usage) mem.Ref {
+	if len(payload) > maxInline {
+		x := newExtent(c, len(payload), len(payload))
+		copy(x.bytes(c.Heap()), payload)
+		encoded := x.encode()
+		t, payload = t|external, encoded[:]
+	}
+	t, nameAt := layOut(t, len(name), len(payload), expiry)
+	size := nameAt + len(name) + len(payload)
+	ref := c.Alloc(size)
+	e := entry{ref, c.Heap().Bytes(ref, size), nameAt, nameAt + len(name)}
+	e.writeHeader(t, expiry)
+	e.setUsage(u)
+	copy(e.name(), name)
+	copy(e.payload(), payload)
+	return ref
+}
+
+func nameOf(h *mem.Heap, ref mem.Ref) []byte {
+	var e entry
+	e.load(h, ref)
+	return e.name()
+}
+
+// repeatedName returns an entry of a sorted pile that has another's name, or 0.
+func repeatedName(h *mem.Heap, sorted *table.Pile) mem.Ref {
+	return sorted.Repeat(func(a, b mem.Ref) bool { return bytes.Equal(nameOf(h, a), nameOf(h, b)) })
 }
 
 // Discard frees all that was added. No feeder may be in use.
@@ -187,15 +204,10 @@ func (im *Import) buildPart(env *value.Env, d *database, index int) error {
 			piles, hasDeadlines = append(piles, &feed.piles[index]), hasDeadlines || feed.deadlines[index]
 		}
 	}
-	nameOf := func(ref mem.Ref) []byte {
-		var e entry
-		e.load(env.Heap, ref)
-		return e.name()
-	}
 	sorted := table.Sort(env.Mem, piles...)
-	if ref := sorted.Repeat(func(a, b mem.Ref) bool { return bytes.Equal(nameOf(a), nameOf(b)) }); ref != 0 {
+	if ref := repeatedName(env.Heap, &sorted); ref != 0 {
 		defer im.ks.freePile(env, &sorted)
-		return fmt.Errorf("key %.200q comes twice in database %d", nameOf(ref), d.index)
+		return fmt.Errorf("key %.200q comes twice in database %d", nameOf(env.Heap, ref), d.index)
 	}
 	p := &d.parts[index]
 	p.table.Build(env.Mem, sorted.Slots())

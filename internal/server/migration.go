@@ -45,6 +45,19 @@ func (h migrationHost) NewApplier() migration.Applier {
 	return newApplier(h.Server, client.Identity{FD: -1}, 0)
 }
 
+// FillSlot implements [migration.Applier].
+func (a *applier) FillSlot(keys []keyspace.Key, fillings []keyspace.Filling) (err error) {
+	defer a.survive(&err)
+	tx := a.call.Tx
+	a.call.Server.Keyspace.Tick()
+	tx.Request = keyspace.Request{Keys: keys, Writes: true}
+	tx.Begin()
+	tx.FillSlot(fillings)
+	tx.End()
+	tx.TallyChanges()
+	return nil
+}
+
 func (h migrationHost) RefreshDump() { h.shared.Persistence.RefreshDump() }
 
 func (h migrationHost) Sync() error {

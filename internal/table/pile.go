@@ -37,12 +37,22 @@ func (p *Pile) grow(c *mem.Cache, more int) {
 	*p = grown
 }
 
+// Reserve makes room for so many more items.
+func (p *Pile) Reserve(c *mem.Cache, more int) {
+	if len(p.slots)+more > cap(p.slots) {
+		p.grow(c, more)
+	}
+}
+
+// Copy adds all of a table's items.
+func (p *Pile) Copy(c *mem.Cache, t *Table) {
+	p.Reserve(c, t.len)
+	p.slots = t.AppendSlots(c.Heap(), p.slots)
+}
+
 // Take moves all of a table's items to the pile.
 func (p *Pile) Take(c *mem.Cache, t *Table) {
-	if len(p.slots)+t.len > cap(p.slots) {
-		p.grow(c, t.len)
-	}
-	p.slots = t.AppendSlots(c.Heap(), p.slots)
+	p.Copy(c, t)
 	t.Clear(c)
 }
 

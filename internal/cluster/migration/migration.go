@@ -4,13 +4,13 @@
 // of its journal until the target has nearly caught up. It freezes the slots, sends the rest, hears that all is
 // safe, and commits a grant. Any failure cancels the transfer instead, and the first of the two to commit wins.
 //
-// The target turns the snapshot into short commands, and runs them as a replica would. So its own file and
-// replicas get them in a form that Redis can replay, and no key is one long step for anybody.
+// The target stores the snapshot's short strings a slot at a time. It turns the rest into short commands, and runs them
+// as a replica would. So its own file and replicas get all in a form that Redis can replay, and no key is one long step.
 //
 // Nothing here has to outlive a crash. The committed state lists the slots of which a shard may have copies.
 // All its nodes hide those, and whichever is primary drops them once no transfer needs them.
 //
-// Sending a slot's tables as they are would be quicker, but the journal would still need the commands.
+// A slot's table cannot be sent as it is, since each node hashes with a seed of its own.
 package migration
 
 import (
@@ -25,7 +25,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/cluster/topology"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/pace"
-	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
 
@@ -47,7 +46,7 @@ type Host interface {
 
 // An Applier runs and journals commands, for which no deadline has passed.
 type Applier interface {
-	Apply([]aof.Command) error
+	maker
 	// Flush passes what was applied to the append-only file and the replicas, and reports whether the file works.
 	Flush() bool
 	Close()

@@ -35,6 +35,7 @@ func values(n int) (makes, reads [][]string) {
 			"XGROUP CREATE @unacked g 0 MKSTREAM"),
 		named(n, "APPEND @string #~", "RPUSH @list #~", "SADD @set #~", "ZADD @zset #.1 #~", "HSET @hash # ~", "HSET @timed # ~",
 			"XADD @stream #-1 field ~", "XADD @unacked #-1 f v", "XREADGROUP GROUP g a-consumer STREAMS @unacked >", "BF.ADD @filter #"),
+		named(n/4, "SET @plain# #~", "SET @brief# # PXAT 900000000#000"),
 		named(1, "ZADD @zset -inf low +inf high", "HPEXPIREAT @timed 9000000000000 FIELDS 2 1 3", "PEXPIREAT @list 9000000000001",
 			"PEXPIREAT @string 9000000000002", "XREADGROUP GROUP g reader COUNT 3 STREAMS @stream >", "XDEL @stream 2-1",
 			"XNACK @stream g FAIL IDS 1 3-1", "XCFGSET @stream IDMP-DURATION 5000", "XADD @stream IDMP producer message * field last"),
@@ -43,7 +44,7 @@ func values(n int) (makes, reads [][]string) {
 		"HLEN @timed", "HPEXPIRETIME @timed FIELDS 3 1 2 3", "PEXPIRETIME @list", "PEXPIRETIME @string", "PEXPIRETIME @set",
 		"XRANGE @stream - +", "XINFO GROUPS @stream", "XPENDING @stream g", "XINFO GROUPS @unacked", "XPENDING @unacked g", "XLEN @unacked",
 		"BF.SCANDUMP @filter 0", "BF.MEXISTS @filter 1 2 3 x y")
-	return makes, reads
+	return makes, slices.Concat(reads, named(n/4, "GET @plain#", "PEXPIRETIME @brief#"))
 }
 
 func TestEveryKindOfKeyArrivesWholeAndInShortCommands(t *testing.T) {

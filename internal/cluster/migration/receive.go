@@ -86,7 +86,7 @@ func (r *receiver) run(t *task) error {
 	}
 	in := bufio.NewReaderSize(r.stream, readSize)
 	r.advance(t, receivingSnapshot)
-	if err := restate(in, ks.Heap(), r.apply); err != nil {
+	if err := restate(in, ks, r); err != nil {
 		return err
 	}
 	r.advance(t, catchingUp)
@@ -107,11 +107,11 @@ func (r *receiver) run(t *task) error {
 func (r *receiver) obey(batch []aof.Command) error {
 	last := len(batch) - 1
 	if last < 0 || len(batch[last].Args) != 2 || string(batch[last].Args[0]) != checkpoint {
-		return r.apply(batch)
+		return r.Apply(batch)
 	}
 	token, err := strconv.ParseUint(string(batch[last].Args[1]), 10, 53)
 	if err == nil {
-		err = r.apply(batch[:last])
+		err = r.Apply(batch[:last])
 	}
 	if err == nil {
 		err = r.secure(keyspace.Token(token))
@@ -133,15 +133,26 @@ func (r *receiver) write(step func() error) (err error) {
 	return r.ctx.Err()
 }
 
-func (r *receiver) apply(batch []aof.Command) error {
+// Apply implements maker.
+func (r *receiver) Apply(batch []aof.Command) error {
 	if len(batch) == 0 {
 		return nil
 	}
+	return r.store(func() error { return r.applier.Apply(batch) })
+}
+
+// FillSlot implements maker.
+func (r *receiver) FillSlot(keys []keyspace.Key, fillings []keyspace.Filling) error {
+	return r.store(func() error { return r.applier.FillSlot(keys, fillings) })
+}
+
+// store takes a step that adds data, and keeps the journal moving.
+func (r *receiver) store(step func() error) error {
 	err := r.write(func() error {
 		if !r.tx.MakeRoom() {
 			return errOOM
 		}
-		return r.applier.Apply(batch)
+		return step()
 	})
 	if r.router.Keyspace.Flushes() != r.flushes {
 		return errFlushed

@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/rdb"
-	"github.com/sorrel-db/sorrel/internal/slot"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/bloom"
 )
@@ -19,23 +19,28 @@ import (
 // The most that one command carries of a collection that is restored whole, and of a string or a filter.
 const maxRestored, pieceSize = 16 << 10, 64 << 10
 
-// maxSetTogether is as many keys of one command as are prefetched.
-const maxSetTogether = 32
+// A maker makes the keys of a snapshot. Its arguments are only lent.
+type maker interface {
+	Apply([]aof.Command) error
+	// FillSlot is a transaction of [keyspace.Tx.FillSlot].
+	FillSlot([]keyspace.Key, []keyspace.Filling) error
+}
 
-// A restater turns the keys of a snapshot that Sorrel has written into commands that make them.
+// A restater turns the keys of a snapshot that Sorrel has written into runs of strings, and commands that make the rest.
 type restater struct {
 	batch
+	run     stringRun
+	fill    func([]keyspace.Key, []keyspace.Filling) error
+	ks      *keyspace.Keyspace
 	in      *rdb.Reader
 	framed  rdb.Decoder
 	stash   stash
-	name    []byte
 	payload []byte
-	slot    slot.Slot // of the last MSET
 }
 
 // restate reads a snapshot, and leaves in at the byte after it. The keys must not exist.
-func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) error {
-	r := restater{batch: batch{apply: apply}, stash: stash{cache: heap.NewCache(), pacer: pace.Pacer{Urgent: true}}}
+func restate(in *bufio.Reader, ks *keyspace.Keyspace, to maker) error {
+	r := restater{batch: batch{apply: to.Apply}, fill: to.FillSlot, ks: ks, stash: stash{cache: ks.Heap().NewCache(), pacer: pace.Pacer{Urgent: true}}}
 	defer r.stash.close()
 	r.in = rdb.NewReader(in, rdb.Hooks{
 		Aux:       func(_, _ []byte) error { return nil },
@@ -49,8 +54,7 @@ func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) 
 	var key rdb.Key
 	for r.err == nil && r.in.Next(&key) {
 		if key.Type == rdb.TypeString && key.Freq == rdb.Unset {
-			r.name = append(r.name[:0], r.in.String()...)
-			r.string(&key, r.name)
+			r.string(&key, r.in.String())
 		} else if framed := r.in.FrameUpTo(key.Type, maxRestored); framed != nil {
 			r.small(&key, framed)
 		} else {
@@ -59,6 +63,7 @@ func restate(in *bufio.Reader, heap *mem.Heap, apply func([]aof.Command) error) 
 		}
 	}
 	if r.in.OK() {
+		r.storeRun()
 		r.flush()
 	}
 	return cmp.Or(r.err, r.in.Err())
@@ -79,18 +84,6 @@ func (r *restater) small(key *rdb.Key, framed []byte) {
 	r.token(key, name)
 }
 
-// set lets neighbours share a command if they share a slot, as they mostly do in a snapshot.
-func (r *restater) set(name, text []byte) {
-	open, at := r.args[r.first:], slot.Of(name)
-	hasRoom := len(open) < 2*maxSetTogether && len(text) <= maxRestored && !r.isFull()
-	if len(open) > 0 && at == r.slot && string(open[0]) == "MSET" && hasRoom {
-		r.arg(name).arg(text)
-		return
-	}
-	r.slot = at
-	r.begin("MSET", name).arg(text)
-}
-
 // restore completes the payload.
 func (r *restater) restore(name []byte, expiry int64) {
 	r.payload = rdb.AppendFooter(r.payload, r.in.Version())
@@ -99,6 +92,7 @@ func (r *restater) restore(name []byte, expiry int64) {
 
 func (r *restater) token(key *rdb.Key, name []byte) {
 	if key.Token != 0 {
+		r.storeRun() // the key may be in it
 		channel, message := keyspace.TokenNote(name, keyspace.Token(key.Token))
 		r.begin("PUBLISH", channel).arg(message)
 	}
@@ -146,10 +140,8 @@ func (r *restater) expire(key *rdb.Key, name []byte) {
 func (r *restater) string(key *rdb.Key, name []byte) {
 	r.in.StringInPieces(pieceSize, func(piece []byte, at, length int) {
 		switch {
-		case len(piece) == length && key.Expiry == rdb.Unset:
-			r.set(name, piece)
 		case len(piece) == length:
-			r.begin("SET", name).arg(piece).word("PXAT").int(key.Expiry)
+			r.set(name, piece, expiryOf(key))
 		default:
 			if at == 0 {
 				r.begin("SETRANGE", name).int(int64(length - 1)).word("\x00")
@@ -159,6 +151,13 @@ func (r *restater) string(key *rdb.Key, name []byte) {
 		}
 	})
 	r.token(key, name)
+}
+
+func expiryOf(key *rdb.Key) keyspace.Expiry {
+	if key.Expiry == rdb.Unset {
+		return keyspace.NoExpiry
+	}
+	return keyspace.ExpireAt(clock.Time(key.Expiry))
 }
 
 // stream restores one without entries, and then adds them. No command could give its groups all of their state.
