@@ -45,7 +45,11 @@ func (c *Cache) Free(ref Ref, size int) {
 		return
 	}
 	c.heap.checker.freed(c.heap, ref, size)
-	class := classOf(size)
+	c.keep(classOf(size), ref)
+}
+
+// keep holds a free block ready.
+func (c *Cache) keep(class class, ref Ref) {
 	if c.heap.evacuation.running.Load() != 0 && c.heap.freeIfLeaving(class, ref) {
 		return
 	}
@@ -65,26 +69,24 @@ func (h *Heap) free(ref Ref, size int) {
 		return
 	}
 	h.checker.freed(h, ref, size)
-	h.spillOne(classOf(size), ref)
-}
-
-func (h *Heap) spillOne(c class, ref Ref) {
-	var alone stack
-	alone.push(h, ref)
-	h.spill(c, &alone, 0)
+	h.putBack(classOf(size), []Ref{ref})
 }
 
 // Drain gives the blocks held ready back to the heap.
 func (c *Cache) Drain() {
 	for i := range c.ready {
-		c.heap.spill(class(i), &c.ready[i], 0)
+		if ready := &c.ready[i]; ready.count > 0 {
+			c.heap.spill(class(i), ready, 0)
+		}
 	}
 }
 
 // AllocPages is Alloc for a size that is a multiple of [PageSize], which needs no cache.
 func (h *Heap) AllocPages(size int) Ref {
 	pages := pagesFor(size)
-	ref := h.pages.alloc(pages).ref()
+	first := h.pages.alloc(pages)
+	head, ref := h.pages.run(first), first.ref()
+	head.first, head.class = first, 0
 	h.used.Add(int64(pages) * PageSize)
 	h.checker.allocated(h, ref, size)
 	return ref
@@ -93,8 +95,12 @@ func (h *Heap) AllocPages(size int) Ref {
 // FreePages gives back a block from AllocPages.
 func (h *Heap) FreePages(ref Ref, size int) {
 	h.checker.freed(h, ref, size)
-	h.used.Add(-int64(pagesFor(size)) * PageSize)
-	h.pages.free(pageOf(ref))
+	h.freeRun(pageOf(ref))
+}
+
+func (h *Heap) freeRun(first page) {
+	h.used.Add(-int64(h.pages.run(first).pages) * PageSize)
+	h.pages.free(first)
 }
 
 func (s *stack) push(h *Heap, ref Ref) {

@@ -13,6 +13,7 @@ const (
 	numClasses  = 1 + fineClasses + 8<<stepBits
 
 	minSlabPages = 16
+	maxBatch     = 32
 )
 
 // A class is one of the sizes that small blocks are rounded up to.
@@ -46,7 +47,7 @@ func (c class) slabPages() int {
 }
 
 // batch returns how many blocks a cache takes or gives back at once.
-func (c class) batch() int { return max(1, min(32, 8<<10/c.size())) }
+func (c class) batch() int { return max(1, min(maxBatch, 8<<10/c.size())) }
 
 // isLarge reports whether a block gets a run of pages to itself.
 func isLarge(size int) bool {

@@ -112,6 +112,6 @@ func (h *Heap) freeIfLeaving(c class, ref Ref) bool {
 	if !h.pages.run(h.slabOf(ref)).isLeaving() {
 		return false
 	}
-	h.spillOne(c, ref)
+	h.putBack(c, []Ref{ref})
 	return true
 }

@@ -5,7 +5,7 @@
 // allocates through its own [Cache], so the common path takes no lock.
 //
 // Blocks have no header: the owner passes the size back to Free. The cost of a
-// block is its rounding (at most a byte up to 128, then at most 3%) and 28
+// block is its rounding (at most a byte up to 128, then at most 3%) and 32
 // bytes of bookkeeping for each 4 kB page.
 //
 // A block is named by a [Ref], not by its address. A Ref is small enough to

@@ -79,6 +79,17 @@ func TestBlocksKeepTheirBytes(t *testing.T) {
 					live = live[:len(live)-1]
 				}
 			},
+			"chute": func(t *rapid.T) {
+				chute, every := Chute{Cache: caches.Draw(t, "cache")}, rapid.IntRange(1, 5).Draw(t, "every")
+				used[chute.Cache] = true
+				for i := len(live) - 1; i >= 0; i -= every {
+					chute.Add(live[i].ref)
+					chute.Add(0)
+					live[i] = live[len(live)-1]
+					live = live[:len(live)-1]
+				}
+				chute.Flush()
+			},
 			"trim": func(t *rapid.T) { require.NoError(t, h.Trim()) },
 		})
 		last := h.NewCache()

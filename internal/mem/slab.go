@@ -19,6 +19,7 @@ type slabList struct {
 // slabState is the part of a run that only slabs use.
 type slabState struct {
 	verdict uint32
+	class   class  // 0 in a run that is one large block
 	used    uint16 // blocks given out
 	carved  uint16 // blocks ever given out; the pages beyond them are untouched
 	freed   uint16 // 1 + the index of the first block on the free list, or 0
@@ -60,7 +61,7 @@ func (h *Heap) addSlab(c class) {
 	for p := range page(pages) {
 		h.pages.run(first + p).first = first
 	}
-	h.pages.run(first).slabState = slabState{}
+	h.pages.run(first).slabState = slabState{class: c}
 	list := &h.classes[c]
 	list.open.push(&h.pages, first)
 	list.openSlabs++
@@ -92,37 +93,55 @@ func (h *Heap) takeBlock(first page, slab *run, size int) Ref {
 
 // spill moves blocks from a cache back to their slabs until keep are left.
 func (h *Heap) spill(c class, ready *stack, keep int32) {
-	if ready.count <= keep {
-		return
+	var room [2 * maxBatch]Ref
+	for ready.count > keep {
+		refs := room[:min(len(room), int(ready.count-keep))]
+		for i := range refs {
+			refs[i] = ready.pop(h)
+		}
+		h.putBack(c, refs)
 	}
-	size, room := c.size(), int(ready.count-keep)
-	h.used.Add(-int64(room * size))
+}
 
-	list := &h.classes[c]
+// putBack returns the blocks of a class to their slabs. It moves any others to the front, and says how many those are.
+func (h *Heap) putBack(c class, refs []Ref) (others int) {
+	list, size, emptied := &h.classes[c], c.size(), 0
 	list.mu.Lock()
 	defer list.mu.Unlock()
-	for ready.count > keep {
-		ref := ready.pop(h)
+	for _, ref := range refs {
 		first := h.slabOf(ref)
 		slab := h.pages.run(first)
+		if slab.class != c {
+			refs[others] = ref
+			others++
+			continue
+		}
 		if int(slab.used) == list.capacity {
 			list.open.push(&h.pages, first)
 			list.openSlabs++
 		}
 		binary.LittleEndian.PutUint16(h.link(ref), slab.freed)
 		slab.freed = uint16(uint32(ref-first.ref())*granule/uint32(size)) + 1
-		if slab.used--; slab.used > 0 {
-			continue
+		if slab.used--; slab.used == 0 {
+			emptied += h.dropSlab(c, first)
 		}
-		if slab.isLeaving() {
-			list.leaving.remove(&h.pages, first)
-			h.evacuation.owed.Add(-int64(list.capacity * size))
-		} else {
-			list.open.remove(&h.pages, first)
-			list.openSlabs--
-			room -= list.capacity
-		}
-		h.pages.free(first)
 	}
-	h.addRoom(c, room)
+	h.used.Add(-int64((len(refs) - others) * size))
+	h.addRoom(c, len(refs)-others-emptied)
+	return others
+}
+
+// dropSlab frees a slab that is empty, and returns how much of its class's room goes with it.
+func (h *Heap) dropSlab(c class, first page) (room int) {
+	list := &h.classes[c]
+	if h.pages.run(first).isLeaving() {
+		list.leaving.remove(&h.pages, first)
+		h.evacuation.owed.Add(-int64(list.capacity * c.size()))
+	} else {
+		list.open.remove(&h.pages, first)
+		list.openSlabs--
+		room = list.capacity
+	}
+	h.pages.free(first)
+	return room
 }
