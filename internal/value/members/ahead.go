@@ -1,6 +1,8 @@
 package members
 
 import (
+	"slices"
+
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -33,5 +35,27 @@ func (t *Table) Prefetch(env *value.Env, names [][]byte, step int) {
 	}
 	for _, probe := range probes[:n] {
 		probe.PrefetchItem(env.Heap)
+	}
+}
+
+// RemoveBlocks takes out the members in some blocks, and charges for their names. Their slots load together.
+func (t *Table) RemoveBlocks(env *value.Env, refs []mem.Ref) {
+	var (
+		volley mem.Volley
+		hashes [group]table.Hash
+		sizes  [group]int
+		it     Item
+	)
+	for batch := range slices.Chunk(refs, group) {
+		for i, ref := range batch {
+			it.Load(env.Heap, ref)
+			env.Spend(len(it.b))
+			hashes[i], sizes[i] = value.HashOf(env.Seed, it.Name()), len(it.b)
+			volley.Add(t.table.Probe(env.Heap, hashes[i]).Slots())
+		}
+		volley.Fire()
+		for i, ref := range batch {
+			t.remove(env, hashes[i], ref, sizes[i])
+		}
 	}
 }

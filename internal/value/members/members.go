@@ -64,6 +64,11 @@ func (it *Item) duplicate(env *value.Env) mem.Ref {
 
 // Name returns the name in a block.
 func Name(h *mem.Heap, ref mem.Ref) []byte {
+	// A search by name does little else, so the usual header is read here.
+	if head := h.Bytes(ref, 2); head[0]&longName != longName && head[1] != longValue {
+		at := 1 + int(head[0]/hasValue)
+		return h.Bytes(ref, at+int(head[0]&longName))[at:]
+	}
 	var it Item
 	it.Load(h, ref)
 	return it.Name()
@@ -157,10 +162,14 @@ func (t *Table) put(env *value.Env, it *Item, name, kept []byte, valueLen int, m
 
 // Remove takes out a member that was found.
 func (t *Table) Remove(env *value.Env, it *Item) {
-	t.Keep(env, it.Hash)
-	t.free(env, it.Ref, len(it.b))
-	t.table.Remove(env.Mem, it.Hash, it.Ref)
+	t.remove(env, it.Hash, it.Ref, len(it.b))
 	it.Ref = 0
+}
+
+func (t *Table) remove(env *value.Env, hash table.Hash, ref mem.Ref, size int) {
+	t.Keep(env, hash)
+	t.free(env, ref, size)
+	t.table.Remove(env.Mem, hash, ref)
 }
 
 func (t *Table) free(env *value.Env, ref mem.Ref, size int) {
@@ -223,8 +232,6 @@ func (t *Table) CopyTo(env *value.Env, dst *Table) {
 // Clear frees the members and the table.
 func (t *Table) Clear(env *value.Env) {
 	t.thaw(env)
-	for it := range t.Range(env, 0, table.End) {
-		t.free(env, it.Ref, len(it.b))
-	}
-	t.table.Clear(env.Mem)
+	t.table.Purge(env.Mem)
+	t.bytes = 0
 }

@@ -2,12 +2,14 @@ package members_test
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/members"
 	"github.com/sorrel-db/sorrel/internal/value/valuetest"
@@ -47,6 +49,13 @@ func TestAgreesWithAMap(t *testing.T) {
 					delete(model, name)
 				}
 			},
+			"remove a block": func(t *rapid.T) {
+				if name, found := find(t); found {
+					require.Equal(t, name, string(members.Name(env.Heap, it.Ref)))
+					table.RemoveBlocks(env, []mem.Ref{it.Ref})
+					delete(model, name)
+				}
+			},
 			"copy": func(*rapid.T) {
 				duplicate := new(members.Table)
 				table.CopyTo(env, duplicate)
@@ -67,4 +76,28 @@ func TestAgreesWithAMap(t *testing.T) {
 		table.Clear(env)
 		valuetest.Close(t, env)
 	})
+}
+
+func TestSamplesAreDistinctAndReachEveryMember(t *testing.T) {
+	const size = 800
+	env, table := valuetest.NewEnv(value.Limits{}), new(members.Table)
+	var it members.Item
+	for i := range size {
+		name := []byte(strconv.Itoa(i))
+		table.Find(env, name, &it)
+		table.Put(env, &it, name, 0, false)
+	}
+	ever := map[mem.Ref]bool{}
+	for round := range 2000 {
+		count, picked := 1+round%45, map[mem.Ref]bool{}
+		visits := 0
+		table.Sample(env, value.Sample{Count: count}, func(it members.Item) {
+			picked[it.Ref], ever[it.Ref] = true, true
+			visits++
+		})
+		require.Equal(t, [2]int{count, count}, [2]int{visits, len(picked)})
+	}
+	require.Len(t, ever, size) // each is expected 57 times
+	table.Clear(env)
+	valuetest.Close(t, env)
 }

@@ -1,7 +1,7 @@
 package members
 
 import (
-	"slices"
+	"math/bits"
 
 	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/table"
@@ -18,9 +18,11 @@ const (
 // Sample visits s.Size(t.Len()) members, picked at random. The table must not change meanwhile.
 func (t *Table) Sample(env *value.Env, s value.Sample, visit func(Item)) {
 	// Picks wait in a batch while their items load.
-	var batch [16]table.Slot
+	var volley mem.Volley
+	var batch [mem.VolleySize]table.Slot
 	waiting := 0
 	flush := func() {
+		volley.Fire()
 		var it Item
 		for _, slot := range batch[:waiting] {
 			it.Load(env.Heap, slot.Ref())
@@ -30,7 +32,7 @@ func (t *Table) Sample(env *value.Env, s value.Sample, visit func(Item)) {
 		waiting = 0
 	}
 	t.pickSlots(env, s, func(slot table.Slot) {
-		env.Heap.Prefetch(slot.Ref(), 0)
+		volley.Add(env.Heap.Spot(slot.Ref(), 0))
 		batch[waiting] = slot
 		if waiting++; waiting == len(batch) {
 			flush()
@@ -42,7 +44,10 @@ func (t *Table) Sample(env *value.Env, s value.Sample, visit func(Item)) {
 func (t *Table) pickSlots(env *value.Env, s value.Sample, pick func(table.Slot)) {
 	wanted := s.Size(t.Len())
 	env.Spend(wanted * pickCost)
-	if !s.Repeats && wanted > 1 && wanted >= t.Len()/denseShare {
+	var picked slotSet
+	switch {
+	case s.Repeats || wanted <= 1:
+	case wanted >= t.Len()/denseShare:
 		selection := value.Selection{Wanted: wanted, Left: t.Len()}
 		for slot := range t.table.From(env.Heap, 0) {
 			if selection.Takes() {
@@ -50,36 +55,36 @@ func (t *Table) pickSlots(env *value.Env, s value.Sample, pick func(table.Slot))
 			}
 		}
 		return
+	default:
+		size := 1 << bits.Len(uint(2*wanted))
+		block := env.Mem.Alloc(size * slotSize)
+		defer env.Mem.Free(block, size*slotSize)
+		picked = mem.Words[table.Slot](env.Heap, block, size)
+		clear(picked)
 	}
-	var picked refSet
+	var room [mem.VolleySize]table.Slot
 	for wanted > 0 {
-		if slot := t.table.Random(env.Heap); s.Repeats || picked.add(slot.Ref()) {
-			pick(slot)
-			wanted--
+		for _, slot := range t.table.Draw(env.Heap, room[:min(wanted, len(room))]) {
+			if picked == nil || picked.add(slot) {
+				pick(slot)
+				wanted--
+			}
 		}
 	}
 }
 
-// A refSet allocates nothing while it is small.
-type refSet struct {
-	first [32]mem.Ref
-	n     int
-	rest  map[mem.Ref]struct{}
-}
+// A slotSet is probed in line from a slot's hash. Its length is a power of two, and it is never full.
+type slotSet []table.Slot
 
-// add reports whether ref is new.
-func (s *refSet) add(ref mem.Ref) bool {
-	if _, found := s.rest[ref]; found || slices.Contains(s.first[:s.n], ref) {
-		return false
+// add reports whether a slot is new.
+func (s slotSet) add(slot table.Slot) bool {
+	for i := int(slot.Hash()); ; i++ {
+		switch at := &s[i&(len(s)-1)]; *at {
+		case 0:
+			*at = slot
+			return true
+		case slot:
+			return false
+		}
 	}
-	switch {
-	case s.n < len(s.first):
-		s.first[s.n] = ref
-		s.n++
-	case s.rest == nil:
-		s.rest = map[mem.Ref]struct{}{ref: {}}
-	default:
-		s.rest[ref] = struct{}{}
-	}
-	return true
 }

@@ -164,6 +164,9 @@ func (c *Combiner) Intersection(how Aggregate) *Builder {
 // IntersectionLen counts the members that are in all the inputs, up to a limit unless that is 0.
 func (c *Combiner) IntersectionLen(limit int) (n int) {
 	c.sortBySize()
+	if (limit == 0 || limit >= c.inputs[0].len) && !slices.ContainsFunc(c.inputs, input.isNotLarge) {
+		return c.countLarge()
+	}
 	for name, score := range c.inputs[0].each {
 		if _, shared := c.total(name, score, Count); shared {
 			if n++; n == limit {
@@ -172,6 +175,18 @@ func (c *Combiner) IntersectionLen(limit int) (n int) {
 		}
 	}
 	return n
+}
+
+func (in input) isNotLarge() bool { return in.plain || !Of(in.cell).isLarge() }
+
+// countLarge needs no scores, and so can intersect the inputs' tables as those of plain sets are.
+func (c *Combiner) countLarge() int {
+	shared := Of(c.inputs[0].cell).large().members.Roster(c.env)
+	defer shared.Free(c.env)
+	for _, in := range c.inputs[1:] {
+		shared.Keep(c.env, &Of(in.cell).large().members, true)
+	}
+	return shared.Len()
 }
 
 // total returns the aggregate for a member of the first input, if all the others have it too.

@@ -89,23 +89,17 @@ func (l large) removeAt(rank int) {
 }
 
 func (l large) removeSpan(span Span) {
-	var (
-		room  [prefetchBatch]place
-		names [prefetchBatch][]byte
-		it    members.Item
-	)
-	for left := span.Len(); left > 0; left -= prefetchBatch {
-		places := l.appendPlaces(room[:0], Span{span.Start, span.Start + min(left, prefetchBatch)})
-		for i, at := range places {
-			names[i] = members.Name(l.env.Heap, mem.Ref(at))
-			l.env.Spend(len(names[i]))
+	var room [maxLeaf]mem.Ref
+	for left := span.Len(); left > 0; {
+		to, at := l.leafAt(span.Start)
+		f, items := l.leaf(to), room[:min(left, to.count-at)]
+		for i := range items {
+			items[i] = f.at(at + i)
+			l.env.Heap.Prefetch(items[i], 0)
 		}
-		l.members.Prefetch(l.env, names[:len(places)], 1)
-		l.unlist(span.Start, len(places))
-		for _, name := range names[:len(places)] {
-			l.members.Find(l.env, name, &it)
-			l.members.Remove(l.env, &it)
-		}
+		l.unlist(span.Start, len(items))
+		l.members.RemoveBlocks(l.env, items)
+		left -= len(items)
 	}
 }
 

@@ -18,6 +18,16 @@ func (l large) between(low, high *cut) (start, end int) {
 	return start + l.searchLeaf(lowLeaf, low), end + l.searchLeaf(highLeaf, high)
 }
 
+// betweenNames is between for cuts by name. Each step of a descent then visits an item, so a short range makes only one.
+func (l large) betweenNames(low, high *cut) (start, end int) {
+	to, before := l.leafOf(low)
+	start = before + l.searchLeaf(to, low)
+	if high.followsName(members.Name(l.env.Heap, l.leaf(to).at(to.count-1))) {
+		return start, l.search(high)
+	}
+	return start, before + l.searchLeaf(to, high)
+}
+
 // rankOf returns the rank of a member that was found.
 func (l large) rankOf(it *members.Item) int {
 	to, before := l.leafOfItem(it)
@@ -95,13 +105,20 @@ func (l large) searchItems(f leaf, first, step, n int, c *cut) int {
 	}
 	low, high := 0, n
 	for low < high {
-		if mid := (low + high) / 2; c.follows(loadMember(h, f.at(first+mid*step))) {
+		if mid := (low + high) / 2; c.followsItem(h, f.at(first+mid*step)) {
 			low = mid + 1
 		} else {
 			high = mid
 		}
 	}
 	return low
+}
+
+func (c *cut) followsItem(h *mem.Heap, item mem.Ref) bool {
+	if c.by == byName {
+		return c.followsName(members.Name(h, item))
+	}
+	return c.follows(loadMember(h, item))
 }
 
 // leafAt returns the leaf that has a rank, and the rank within it.

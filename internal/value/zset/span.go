@@ -67,18 +67,25 @@ type NameBound struct {
 // ByName returns the ranks of the members with names in a range. It takes the names to
 // be in order, as they are when the scores are equal. Otherwise the span is arbitrary.
 func (z Set) ByName(low, high NameBound) Span {
-	start := z.searchName(low, low.Exclusive)
-	return Span{start, max(start, z.searchName(high, !high.Exclusive))}
+	from := cut{name: low.Name, after: low.Exclusive, by: byName}
+	to := cut{name: high.Name, after: !high.Exclusive, by: byName}
+	var start, end int
+	if z.isLarge() && low.Infinity == 0 && high.Infinity == 0 {
+		start, end = z.large().betweenNames(&from, &to)
+	} else {
+		start, end = z.searchName(&from, low.Infinity), z.searchName(&to, high.Infinity)
+	}
+	return Span{start, max(start, end)}
 }
 
-func (z Set) searchName(bound NameBound, after bool) int {
+func (z Set) searchName(c *cut, infinity int) int {
 	switch {
-	case bound.Infinity < 0:
+	case infinity < 0:
 		return 0
-	case bound.Infinity > 0:
+	case infinity > 0:
 		return z.Len()
 	}
-	return z.search(&cut{name: bound.Name, after: after, by: byName})
+	return z.search(c)
 }
 
 // search returns how many members come before a cut.

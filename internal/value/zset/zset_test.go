@@ -138,6 +138,9 @@ func checkQueries(t require.TestingT, z Set, all []member, c chooser) {
 	if c.scores == 1 {
 		below := count(all, func(m member) bool { return m.name < name })
 		require.Equal(t, Span{below, len(all)}, z.ByName(NameBound{Name: []byte(name)}, NameBound{Infinity: 1}))
+		if near := below + c.IntN(1<<c.IntN(9)) - 1; near >= 0 && near < len(all) {
+			require.Equal(t, Span{below, near + 1}, z.ByName(NameBound{Name: []byte(name)}, NameBound{Name: []byte(all[near].name)}))
+		}
 	}
 }
 
@@ -229,6 +232,16 @@ func TestCombinationsAgreeWithModel(t *testing.T) {
 		expect(func(Aggregate) *Builder { return combiner.Difference() }, first, func(n int) bool { return n == 1 })
 		expect(combiner.Intersection, highest, func(n int) bool { return n == len(inputs) })
 		expect(combiner.Union, highest, func(int) bool { return true })
+		shared := 0
+		for _, times := range seen {
+			shared += times / len(inputs)
+		}
+		for _, in := range inputs {
+			combiner.Add(in.cell, value.SortedSet)
+		}
+		require.Equal(t, shared, combiner.IntersectionLen(0))
+		require.Equal(t, min(shared, 3), combiner.IntersectionLen(3))
+		combiner.Reset()
 		for _, in := range inputs {
 			release(in)
 		}
