@@ -3,6 +3,7 @@ package geocmd
 import (
 	"math"
 
+	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/geo"
 	"github.com/sorrel-db/sorrel/internal/value/zset"
@@ -13,17 +14,32 @@ const (
 	fewMembers = 32
 	// matchCost is about what it takes to sort and measure a match, in bytes copied.
 	matchCost = 8 * value.ElementCost
+	// manyMatches is where a search asks the loft for its memory.
+	manyMatches = 2048
 )
 
-// results are the members that a search has found. Their slices hold no pointers, so millions cost the collector nothing.
+// results are the members that a search has found.
 type results struct {
-	search  geo.Search
+	search   geo.Search
+	*scratch // own, or the loft's
+	own      scratch
+	loft     *command.Loft[scratch]
+}
+
+// A scratch is a search's memory. Its slices hold no pointers, so millions cost the collector nothing.
+type scratch struct {
 	matches []match
 	names   []byte
 
 	// Room for sorting:
 	keys  []uint64
 	spare []match
+}
+
+// outgrow moves what has been found to the loft's memory.
+func (r *results) outgrow() {
+	r.scratch = r.loft.Take()
+	r.matches, r.names = append(r.matches[:0], r.own.matches...), append(r.names[:0], r.own.names...)
 }
 
 // A match is a member within the shape. The names of others are never read.
@@ -36,6 +52,7 @@ func (r *results) name(m match) []byte { return r.names[m.nameAt:m.nameEnd] }
 
 // gather finds a query's matches area by area, and by score within each.
 func (r *results) gather(q *query) {
+	r.scratch = &r.own
 	r.search, r.matches, r.names = q.shape.Around(q.centre), r.matches[:0], r.names[:0]
 	limit := math.MaxInt
 	if q.has(optAny) {
@@ -106,6 +123,9 @@ func (r *results) test(z zset.Set, span zset.Span, limit int) {
 		r.matches = append(r.matches, match{hit, len(r.names), len(r.names) + len(name)})
 		if r.names = append(r.names, name...); len(r.matches) == limit {
 			return
+		}
+		if len(r.matches) == manyMatches && r.scratch == &r.own {
+			r.outgrow()
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestPartialSortAgreesWithAWholeOne(t *testing.T) {
 func TestSortByBandsIsStable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		centre := geo.At(geo.Point{Longitude: 10, Latitude: 40}.Score())
-		r := results{search: geo.Circle(1e5, 1000).Around(centre)}
+		r := results{search: geo.Circle(1e5, 1000).Around(centre), scratch: new(scratch)}
 		// Places mirror each other about the centre, so that many are as far, or all but.
 		degrees, steps := rapid.SampledFrom([]float64{1e-6, 1e-5, 1e-3, 2}).Draw(t, "degrees"), rapid.IntRange(-20, 20)
 		for i := range rapid.IntRange(1, 300).Draw(t, "places") {

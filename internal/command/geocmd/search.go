@@ -27,6 +27,7 @@ const (
 // A searcher runs one server's searches.
 type searcher struct {
 	spare sync.Pool // of *results
+	large command.Loft[scratch]
 }
 
 func (s *searcher) geoSearch() command.Spec {
@@ -143,7 +144,7 @@ func (s *searcher) store(c *command.Call, q *query, destination keyspace.Key, ev
 func (s *searcher) find(c *command.Call, q *query) *results {
 	r, ok := s.spare.Get().(*results)
 	if !ok {
-		r = new(results)
+		r = &results{loft: &s.large}
 	}
 	r.gather(q)
 	c.Tx.Spend(len(r.names) + len(r.matches)*matchCost)
@@ -151,10 +152,13 @@ func (s *searcher) find(c *command.Call, q *query) *results {
 	return r
 }
 
-// recycle keeps the memory of all but huge results for another search.
+// recycle keeps the memory of results for another search.
 func (s *searcher) recycle(r *results) {
-	const maxMatches, maxNameBytes = 1 << 17, 4 << 20
-	if max(cap(r.matches), cap(r.spare)) <= maxMatches && cap(r.names) <= maxNameBytes {
+	if r.scratch != &r.own {
+		s.large.Keep(r.scratch)
+	}
+	const maxNameBytes = 1 << 20
+	if r.scratch = nil; cap(r.own.names) <= maxNameBytes {
 		s.spare.Put(r)
 	}
 }

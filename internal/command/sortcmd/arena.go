@@ -1,9 +1,6 @@
 package sortcmd
 
 import (
-	"sync"
-	"weak"
-
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
@@ -62,29 +59,6 @@ func (s *scratch) reset() {
 func (s *scratch) isSmall() bool {
 	const perItem = 32
 	return s.bytes.size+perItem*(s.texts.size+s.entries.size+s.keys.size) <= 1<<20
-}
-
-// A loft has the scratch of the last large sort, until Go next collects. A sync.Pool would have one for each
-// processor, and a large sort moves between them: each that it filled would cause the collections that drop the others.
-type loft struct {
-	mu   sync.Mutex
-	last weak.Pointer[scratch]
-}
-
-func (l *loft) take() *scratch {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	s := l.last.Value()
-	if l.last = (weak.Pointer[scratch]{}); s == nil {
-		return new(scratch)
-	}
-	return s
-}
-
-func (l *loft) keep(s *scratch) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.last = weak.Make(s)
 }
 
 // join returns a copy of the parts, one after another. It is never nil.

@@ -17,7 +17,7 @@ type sorter struct {
 	options
 	*scratch // own, or the loft's
 	own      *scratch
-	loft     *loft
+	loft     *command.Loft[scratch]
 	keyspace *keyspace.Keyspace
 	tx       *keyspace.Tx
 	inScript bool
@@ -26,7 +26,7 @@ type sorter struct {
 
 // newHandler returns a handler that reuses its sorters.
 func newHandler() command.Handler {
-	large := new(loft)
+	large := new(command.Loft[scratch])
 	sorters := sync.Pool{New: func() any { return &sorter{own: new(scratch), loft: large} }}
 	return func(c *command.Call) error {
 		s := sorters.Get().(*sorter) //nolint:forcetypeassert // the pool holds nothing else
@@ -44,13 +44,13 @@ const minLarge = 2048
 // expect comes before the scratch is first used.
 func (s *sorter) expect(elements int) {
 	if elements >= minLarge {
-		s.scratch = s.loft.take()
+		s.scratch = s.loft.Take()
 	}
 }
 
 func (s *sorter) tidy() {
 	if s.reset(); s.scratch != s.own {
-		s.loft.keep(s.scratch)
+		s.loft.Keep(s.scratch)
 	} else if !s.isSmall() {
 		s.own = new(scratch)
 	}
