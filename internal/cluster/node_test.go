@@ -10,6 +10,7 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/cluster/clustertest"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
+	"github.com/sorrel-db/sorrel/internal/resptest"
 )
 
 func TestRolesAreTheClustersToGive(t *testing.T) {
@@ -61,28 +62,37 @@ func TestANodeSucceedsRedisInItsFolder(t *testing.T) {
 func TestMessagesReachEachSubscriberOnce(t *testing.T) {
 	t.Parallel()
 	c := clustertest.Create(t, 2, 1, noTimeout)
-	for _, listener := range c {
-		subscriber := listener.Dial()
-		do(t, subscriber, "SUBSCRIBE all")
-		for _, n := range c {
-			n.Ask("PUBLISH all first")
-			n.Ask("EVAL redis.call('PUBLISH','all','second') 0")
-			for _, want := range []string{"first", "second"} {
-				message, err := subscriber.Receive()
-				require.NoError(t, err)
-				require.Equal(t, want, message.Elems[2].Text)
-			}
-		}
+	// All subscribe first, or one might get a message that was still on its way to its node.
+	hear := subscribe(t, c, "SUBSCRIBE all")
+	for _, n := range c {
+		n.Ask("PUBLISH all first")
+		n.Ask("EVAL redis.call('PUBLISH','all','second') 0")
+		hear("first")
+		hear("second")
 	}
 	shard := clustertest.Cluster{c[0], c[2]}
-	for _, listener := range shard {
-		subscriber := listener.Dial()
-		do(t, subscriber, "SSUBSCRIBE b")
-		for _, n := range append(shard, shard...) {
-			n.Ask("SPUBLISH b " + n.Addr)
+	hear = subscribe(t, shard, "SSUBSCRIBE b")
+	for _, n := range append(shard, shard...) {
+		n.Ask("SPUBLISH b " + n.Addr)
+		hear(n.Addr)
+	}
+}
+
+// subscribe puts a subscriber on each node, and returns a function that requires the next message of all.
+func subscribe(t *testing.T, c clustertest.Cluster, request string) (hear func(want string)) {
+	t.Helper()
+	var subscribers []*resptest.Conn
+	for _, n := range c {
+		subscriber := n.Dial()
+		do(t, subscriber, request)
+		subscribers = append(subscribers, subscriber)
+	}
+	return func(want string) {
+		t.Helper()
+		for _, subscriber := range subscribers {
 			message, err := subscriber.Receive()
 			require.NoError(t, err)
-			require.Equal(t, n.Addr, message.Elems[2].Text)
+			require.Equal(t, want, message.Elems[2].Text)
 		}
 	}
 }
