@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/sorrel-db/sorrel/internal/mem"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -47,13 +48,40 @@ type Filler struct {
 	// Once it is not:
 	isLarge bool
 	batch   members.Batch
-	keys    []key
-	room    []key // to sort them in
+	keys    keyBlock
+}
+
+// A keyBlock is keys off the Go heap, where those of a large set would start a collection each time. Its zero value is empty.
+type keyBlock struct {
+	keys []key // its capacity is that of the block
+	ref  mem.Ref
+}
+
+func newKeyBlock(env *value.Env, capacity int) keyBlock {
+	ref := env.Mem.Alloc(capacity * mem.SizeOf[key]())
+	return keyBlock{mem.Array[key](env.Heap, ref, capacity)[:0], ref}
+}
+
+func (b *keyBlock) add(env *value.Env, k key) {
+	if len(b.keys) == cap(b.keys) {
+		grown := newKeyBlock(env, max(4*maxLeaf, 2*len(b.keys)))
+		grown.keys = append(grown.keys, b.keys...)
+		b.free(env)
+		*b = grown
+	}
+	b.keys = append(b.keys, k)
+}
+
+func (b *keyBlock) free(env *value.Env) {
+	if b.ref != 0 {
+		env.Mem.Free(b.ref, cap(b.keys)*mem.SizeOf[key]())
+	}
+	*b = keyBlock{}
 }
 
 // Start begins to fill an empty cell, with about so many members if that is known.
 func (f *Filler) Start(c *value.Cell, expected int) {
-	*f = Filler{cell: c, isLarge: expected > c.Limits.SortedSetEntries, keys: f.keys[:0], room: f.room}
+	*f = Filler{cell: c, isLarge: expected > c.Limits.SortedSetEntries}
 }
 
 // Add adds a member.
@@ -105,28 +133,22 @@ func inOrder(name []byte, score float64, nextName []byte, nextScore float64) boo
 }
 
 func (f *Filler) addLarge(name []byte, score float64) {
-	if len(f.keys) == cap(f.keys) {
-		f.keys = slices.Grow(f.keys, len(f.keys)) // append alone would copy a long set five times over
-	}
-	f.keys = append(f.keys, addToBatch(f.cell.Env, &f.batch, name, score))
+	f.keys.add(f.cell.Env, addToBatch(f.cell.Env, &f.batch, name, score))
 }
 
 // Finish reports whether the names were distinct. If not, the set is fit only to be freed.
 func (f *Filler) Finish() bool {
-	if len(f.keys) == 0 {
+	keys, env := f.keys.keys, f.cell.Env
+	if len(keys) == 0 {
 		return !f.repeated
 	}
-	keys, env := f.keys, f.cell.Env
-	if len(keys) > 64*maxKept {
-		f.keys = nil
-		defer func() { f.room = nil }()
-	}
+	defer f.keys.free(env)
 	to := newLoader(env)
 	if !to.members.Join(env, &f.batch) {
 		to.free(to.self)
 		return false
 	}
-	f.sortKeys(env, keys)
+	sortKeys(env, keys)
 	for _, k := range keys {
 		to.list(k)
 	}
@@ -134,7 +156,7 @@ func (f *Filler) Finish() bool {
 	return !f.repeated
 }
 
-func (f *Filler) sortKeys(env *value.Env, keys []key) {
+func sortKeys(env *value.Env, keys []key) {
 	env.Spend(2 * len(keys) * value.ElementCost)
 	compare := func(a, b key) int {
 		if a.score != b.score {
@@ -154,8 +176,9 @@ func (f *Filler) sortKeys(env *value.Env, keys []key) {
 	}
 	// Half of a score's bits take half the passes, and leave only short runs to compare.
 	rough := func(k key) uint64 { return num.OrderedBits(k.score) >> 32 }
-	f.room = slices.Grow(f.room, len(keys))
-	radix.SortVia(keys, f.room, rough)
+	room := newKeyBlock(env, len(keys))
+	radix.SortVia(keys, room.keys, rough)
+	room.free(env)
 	for start, end := 0, 1; start < len(keys); end++ {
 		if end == len(keys) || rough(keys[end]) != rough(keys[start]) {
 			slices.SortFunc(keys[start:end], compare)
