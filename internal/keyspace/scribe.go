@@ -86,7 +86,7 @@ func (s *scribe) write(cd *CutDatabase, ref mem.Ref) int {
 
 // encode writes a collection that does not change meanwhile.
 func encode(t *value.Type, c *value.Cell, e *value.Encoder, as rdb.Type) {
-	if c.Root == 0 {
+	if c.Root == 0 || t.SavesAll {
 		t.Save(c, e, as)
 	} else {
 		t.Freeze(c, as)(c, e)

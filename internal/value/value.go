@@ -48,6 +48,8 @@ type Type struct {
 	Format func(c *Cell, dialect rdb.Dialect) Format
 	// Save writes a value that has no Root.
 	Save func(c *Cell, e *Encoder, as rdb.Type)
+	// SavesAll says that Save also takes one that has, and so spares it a Freeze if nothing can change it meanwhile.
+	SavesAll bool
 	// Sparse says that a value can be far longer when it is written than its Bytes.
 	Sparse bool
 

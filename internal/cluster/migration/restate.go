@@ -186,15 +186,14 @@ func (r *restater) stream(t rdb.Type, name []byte) {
 	var node rdb.StreamNode
 	for framed := range r.stash.take {
 		r.framed.Reset(framed, d.Version(), 0)
-		r.framed.StreamNode(&node)
-		if d.Fail(r.framed.Err()); !d.OK() || r.err != nil {
-			return
-		}
-		for _, e := range node.Entries {
-			r.begin("XADD", name).id(e.Ms, e.Seq)
-			for _, word := range e.Pairs {
+		for r.framed.StreamNode(&node); node.Next(); {
+			r.begin("XADD", name).id(node.Ms, node.Seq)
+			for _, word := range node.Pairs() {
 				r.arg(word)
 			}
+		}
+		if d.Fail(r.framed.Err()); !d.OK() || r.err != nil {
+			return
 		}
 	}
 	r.begin("XSETID", name).id(h.lastMs, h.lastSeq).word("ENTRIESADDED").int(int64(h.added)).word("MAXDELETEDID").id(h.deletedMs, h.deletedSeq)

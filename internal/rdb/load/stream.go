@@ -11,9 +11,7 @@ import (
 )
 
 var (
-	errDisorder  = errors.New("a stream's IDs are out of order")
 	errLength    = errors.New("a stream miscounts its entries")
-	errLongNode  = errors.New("a stream's node is past the limit of 2 GB")
 	errSameName  = errors.New("a stream has two groups, consumers or messages of one name")
 	errOwnership = errors.New("a pending entry does not have exactly one owner")
 	errRange     = errors.New("a stream's time or setting is out of range")
@@ -28,7 +26,7 @@ func (b *builder) fillStream(t rdb.Type) {
 	for range d.Count {
 		d.Release()
 		d.StreamNode(&b.node)
-		b.appendNode(s)
+		d.Fail(s.AppendNode(&b.node))
 	}
 	b.require(d.Length() == uint64(s.Len()), errLength)
 	history := stream.History{LastID: b.id(), Added: s.Len()}
@@ -36,7 +34,7 @@ func (b *builder) fillStream(t rdb.Type) {
 		b.id() // the first entry's
 		history.MaxDeleted, history.Added = b.id(), int64(d.Length())
 	}
-	if b.require(!history.LastID.Less(s.History().LastID), errDisorder); !d.OK() {
+	if b.require(!history.LastID.Less(s.History().LastID), stream.ErrDisorder); !d.OK() {
 		return
 	}
 	s.SetHistory(history)
@@ -60,20 +58,6 @@ func (b *builder) name() []byte {
 	name := b.d.String()
 	b.cell.Spend(nameCost + len(name))
 	return name
-}
-
-func (b *builder) appendNode(s stream.Stream) {
-	b.entries = b.entries[:0]
-	last := s.History().LastID
-	for _, e := range b.node.Entries {
-		id := stream.ID{Ms: e.Ms, Seq: e.Seq}
-		b.require(last.Less(id), errDisorder)
-		b.entries, last = append(b.entries, stream.Entry{ID: id, Pairs: e.Pairs, OwnNames: e.OwnNames}), id
-	}
-	if b.d.OK() && len(b.entries) > 0 {
-		b.cell.Spend(len(b.entries) * elementCost)
-		b.require(s.AppendPage(b.node.Shared, b.entries), errLongNode)
-	}
 }
 
 func (b *builder) addGroup(s stream.Stream, t rdb.Type) {
@@ -106,7 +90,7 @@ func (b *builder) addGroup(s stream.Stream, t rdb.Type) {
 func (b *builder) pendingEntries() (pending []stream.Pending) {
 	for range b.d.Count {
 		p := stream.Pending{ID: b.rawID(), Time: clock.Time(b.d.Millis()), Deliveries: int64(b.d.Length())}
-		b.require(len(pending) == 0 || pending[len(pending)-1].ID.Less(p.ID), errDisorder)
+		b.require(len(pending) == 0 || pending[len(pending)-1].ID.Less(p.ID), stream.ErrDisorder)
 		b.require(p.Time >= 0, errRange)
 		pending = append(pending, p)
 	}

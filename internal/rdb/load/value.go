@@ -36,7 +36,6 @@ type fillers struct {
 	sortedSet zset.Filler
 	hash      hash.Filler
 	node      rdb.StreamNode
-	entries   []stream.Entry
 }
 
 // build reads a value into v, whose cell is empty. If the decoder then has an error, the cell is empty again.

@@ -1,6 +1,8 @@
 package list
 
 import (
+	"slices"
+
 	"github.com/sorrel-db/sorrel/internal/value"
 	"github.com/sorrel-db/sorrel/internal/value/packed"
 )
@@ -34,54 +36,73 @@ func Pack(c *value.Cell, elements [][]byte) bool {
 // A Filler makes a whole list faster than Push would, by adding a page at a time. Each Start needs its Finish.
 type Filler struct {
 	list List
-	next value.Cell // the page to come, as a packed list
+	next run // the page to come
 }
 
 // Start begins to fill an empty cell.
-func (f *Filler) Start(c *value.Cell) { f.list, f.next.Env = Of(c), c.Env }
+func (f *Filler) Start(c *value.Cell) {
+	f.list, f.next = Of(c), run{bytes: slices.Grow(f.next.bytes[:0], maxRunBytes)}
+}
 
 // AddAll adds elements on the right.
 func (f *Filler) AddAll(elements [][]byte) {
-	for len(elements) > 0 {
-		f.add(elements[0])
-		if elements = elements[1:]; !f.next.IsEmpty() {
-			elements = elements[Of(&f.next).topUp(Right, elements):]
+	for r := &f.next; len(elements) > 0; {
+		s := elements[0]
+		if r.count == maxPageElements || r.sizeWith(s) > maxRunBytes {
+			f.flush()
+		}
+		switch {
+		case packed.Size(s) > maxRunBytes:
+			f.list.addPage(f.list.Len(), s)
+			elements = elements[1:]
+			continue
+		case r.count == 0:
+			r.width = widthFor(s)
+		case !r.accepts(s):
+			var room [maxRunBytes]byte
+			r.bytes, r.width = append(r.bytes[:0], r.tagged(&room)...), 0
+		}
+		elements = elements[r.extend(elements):]
+	}
+}
+
+// extend appends as many elements as a page takes in the form that the run has, and returns how many. Its bytes have the capacity.
+func (r *run) extend(elements [][]byte) (n int) {
+	elements = elements[:min(len(elements), maxPageElements-r.count)]
+	room, end := r.bytes[:maxRunBytes], len(r.bytes)
+	if width := r.width; width != 0 {
+		for ; n < len(elements) && len(elements[n]) == width && end+width <= maxRunBytes; n++ {
+			end += copy(room[end:end+width], elements[n])
+		}
+	} else {
+		for ; n < len(elements) && end+packed.Size(elements[n]) <= maxRunBytes; n++ {
+			end += packed.Put(room[end:], elements[n])
 		}
 	}
+	r.bytes, r.count = room[:end], r.count+n
+	return n
 }
 
-func (f *Filler) add(s []byte) {
-	if f.list.cell.Root == 0 {
-		f.list.Push(Right, s)
-		return
-	}
-	var page leaf
-	switch next := Of(&f.next); {
-	case next.loadPacked(&page, s):
-		next.insertInto(&page, page.count, s)
-	case page.count > 0:
-		f.flush()
-		f.add(s)
-	default:
-		f.list.addPage(f.list.Len(), s)
-	}
-}
-
-// flush also takes the room from the page that stops being the last.
+// flush makes the list a large one, and gives it the page to come.
 func (f *Filler) flush() {
-	var last, page leaf
 	l := f.list
-	l.load(&last, l.Len()-1)
-	l.trimPage(last.page)
-	Of(&f.next).load(&page, 0)
-	l.insertPage(l.Len(), l.copyPage(page.run))
-	l.mend(last.first + last.count)
-	f.next.Packed = f.next.Packed[:0]
+	if l.cell.Root == 0 {
+		l.newRoot()
+	}
+	if f.next.count > 0 {
+		l.insertPage(l.Len(), l.copyPage(f.next))
+	}
+	f.next = run{bytes: f.next.bytes[:0]}
 }
 
 // Finish completes the list.
 func (f *Filler) Finish() {
-	if !f.next.IsEmpty() {
+	switch l := f.list; {
+	case l.cell.Root != 0 || f.next.count > maxPackedElements:
 		f.flush()
+	case f.next.count > 0:
+		small := leaf{run: f.next}
+		copy(l.splice(&small, 0, 0, len(f.next.bytes)), f.next.bytes)
+		l.store(&small)
 	}
 }

@@ -97,15 +97,9 @@ func (l List) tag(f *leaf) {
 	if f.width == 0 {
 		return
 	}
-	var bytes [maxRunBytes]byte
-	var tagged run
-	size := 0
-	for at := 0; at < len(f.bytes); at += f.width {
-		s := f.bytes[at : at+f.width]
-		tagged.put(bytes[size:], s)
-		size += tagged.sizeOf(s)
-	}
-	copy(l.splice(f, 0, len(f.bytes), size), bytes[:size])
+	var room [maxRunBytes]byte
+	tagged := f.tagged(&room)
+	copy(l.splice(f, 0, len(f.bytes), len(tagged)), tagged)
 	f.width = 0
 }
 

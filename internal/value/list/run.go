@@ -59,6 +59,15 @@ func (r *run) taggedSize() int {
 	return len(r.bytes) + r.count*maxTagBytes
 }
 
+// tagged returns the elements of a run that has a width, with tags. Its taggedSize is within bounds.
+func (r *run) tagged(room *[maxRunBytes]byte) []byte {
+	size := 0
+	for at := 0; at < len(r.bytes); at += r.width {
+		size += packed.Put(room[size:], r.bytes[at:at+r.width])
+	}
+	return room[:size]
+}
+
 func (r *run) put(dst, s []byte) {
 	if r.width != 0 {
 		copy(dst, s)

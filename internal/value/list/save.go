@@ -23,10 +23,15 @@ func (r *run) save(e *value.Encoder, buf *packed.Buffer) {
 		e.String(text)
 		return
 	}
-	for at := 0; at < len(r.bytes); {
-		text, size := r.text(at, buf)
-		e.Listpack.Add(text)
-		at += size
+	if r.width != 0 {
+		e.Listpack.AddEach(r.bytes, r.width)
+	} else {
+		pack := e.Listpack.Open()
+		for rest := r.bytes; len(rest) > 0; {
+			text, size := packed.Text(rest, buf)
+			pack, rest = rdb.AppendElement(pack, text), rest[size:]
+		}
+		e.Listpack.Close(pack, r.count)
 	}
 	e.Length(rdb.NodePacked)
 	e.EndListpack()

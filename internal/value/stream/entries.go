@@ -39,19 +39,20 @@ func (s Stream) Append(id ID, pairs [][]byte) {
 	if need := p.filled() + room; need > len(p.block) && p.count > 0 {
 		p = s.resize(r, need+p.filled()/4)
 	}
-	s.put(&p, id, pairs, !p.hasNames(pairs))
-}
-
-// put adds an entry to the last page, which has room.
-func (s Stream) put(p *page, id ID, pairs [][]byte, ownNames bool) {
+	ownNames := !p.hasNames(pairs)
 	p.put(id, pairs, ownNames)
 	p.listpack += uint32(listpackEntry(p.base, id, pairs, ownNames))
+	s.noteAdded(id, id, 1)
+}
 
-	if s.root.len++; s.root.len == 1 {
-		s.root.firstID = id
+// noteAdded follows the addition of entries to the last page.
+func (s Stream) noteAdded(first, last ID, count int64) {
+	if s.root.len == 0 {
+		s.root.firstID = first
 	}
-	s.root.history.LastID = id
-	s.root.history.Added++
+	s.root.len += count
+	s.root.history.LastID = last
+	s.root.history.Added += count
 	s.cell.Changed = true
 }
 
@@ -88,7 +89,8 @@ func (s Stream) newPage(id ID, pairs [][]byte, size int) record {
 	ref := s.alloc(size)
 	h := mem.At[pageHeader](s.cell.Heap, ref)
 	*h = pageHeader{size: uint32(size), used: pageHeaderSize, listpack: uint32(listpackStart(pairs)), offsetSize: 2}
-	if max(size, s.nodeBytes()) > math.MaxUint16/2 {
+	// A page that is filled from a listpack of some size is under three times as long.
+	if size > math.MaxUint16/4 || s.nodeBytes() > math.MaxUint16/2 {
 		h.offsetSize = 4
 	}
 	r := s.root.pages.insert(s, key{id: id})

@@ -33,8 +33,10 @@ func listpackEntry(base, id ID, pairs [][]byte, ownNames bool) int {
 	return size + listpackInt(elements)
 }
 
-func (p *page) listpackBytes() int {
-	return int(p.listpack) + listpackInt(int64(p.live)) + listpackInt(int64(p.count-p.live))
+func (p *page) listpackBytes() int { return int(p.listpack) + p.counterBytes() }
+
+func (p *page) counterBytes() int {
+	return listpackInt(int64(p.live)) + listpackInt(int64(p.count-p.live))
 }
 
 func listpackInt(n int64) int {

@@ -86,8 +86,11 @@ func (p *page) decodeID(entry []byte) (id ID, rest []byte) {
 }
 
 func uvarint(b []byte) (n uint64, rest []byte) {
-	n, size := binary.Uvarint(b)
-	return n, b[size:]
+	for i := 0; ; i++ { // binary.Uvarint's checks cost more than the rest, and a page needs none
+		if n |= uint64(b[i]&0x7F) << (7 * i & 63); b[i] < 0x80 {
+			return n, b[i+1:]
+		}
+	}
 }
 
 // search returns the index of the first entry from the head on that is not before an ID, and whether it has that ID.

@@ -27,6 +27,11 @@ func savedAs(c *value.Cell, dialect rdb.Dialect) value.Format {
 	return value.Common(rdb.TypeStream3)
 }
 
+func save(c *value.Cell, e *value.Encoder, as rdb.Type) {
+	w := saver{Stream: Open(c), e: e, as: as}
+	w.save()
+}
+
 func freeze(c *value.Cell, as rdb.Type) value.Writer {
 	frozen := *Open(c).root
 	return func(c *value.Cell, e *value.Encoder) {
@@ -110,9 +115,8 @@ func (w *saver) list(t *tree, visit func(record)) {
 	w.walk(t, t.root, t.height, t.len, visit)
 }
 
-// walk visits copies of the first records below a node, up to a limit, and returns what is left of that.
+// walk visits the first records below a node, up to a limit, and returns what is left of that. A record is lent until the visitor pauses.
 func (w *saver) walk(t *tree, ref mem.Ref, level uint8, limit int, visit func(record)) int {
-	room := make(record, 0, pendingWords)
 	for i := 0; limit > 0 && !w.stopped; i++ {
 		n := t.node(w.Stream, ref, level)
 		if i == n.len() {
@@ -122,7 +126,7 @@ func (w *saver) walk(t *tree, ref mem.Ref, level uint8, limit int, visit func(re
 			limit = w.walk(t, n.at(i).link(), level-1, limit, visit)
 			continue
 		}
-		visit(append(room, n.at(i)...))
+		visit(n.at(i))
 		limit--
 		w.e.Work += value.ElementCost
 		w.stopped = w.stopped || !w.e.Pause()
@@ -149,38 +153,42 @@ func (p page) save(e *value.Encoder) {
 	e.Length(idSize)
 	e.Out = rdb.AppendStreamID(e.Out, p.base.Ms, p.base.Seq)
 
-	pack := &e.Listpack
-	pack.AddInt(int64(p.live))
-	pack.AddInt(int64(p.count - p.live))
-	pack.AddInt(int64(p.fields))
-	addStrings(pack, p.block[pageHeaderSize:], int(p.fields))
-	pack.AddInt(0)
+	var buf packed.Buffer
+	fields := int(p.fields)
+	b := rdb.AppendIntElement(e.Listpack.Open(), int64(p.live))
+	b = rdb.AppendIntElement(b, int64(p.count-p.live))
+	b = rdb.AppendIntElement(b, int64(fields))
+	b = appendStrings(b, p.block[pageHeaderSize:], fields, &buf)
+	b = rdb.AppendIntElement(b, 0)
+	total := 4 + fields
 	for i := range int(p.count) {
-		entry, before := p.entry(i), pack.Len()
+		entry := p.entry(i)
 		id, rest := p.decodeID(entry)
-		flags, strings := int64(entry[0]&deletedBit*savedDeleted), uint64(p.fields)
+		flags, strings, elements := int64(entry[0]&deletedBit*savedDeleted), fields, 3
 		if entry[0]&ownNamesBit == 0 {
 			flags |= savedSharesNames
 		}
-		pack.AddInt(flags)
-		pack.AddInt(int64(id.Ms - p.base.Ms))
-		pack.AddInt(int64(id.Seq - p.base.Seq))
+		b = rdb.AppendIntElement(b, flags)
+		b = rdb.AppendIntElement(b, int64(id.Ms-p.base.Ms))
+		b = rdb.AppendIntElement(b, int64(id.Seq-p.base.Seq))
 		if flags&savedSharesNames == 0 {
-			strings, rest = uvarint(rest)
-			pack.AddInt(int64(strings))
-			strings *= 2
+			var own uint64
+			own, rest = uvarint(rest)
+			b, strings, elements = rdb.AppendIntElement(b, int64(own)), 2*int(own), 4
 		}
-		addStrings(pack, rest, int(strings))
-		pack.AddInt(int64(pack.Len() - before))
+		b = appendStrings(b, rest, strings, &buf)
+		b = rdb.AppendIntElement(b, int64(elements+strings))
+		total += elements + strings + 1
 	}
+	e.Listpack.Close(b, total)
 	e.EndListpack()
 }
 
-func addStrings(pack *rdb.Listpack, elements []byte, n int) {
-	var buf packed.Buffer
+// appendStrings appends the first n of some packed strings to an open listpack.
+func appendStrings(b, strings []byte, n int, buf *packed.Buffer) []byte {
 	for range n {
-		text, size := packed.Text(elements, &buf)
-		pack.Add(text)
-		elements = elements[size:]
+		text, size := packed.Text(strings, buf)
+		b, strings = rdb.AppendElement(b, text), strings[size:]
 	}
+	return b
 }

@@ -106,6 +106,8 @@ func Type() *value.Type {
 		Bytes:    func(c *value.Cell) int { return mem.SizeOf[root]() + Open(c).root.bytes },
 		Clone:    clone,
 		Format:   savedAs,
+		Save:     save,
+		SavesAll: true,
 		Freeze:   freeze,
 		Relocate: relocate,
 		Free:     free,
