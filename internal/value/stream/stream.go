@@ -132,7 +132,9 @@ func clone(c *value.Cell) mem.Ref {
 
 func free(c *value.Cell) {
 	s := Open(c)
-	s.root.pages.each(s, func(r record) { s.free(r.link(), len(s.page(r).block)) })
+	pages := mem.Chute{Cache: c.Mem}
+	s.root.pages.each(s, func(r record) { pages.Add(r.link()) })
+	pages.Flush()
 	s.root.pages.clear(s)
 	s.root.groups.clear(s, func(g *group) { g.release(s) })
 	s.forgetAll()
