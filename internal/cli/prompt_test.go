@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/peterh/liner"
@@ -64,7 +63,7 @@ func TestCtrlCReturnsToThePrompt(t *testing.T) {
 		user.press(ctrlC, prompt)
 
 		user.press("blpop queue 0\r")
-		require.Eventually(t, func() bool { return strings.Contains(admin.Ask("INFO").Text, "\nblocked_clients:1") }, patience, time.Millisecond)
+		admin.AwaitBlocked(1)
 		user.press(ctrlC, prompt)
 		user.press("client info\r", " db=1 sub=0 psub=0 ", "resp="+protocol[1:], prompt)
 		user.press("reset\r", "RESET", addr+"> ")

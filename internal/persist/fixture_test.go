@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 	"github.com/sorrel-db/sorrel/internal/config"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/persist/disk/disktest"
@@ -179,9 +180,7 @@ func (c client) shows(fields ...string) bool {
 // await waits until INFO has some lines.
 func (c client) await(fields ...string) {
 	c.t.Helper()
-	for deadline := time.Now().Add(patience); !c.shows(fields...); time.Sleep(time.Millisecond) {
-		require.True(c.t, time.Now().Before(deadline), "waiting for %v", fields)
-	}
+	commandtest.Until(c.t, fmt.Sprint("INFO shows ", fields), func() bool { return c.shows(fields...) })
 }
 
 func (c client) awaitIdle() {

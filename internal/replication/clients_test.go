@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 )
 
 const readOnly = "(error) READONLY You can't write against a read only replica."
@@ -44,7 +45,7 @@ func TestAReplicaHidesWhatOnlyItsPrimaryMayExpire(t *testing.T) {
 
 	ofReplica.Advance(time.Minute)
 	replica.expect("REPLICAOF NO ONE")
-	until(t, "it expires keys itself", func() bool { return replica.do("DBSIZE") == "1" })
+	commandtest.Until(t, "it expires keys itself", func() bool { return replica.do("DBSIZE") == "1" })
 }
 
 func TestAReplicaHidesExpiredFields(t *testing.T) {
@@ -159,7 +160,7 @@ func TestFailoverLosesNoWrite(t *testing.T) {
 			}
 		})
 	}
-	until(t, "all are writing", func() bool { return primary.do("DBSIZE") == "4" })
+	commandtest.Until(t, "all are writing", func() bool { return primary.do("DBSIZE") == "4" })
 	primary.expect("FAILOVER TO " + words(replica.addr) + " => OK")
 	writers.Wait()
 	for i, count := range counts {
@@ -203,7 +204,7 @@ func TestShutdownWaitsForReplicas(t *testing.T) {
 	v.shut.Lock()
 	primary.expect("SET a 1")
 	stopper.send("SHUTDOWN")
-	until(t, "it waits", func() bool { return primary.do("SHUTDOWN ABORT") == "OK" })
+	commandtest.Until(t, "it waits", func() bool { return primary.do("SHUTDOWN ABORT") == "OK" })
 	stopper.gets("(error) ERR Errors trying to SHUTDOWN. Check logs.")
 	primary.expect("SET a 2")
 	stopper.send("SHUTDOWN")

@@ -86,17 +86,9 @@ func (n *node) info(field string) string {
 	return value
 }
 
-// until polls, since links follow real time.
-func until(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "gave up waiting until "+what)
-	}
-}
-
 func (n *node) await(field, want string) {
 	n.t.Helper()
-	until(n.t, field+" is "+want, func() bool { return n.info(field) == want })
+	commandtest.Until(n.t, field+" is "+want, func() bool { return n.info(field) == want })
 }
 
 func words(addr string) string { return strings.Replace(addr, ":", " ", 1) }
@@ -110,7 +102,7 @@ func (n *node) follow(addr string) {
 // catchUp waits until the node has all that another has.
 func (n *node) catchUp(primary *node) {
 	n.t.Helper()
-	until(n.t, "the replica has caught up", func() bool {
+	commandtest.Until(n.t, "the replica has caught up", func() bool {
 		require.NotEqual(n.t, "1", n.info("master_link_stopped"), n.info("master_link_error"))
 		return n.info("master_replid") == primary.info("master_replid") && n.info("master_repl_offset") == primary.info("master_repl_offset")
 	})

@@ -30,7 +30,7 @@ func startSentinel(t *testing.T, primary *node) *node {
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // the context has killed it
 	addr := net.JoinHostPort("127.0.0.1", port)
-	until(t, "the sentinel listens", func() bool {
+	commandtest.Until(t, "the sentinel listens", func() bool {
 		conn, err := net.Dial("tcp", addr)
 		return err == nil && conn.Close() == nil
 	})
@@ -43,14 +43,14 @@ func TestRedisSentinelManagesSorrel(t *testing.T) {
 	preferred.follow(primary.addr)
 	other.follow(primary.addr)
 	sentinel := startSentinel(t, primary)
-	until(t, "the sentinel knows both replicas", func() bool {
+	commandtest.Until(t, "the sentinel knows both replicas", func() bool {
 		return strings.Count(sentinel.do("SENTINEL REPLICAS main"), `"master-link-status", "ok"`) == 2
 	})
 	primary.expect("SET a 1", "WAIT 2 0 => 2")
 	require.NoError(t, primary.server.Close())
 
 	_, port, _ := net.SplitHostPort(preferred.addr)
-	until(t, "the failover is over", func() bool { return strings.Contains(sentinel.do("SENTINEL MASTER main"), `"port", "`+port) })
+	commandtest.Until(t, "the failover is over", func() bool { return strings.Contains(sentinel.do("SENTINEL MASTER main"), `"port", "`+port) })
 	preferred, other = preferred.another(), other.another() // the sentinel has closed their clients
 	preferred.expect("INCR a => 2")
 	other.requireSame(preferred)

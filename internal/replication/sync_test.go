@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sorrel-db/sorrel"
+	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 	"github.com/sorrel-db/sorrel/internal/peer/peertest"
 	"github.com/sorrel-db/sorrel/internal/rdb/rdbtest"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -145,7 +146,7 @@ func TestASlowSyncSpills(t *testing.T) {
 			for i := range megabytes {
 				primary.Ask("SET", "k", strings.Repeat(string(rune('a'+i)), 1<<20))
 			}
-			until(t, "the stream has left memory", func() bool {
+			commandtest.Until(t, "the stream has left memory", func() bool {
 				held, _ := strconv.Atoi(primary.info("mem_total_replication_buffers"))
 				return held < 12<<20
 			})
@@ -241,7 +242,7 @@ func TestAFailedSyncLeavesTheOldData(t *testing.T) {
 	} {
 		replica := start(t)
 		replica.expect("SET old 1", "REPLICAOF "+words(fakePrimary(t, sent)))
-		until(t, "the sync has failed", func() bool { return replica.info("master_link_error") != "" })
+		commandtest.Until(t, "the sync has failed", func() bool { return replica.info("master_link_error") != "" })
 		replica.expect(`KEYS * => ["old"]`)
 	}
 }
@@ -268,7 +269,7 @@ func TestValkeysOwnFormsAreApplied(t *testing.T) {
 		"HPEXPIREAT h 4102444800004 GT XX FIELDS 3 a b c",
 		"SET done 1",
 	))))
-	until(t, "all is applied", func() bool { return replica.do("EXISTS done") == "1" })
+	commandtest.Until(t, "all is applied", func() bool { return replica.do("EXISTS done") == "1" })
 	replica.expect("HPEXPIRETIME h FIELDS 3 a b c => [4102444800004, 4102444800005, -1]", `HGET h a => "2"`)
 }
 
@@ -277,7 +278,7 @@ func TestAnOlderRedisSortsMoreAsNumbers(t *testing.T) {
 	replica := start(t)
 	const push = "*5\r\n$5\r\nRPUSH\r\n$1\r\nl\r\n$2\r\n 2\r\n$0\r\n\r\n$2\r\n-1\r\n"
 	replica.expect("REPLICAOF " + words(fakePrimary(t, emptySnapshot+push+encode("SORT l STORE d"))))
-	until(t, "all is applied", func() bool { return replica.do("EXISTS d") == "1" })
+	commandtest.Until(t, "all is applied", func() bool { return replica.do("EXISTS d") == "1" })
 	replica.expect(`LRANGE d 0 -1 => ["-1", "", " 2"]`)
 }
 
@@ -301,7 +302,7 @@ func TestALongTransactionIsAppliedWhole(t *testing.T) {
 	t.Parallel()
 	primary, replica := pair(t)
 	primary.Ask("EVAL", "for i = 1, 30000 do redis.call('RPUSH', KEYS[1], i) end", "1", "list")
-	until(t, "the list has come", func() bool {
+	commandtest.Until(t, "the list has come", func() bool {
 		length := replica.do("LLEN list")
 		require.Contains(t, []string{"0", "30000"}, length)
 		return length != "0"
@@ -313,7 +314,7 @@ func TestAReplicaLogsIn(t *testing.T) {
 	primary := start(t, "requirepass secret", "user copier on >word +psync +replconf")
 	replica := start(t, "masteruser copier", "masterauth wrong", "replica-announce-ip elsewhere", "replica-announce-port 7")
 	replica.expect("REPLICAOF " + words(primary.addr))
-	until(t, "the password is refused", func() bool { return strings.Contains(replica.info("master_link_error"), "WRONGPASS") })
+	commandtest.Until(t, "the password is refused", func() bool { return strings.Contains(replica.info("master_link_error"), "WRONGPASS") })
 	replica.expect("CONFIG SET masterauth word")
 	primary.expect("AUTH secret", "WAIT 1 0 => 1", `ROLE => ["master", 0, [["elsewhere", "7", "0"]]]`)
 }
@@ -334,7 +335,7 @@ func TestTLSTrustsOnlyItsAuthority(t *testing.T) {
 	primary := start(t, files+strconv.Quote(authority.CertFile), "tls-port "+port)
 	primary.Ask("SET", "long", strings.Repeat("0123456789", 100_000))
 	replica := start(t, files+strconv.Quote(stranger.CertFile), "tls-replication yes", "replicaof 127.0.0.1 "+port)
-	until(t, "the certificate is refused", func() bool { return strings.Contains(replica.info("master_link_error"), "unknown authority") })
+	commandtest.Until(t, "the certificate is refused", func() bool { return strings.Contains(replica.info("master_link_error"), "unknown authority") })
 	replica.Ask("CONFIG", "SET", "tls-ca-cert-file", authority.CertFile)
 	primary.expect("WAIT 1 0 => 1", "APPEND long more", "COPY long copy")
 	replica.requireSame(primary)

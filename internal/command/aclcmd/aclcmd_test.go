@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -58,11 +57,10 @@ func TestABlockedCommandEndsWithItsRight(t *testing.T) {
 	app.Ask("AUTH", "app", "x")
 	app.Queue("BLPOP", "q", "0")
 	require.NoError(t, app.Flush())
-	isBlocked := func() bool { return strings.Contains(admin.Ask("INFO", "clients").Text, "blocked_clients:1") }
-	require.Eventually(t, isBlocked, time.Minute, time.Millisecond)
+	admin.AwaitBlocked(1)
 
 	admin.Ask("ACL", "SETUSER", "app", "-get")
-	require.True(t, isBlocked())
+	require.True(t, admin.Shows("blocked_clients:1"))
 	admin.Ask("ACL", "SETUSER", "app", "resetkeys")
 	reply, err := app.Receive()
 	require.NoError(t, err)

@@ -1,9 +1,7 @@
 package commandtest
 
 import (
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,13 +31,4 @@ func (c Client) Next() resptest.Reply {
 	reply, err := c.Receive()
 	require.NoError(c.t, err)
 	return reply
-}
-
-// AwaitBlocked returns when the server has just so many blocked clients.
-func (c Client) AwaitBlocked(count int) {
-	c.t.Helper()
-	want := fmt.Sprintf("\nblocked_clients:%d\r", count)
-	for end := time.Now().Add(10 * time.Second); !strings.Contains(c.Ask("INFO", "clients").Text, want); {
-		require.True(c.t, time.Now().Before(end), "%d clients should be blocked", count)
-	}
 }

@@ -56,10 +56,7 @@ func TestTokensSurviveARestartWithTheClockSetBack(t *testing.T) {
 			s.Converse("LOCK.RELEASE released a => 1")
 			if files.atRest != "" {
 				s.Converse(files.atRest + " => OK")
-				require.Eventually(t, func() bool {
-					info := s.Ask("INFO", "persistence").Text
-					return strings.Contains(info, "aof_rewrites:1") && strings.Contains(info, "aof_rewrite_in_progress:0")
-				}, 10*time.Second, time.Millisecond)
+				s.AwaitInfo("aof_rewrites:1", "aof_rewrite_in_progress:0")
 				s.Reconfigure("appendonly yes")
 			}
 			for range 2 {

@@ -26,7 +26,7 @@ func TestNothingIsWrittenOncePauseHasReplied(t *testing.T) {
 	for range 20 {
 		require.Equal(t, "OK", admin.Ask("CLIENT", "PAUSE", "1000", "WRITE").Text)
 		before := admin.Ask("GET", "n")
-		awaitInfo(t, admin, "blocked_clients:3")
+		admin.AwaitInfo("blocked_clients:3")
 		require.Equal(t, before, admin.Ask("GET", "n"))
 		admin.Ask("CLIENT", "UNPAUSE")
 	}
@@ -42,9 +42,9 @@ func TestPauseOnlyGrowsAndHoldsKeys(t *testing.T) {
 	admin.Ask("CLIENT", "PAUSE", "10", "WRITE")
 	send(t, writer, "INCR", "n")
 	send(t, quitter, "SET", "abandoned", "1")
-	awaitInfo(t, admin, "blocked_clients:2")
+	admin.AwaitInfo("blocked_clients:2")
 	require.NoError(t, quitter.Close())
-	awaitInfo(t, admin, "blocked_clients:1")
+	admin.AwaitInfo("blocked_clients:1")
 
 	clock.Advance(999 * time.Millisecond)
 	admin.Ask("CONFIG", "SET", "maxmemory", "1")
@@ -57,7 +57,7 @@ func TestPauseOnlyGrowsAndHoldsKeys(t *testing.T) {
 	clock.Advance(time.Millisecond)
 	require.Equal(t, "1", receive(t, writer))
 	clock.Advance(time.Millisecond)
-	awaitInfo(t, admin, "expired_keys:1")
+	admin.AwaitInfo("expired_keys:1")
 	require.Equal(t, "0", admin.Ask("EXISTS", "abandoned").Text)
 }
 
@@ -75,8 +75,8 @@ func TestLargestClientIsEvicted(t *testing.T) {
 			break
 		}
 	}
-	awaitInfo(t, admin, "evicted_clients:1")
-	awaitInfo(t, admin, "connected_clients:3")
+	admin.AwaitInfo("evicted_clients:1")
+	admin.AwaitInfo("connected_clients:3")
 	require.Equal(t, "[OK]", small.Ask("EXEC").String())
 	require.Equal(t, "[OK]", exempt.Ask("EXEC").String())
 }

@@ -63,11 +63,6 @@ func TestCountsAreExact(t *testing.T) {
 	require.Regexp(t, `latency_percentiles_usec_get:p50=[\d.]+,p99=[\d.]+,p99.9=[\d.]+\r`, admin.Ask("INFO", "latencystats").Text)
 }
 
-func awaitInfo(t *testing.T, c commandtest.Client, line string) {
-	t.Helper()
-	require.Eventually(t, func() bool { return strings.Contains(c.Ask("INFO", "clients", "stats").Text, line+"\r\n") }, 10*time.Second, time.Millisecond, line)
-}
-
 func send(t *testing.T, c commandtest.Client, args ...string) {
 	t.Helper()
 	c.Queue(args...)
@@ -88,17 +83,17 @@ func TestBlockedCommandCountsWhenItEnds(t *testing.T) {
 	send(t, served, "BLPOP", "a", "b", "0")
 	send(t, timedOut, "BLPOP", "c", "1")
 	for _, line := range []string{"blocked_clients:2", "clients_in_timeout_table:1", "total_blocking_keys:3", "watching_clients:1", "total_watched_keys:2"} {
-		awaitInfo(t, admin, line)
+		admin.AwaitInfo(line)
 	}
 	admin.Ask("CONFIG", "RESETSTAT")
-	awaitInfo(t, admin, "blocked_clients:2")
+	admin.AwaitInfo("blocked_clients:2")
 	admin.Ask("RPUSH", "a", "x")
 	require.Equal(t, "1 0 0", counts(admin)["blpop"])
 	clock.Advance(time.Second)
 	require.Equal(t, "2 0 0", counts(admin)["blpop"])
 	require.NoError(t, timedOut.Close())
 	for _, line := range []string{"clients_in_timeout_table:0", "total_blocking_keys:0", "watching_clients:0"} {
-		awaitInfo(t, admin, line)
+		admin.AwaitInfo(line)
 	}
 }
 
@@ -108,9 +103,9 @@ func TestResetCoversTheKeyspace(t *testing.T) {
 	for range 2 {
 		c.Ask("SET", "a", "1", "PX", "1")
 		clock.Advance(time.Second)
-		awaitInfo(t, c, "expired_keys:1")
+		c.AwaitInfo("expired_keys:1")
 		c.Ask("CONFIG", "RESETSTAT")
-		awaitInfo(t, c, "expired_keys:0")
+		c.AwaitInfo("expired_keys:0")
 	}
 }
 
@@ -119,7 +114,7 @@ func TestErrorCodesAreBounded(t *testing.T) {
 	c := dial()
 	c.Ask("EVAL", "local t = {} for i = 1, 500 do t[i] = {err = 'E' .. i .. ' x'} end return t", "0")
 	require.Equal(t, 128, strings.Count(c.Ask("INFO", "errorstats").Text, "errorstat_"))
-	awaitInfo(t, c, "total_error_replies:500")
+	c.AwaitInfo("total_error_replies:500")
 }
 
 // logged returns the slow log's requests, newest first.

@@ -112,8 +112,7 @@ func TestAScriptWakesAWaiterOnlyWhenItEnds(t *testing.T) {
 	for _, key := range []string{"KEYS[1]", "'q'"} {
 		s := newScene(t)
 		s.send("BLPOP", "q", "0")
-		require.Eventually(t, func() bool { return strings.Contains(s.other.Ask("INFO", "clients").Text, "blocked_clients:1") },
-			10*time.Second, time.Millisecond)
+		s.other.AwaitBlocked(1)
 		source := fmt.Sprintf("redis.call('lpush', %s, 'first') return redis.call('lpush', %[1]s, 'last')", key)
 		require.Equal(t, "2", s.other.Ask("EVAL", source, "1", "q").Text)
 		require.Equal(t, `["q", "last"]`, s.runnersReply())
