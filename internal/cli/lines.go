@@ -61,6 +61,22 @@ func (c *client) runScript() error {
 	return c.out.err
 }
 
+// skipByteOrderMark waits for no more input than could be the start of one, since a first line may be short.
+func (c *client) skipByteOrderMark() {
+	if char, _, err := c.input.ReadRune(); err == nil && string(char) != byteOrderMark {
+		_ = c.input.UnreadRune() // it has just been read
+	}
+}
+
+// readLine returns a line of input without its end, which the last may lack.
+func (c *client) readLine() (string, error) {
+	line, err := c.input.ReadString('\n')
+	if line != "" && errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.TrimRight(line, "\r\n"), err
+}
+
 // awaitLine reads a line of input. Meanwhile it prints the messages of any subscriptions.
 func (c *client) awaitLine() (string, error) {
 	if len(c.subscriptions) == 0 {
