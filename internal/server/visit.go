@@ -78,9 +78,9 @@ func (v *Visit) Do(clip int, words ...string) ([]resp.Value, error) {
 	if err := v.ctx.Err(); err != nil {
 		return nil, context.Cause(v.ctx)
 	}
-	args, request := make([][]byte, len(words)), resp.AppendArray(nil, len(words))
+	args, request := make([][]byte, len(words)), resp.AppendRequest(nil, words...)
 	for i, word := range words {
-		args[i], request = []byte(word), resp.AppendBulk(request, word)
+		args[i] = []byte(word)
 	}
 	if err := v.vet(args); err != nil {
 		return nil, err

@@ -137,7 +137,7 @@ func (s *Set) UnmarshalText(text []byte) error {
 		first, errFirst := strconv.ParseUint(from, 10, 16)
 		last, errLast := strconv.ParseUint(to, 10, 16)
 		if errFirst != nil || errLast != nil || first > last || last >= Count {
-			return fmt.Errorf("%q is not a range of slots", word)
+			return fmt.Errorf("%.40q is not a range of slots", word)
 		}
 		ranges = append(ranges, Range{Slot(first), Slot(last)})
 	}

@@ -6,7 +6,6 @@ package nodesconf
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -67,19 +66,10 @@ func parseSelf(fields []string) (self Self, err error) {
 	if self.ConfigEpoch, err = strconv.ParseUint(fields[epochField], 10, 63); err != nil {
 		return self, fmt.Errorf("%.40q is not a config epoch", fields[epochField])
 	}
-	var ranges []slot.Range
-	for _, field := range fields[slotsField:] {
-		if strings.HasPrefix(field, "[") {
-			return self, fmt.Errorf("slot %.60q is on its way to another node; finish that under Redis, with redis-cli --cluster fix", field)
-		}
-		from, to, _ := strings.Cut(field, "-")
-		first, firstErr := strconv.ParseUint(from, 10, 16)
-		last, lastErr := strconv.ParseUint(cmp.Or(to, field), 10, 16)
-		if firstErr != nil || lastErr != nil || first > last || last >= slot.Count {
-			return self, fmt.Errorf("%.40q is not a range of slots", field)
-		}
-		ranges = append(ranges, slot.Range{First: slot.Slot(first), Last: slot.Slot(last)})
+	slots := fields[slotsField:]
+	if at := slices.IndexFunc(slots, func(field string) bool { return field[0] == '[' }); at >= 0 {
+		return self, fmt.Errorf("slot %.60q is on its way to another node; finish that under Redis, with redis-cli --cluster fix", slots[at])
 	}
-	self.Slots = slot.FromRanges(ranges...)
-	return self, nil
+	err = self.Slots.UnmarshalText([]byte(strings.Join(slots, " ")))
+	return self, err
 }
