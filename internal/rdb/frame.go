@@ -17,11 +17,19 @@ func (r *Reader) Frame(t Type) []byte { return r.FrameUpTo(t, maxFrame) }
 
 // FrameUpTo is Frame for keys of up to about so many bytes.
 func (r *Reader) FrameUpTo(t Type, limit int64) []byte {
-	start := r.Offset()
-	framed := r.capture(limit, func() {
+	return r.tryCapture(limit, func() {
 		r.skipString()
 		r.skipValue(t)
 	})
+}
+
+// tryCapture is capture, but reads nothing if it fails.
+func (r *Reader) tryCapture(limit int64, skip func()) []byte {
+	if !r.OK() {
+		return nil
+	}
+	start := r.Offset()
+	framed := r.capture(limit, skip)
 	if !r.OK() {
 		r.at, r.err = int(start-r.base), nil
 	}
@@ -47,9 +55,14 @@ func (r *Reader) FrameStreamNode() []byte {
 	})
 }
 
-// FrameStreamMessages does the same for what follows a stream's groups: its memory of idempotent adds.
-func (r *Reader) FrameStreamMessages(t Type) []byte {
-	return r.capture(math.MaxInt64, func() { r.skipStreamMessages(t) })
+// FrameStreamGroup is FrameUpTo for one of a stream's groups.
+func (r *Reader) FrameStreamGroup(t Type, limit int64) []byte {
+	return r.tryCapture(limit, func() { r.skipStreamGroup(t) })
+}
+
+// FrameStreamMessages is FrameUpTo for what follows the groups from TypeStream4 on: a memory of idempotent adds.
+func (r *Reader) FrameStreamMessages(limit int64) []byte {
+	return r.tryCapture(limit, r.skipStreamMessages)
 }
 
 func (r *Reader) skipValue(t Type) {
@@ -89,36 +102,35 @@ func (r *Reader) skipValue(t Type) {
 func (r *Reader) skipStream(t Type) {
 	r.skipElements(0, 2, 0)
 	r.skipLengths(8) // its length, three IDs, and how many entries were ever added
-	r.skipStreamGroups(t)
-	r.skipStreamMessages(t)
-}
-
-func (r *Reader) skipStreamGroups(t Type) {
-	const timeSize = 8
 	for range r.Count {
-		r.skipString()
-		r.skipLengths(3)
-		for range r.Count { // pending entries
-			r.take(streamIDSize + timeSize)
-			r.skipLengths(1)
-		}
-		for range r.Count { // consumers
-			r.skipString()
-			if r.take(timeSize); t >= TypeStream3 {
-				r.take(timeSize)
-			}
-			r.skipElements(0, 0, streamIDSize)
-		}
-		if t >= TypeStream5 {
-			r.skipElements(0, 0, streamIDSize)
-		}
+		r.skipStreamGroup(t)
+	}
+	if t >= TypeStream4 {
+		r.skipStreamMessages()
 	}
 }
 
-func (r *Reader) skipStreamMessages(t Type) {
-	if t < TypeStream4 {
-		return
+func (r *Reader) skipStreamGroup(t Type) {
+	const timeSize = 8
+	r.skipString()
+	r.skipLengths(3)
+	for range r.Count { // pending entries
+		r.take(streamIDSize + timeSize)
+		r.skipLengths(1)
 	}
+	for range r.Count { // consumers
+		r.skipString()
+		if r.take(timeSize); t >= TypeStream3 {
+			r.take(timeSize)
+		}
+		r.skipElements(0, 0, streamIDSize)
+	}
+	if t >= TypeStream5 {
+		r.skipElements(0, 0, streamIDSize)
+	}
+}
+
+func (r *Reader) skipStreamMessages() {
 	r.skipLengths(2)
 	for range r.Count { // producers
 		r.skipString()

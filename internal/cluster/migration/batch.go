@@ -61,6 +61,6 @@ func (b *batch) arg(s []byte) *batch  { return b.take(append(b.bytes, s...)) }
 func (b *batch) word(s string) *batch { return b.take(append(b.bytes, s...)) }
 func (b *batch) int(n int64) *batch   { return b.take(strconv.AppendInt(b.bytes, n, 10)) }
 
-func (b *batch) id(ms, seq uint64) *batch {
-	return b.take(strconv.AppendUint(append(strconv.AppendUint(b.bytes, ms, 10), '-'), seq, 10))
+func (b *batch) id(id entryID) *batch {
+	return b.take(strconv.AppendUint(append(strconv.AppendUint(b.bytes, id.ms, 10), '-'), id.seq, 10))
 }

@@ -2,30 +2,32 @@ package migration
 
 import (
 	"bytes"
-	"cmp"
 	"sort"
 
 	"github.com/sorrel-db/sorrel/internal/rdb"
 )
 
-const (
-	// maxRestoredPending is how many of a stream's pending entries are restored with its groups. The others are claimed one by one.
-	maxRestoredPending = 1024
-	pendingPerPage     = 1024
-)
+const pendingPerPage = 1024
 
 type pendingEntry struct {
-	ms, seq, deliveries uint64
-	time                int64
-	owner               int // 1 + the index of its consumer, or 0 if it has been released
+	id               entryID
+	time, deliveries int64
+	owner            int // 1 + the index of its consumer, or 0 if it has been released
 }
 
-// A group is the pending entries of a stream's group, in order. They are in pages, so that no step copies them all.
+// A group is what commands have to add of one that is too large for its stream's payload.
 type group struct {
 	name      []byte
+	last      entryID
+	read      uint64
 	consumers [][]byte
-	pages     [][]pendingEntry
-	count     int
+	// The payload may have the group without entries, and then its first few consumers.
+	isRestored        bool
+	restoredConsumers int
+
+	pages    [][]pendingEntry // in order, and in pages so that no step copies them all
+	count    int
+	released []*pendingEntry // in the order in which they are to be claimed
 }
 
 func (g *group) at(i int) *pendingEntry { return &g.pages[i/pendingPerPage][i%pendingPerPage] }
@@ -38,107 +40,101 @@ func (g *group) add(p pendingEntry) {
 	*last, g.count = append(*last, p), g.count+1
 }
 
-func (g *group) find(ms, seq uint64) (i int, found bool) {
-	return sort.Find(g.count, func(i int) int { return cmp.Or(cmp.Compare(ms, g.at(i).ms), cmp.Compare(seq, g.at(i).seq)) })
-}
-
-// groups adds a stream's to the payload, and returns those whose consumers it has left without their entries.
-func (r *restater) groups(t rdb.Type) (unclaimed []*group) {
-	d, room := r.in, maxRestoredPending
-	for range r.copyCount(&r.payload) {
-		g := &group{name: bytes.Clone(d.String())}
-		r.payload = rdb.AppendRawString(r.payload, g.name)
-		for range 3 { // its last ID, and how many entries it has read
-			r.payload = rdb.AppendLength(r.payload, d.Length())
-		}
-		for range d.Count {
-			ms, seq := d.StreamID()
-			g.add(pendingEntry{ms: ms, seq: seq, time: d.Millis(), deliveries: d.Length()})
-			r.stash.pacer.Yield()
-		}
-		whole := g.count <= room
-		if whole {
-			room -= g.count
-		} else {
-			unclaimed = append(unclaimed, g)
-		}
-		owners := r.owners(g, t, whole)
-		r.payload = append(g.appendPending(r.payload), owners...)
-	}
-	return unclaimed
-}
-
-// copyCount is [rdb.Decoder.Count] for one that also goes into a payload.
-func (r *restater) copyCount(to *[]byte) func(yield func() bool) {
-	return func(yield func() bool) {
-		n := r.in.Length()
-		for *to = rdb.AppendLength(*to, n); n > 0 && r.in.OK() && yield(); {
-			n--
-		}
-	}
-}
-
-// owners reads the rest of a group, which says whose each entry is, and returns it for the payload.
-func (r *restater) owners(g *group, t rdb.Type, whole bool) (out []byte) {
-	d := r.in
-	for range r.copyCount(&out) {
-		name := bytes.Clone(d.String())
-		g.consumers = append(g.consumers, name)
-		if out = rdb.AppendMillis(rdb.AppendRawString(out, name), d.Millis()); t >= rdb.TypeStream3 {
-			out = rdb.AppendMillis(out, d.Millis())
-		}
-		if whole {
-			r.copyIDs(&out)
-			continue
-		}
-		out = rdb.AppendLength(out, 0)
-		for range d.Count {
-			if i, found := g.find(d.StreamID()); found {
-				g.at(i).owner = len(g.consumers)
-			} else {
-				d.Failf("a consumer has an entry that is not pending")
-			}
-			r.stash.pacer.Yield()
-		}
-	}
-	if t >= rdb.TypeStream5 {
-		r.copyIDs(&out) // those that were released
-	}
-	return out
-}
-
-func (r *restater) copyIDs(to *[]byte) {
-	for range r.copyCount(to) {
-		ms, seq := r.in.StreamID()
-		*to = rdb.AppendStreamID(*to, ms, seq)
-	}
-}
-
-// appendPending appends the entries that no owner has been noted for.
-func (g *group) appendPending(payload []byte) []byte {
-	var list []byte
+// readGroups adds about pieceSize of the groups to the payload, and returns those that it lacks in whole or in part.
+func (s *streamRestater) readGroups() (unfinished []*group) {
+	var restored []byte
 	var count uint64
-	for i := range g.count {
-		if p := g.at(i); p.owner == 0 {
-			list = rdb.AppendLength(rdb.AppendMillis(rdb.AppendStreamID(list, p.ms, p.seq), p.time), p.deliveries)
-			count++
+	for range s.in.Count {
+		room := pieceSize - len(restored)
+		piece := s.in.FrameStreamGroup(s.format, int64(max(room, 0)))
+		if piece == nil {
+			g := new(group)
+			piece, unfinished = s.readGroup(g, room), append(unfinished, g)
+		}
+		if piece != nil {
+			restored, count = append(restored, piece...), count+1
 		}
 	}
-	return append(rdb.AppendLength(payload, count), list...)
+	s.payload = append(rdb.AppendLength(s.payload, count), restored...)
+	return unfinished
 }
 
-// claim gives a group's consumers their entries, in a stream that is still empty. Only an entry that exists can be
-// claimed, and many that are pending no longer do. So each has a stand-in for a moment, and the stream is then wound back.
-func (r *restater) claim(name []byte, g *group) {
-	for i := 0; i < g.count && r.err == nil; i++ {
-		if p := g.at(i); p.owner != 0 {
-			r.begin("XADD", name).id(p.ms, p.seq).word("").word("")
-			r.begin("XCLAIM", name).arg(g.name).arg(g.consumers[p.owner-1]).int(0).id(p.ms, p.seq).
-				word("TIME").int(p.time).word("RETRYCOUNT").int(int64(p.deliveries)).word("FORCE").word("JUSTID")
+// readGroup returns as much of one as there is room for in the payload, or nil. That has no pending entries.
+func (s *streamRestater) readGroup(g *group, room int) (restored []byte) {
+	d := s.in
+	d.Release()
+	g.name, g.last, g.read = bytes.Clone(d.String()), makeID(d.Length(), d.Length()), d.Length()
+	for range d.Count {
+		g.add(pendingEntry{id: makeID(d.StreamID()), time: d.Millis(), deliveries: int64(d.Length())})
+		s.stash.pacer.Yield()
+	}
+	room -= len(g.name)
+	consumers := s.readConsumers(g, room)
+	if s.format >= rdb.TypeStream5 {
+		s.eachPending(g, func(p *pendingEntry) { g.released = append(g.released, p) })
+		consumers = rdb.AppendLength(consumers, 0)
+	}
+	if g.isRestored = room > 0; !g.isRestored {
+		return nil
+	}
+	restored = rdb.AppendRawString(nil, g.name)
+	for _, n := range []uint64{g.last.ms, g.last.seq, g.read, 0, uint64(g.restoredConsumers)} {
+		restored = rdb.AppendLength(restored, n)
+	}
+	return append(restored, consumers...)
+}
+
+// readConsumers notes whose each entry is, and returns the first consumers for the payload.
+func (s *streamRestater) readConsumers(g *group, room int) (restored []byte) {
+	d := s.in
+	for range d.Count {
+		d.Release()
+		name, before := bytes.Clone(d.String()), len(restored)
+		if restored = rdb.AppendMillis(rdb.AppendRawString(restored, name), d.Millis()); s.format >= rdb.TypeStream3 {
+			restored = rdb.AppendMillis(restored, d.Millis())
 		}
-		if (i+1)%pendingPerPage == 0 || i+1 == g.count {
-			r.begin("XTRIM", name).word("MAXLEN").int(0)
+		if restored = rdb.AppendLength(restored, 0); len(restored) <= room && g.restoredConsumers == len(g.consumers) {
+			g.restoredConsumers++
+		} else {
+			restored = restored[:before]
+		}
+		g.consumers = append(g.consumers, name)
+		s.eachPending(g, func(p *pendingEntry) { p.owner = len(g.consumers) })
+		s.stash.pacer.Yield()
+	}
+	return restored
+}
+
+// eachPending reads a list of IDs, and visits their entries.
+func (s *streamRestater) eachPending(g *group, visit func(*pendingEntry)) {
+	for range s.in.Count {
+		id := makeID(s.in.StreamID())
+		if i, found := sort.Find(g.count, func(i int) int { return id.compare(g.at(i).id) }); found {
+			visit(g.at(i))
+		} else {
+			s.in.Failf("a group lists an entry that is not pending")
+		}
+		s.stash.pacer.Yield()
+	}
+}
+
+// finish gives a group all that the payload lacked, in a stream that is still empty.
+func (s *streamRestater) finish(g *group) {
+	if !g.isRestored {
+		s.begin("XGROUP", []byte("CREATE")).arg(s.name).arg(g.name).id(g.last).word("ENTRIESREAD").int(int64(g.read))
+	}
+	for _, consumer := range g.consumers[g.restoredConsumers:] {
+		s.begin("XGROUP", []byte("CREATECONSUMER")).arg(s.name).arg(g.name).arg(consumer)
+	}
+	for i := 0; i < g.count && s.err == nil; i++ {
+		if p := g.at(i); p.owner != 0 {
+			s.standIn(p.id)
+			s.begin("XCLAIM", s.name).arg(g.name).arg(g.consumers[p.owner-1]).int(0).id(p.id).
+				word("TIME").int(p.time).word("RETRYCOUNT").int(p.deliveries).word("FORCE").word("JUSTID")
 		}
 	}
-	r.begin("XSETID", name).id(0, 0)
+	for _, p := range g.released {
+		s.standIn(p.id)
+		s.begin("XNACK", s.name).arg(g.name).word("FAIL").word("IDS").int(1).id(p.id).word("RETRYCOUNT").int(p.deliveries).word("FORCE")
+	}
 }

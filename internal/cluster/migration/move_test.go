@@ -71,6 +71,12 @@ func TestEveryKindOfKeyArrivesWholeAndInShortCommands(t *testing.T) {
 		awaitStored(t, n, func(keys int) bool { return keys == 1 })
 	}
 
+	requireReplayable(t, target, reads, func(replies []resptest.Reply) any { return replies })
+}
+
+// requireReplayable checks that a node's file has only short commands, after which Redis answers some reads as the node does.
+func requireReplayable(t *testing.T, target *clustertest.Node, reads [][]string, essence func([]resptest.Reply) any) {
+	t.Helper()
 	files, err := filepath.Glob(filepath.Join(target.Dir, "appendonlydir", "*.incr.aof"))
 	require.NoError(t, err)
 	log, err := os.ReadFile(files[0])
@@ -96,7 +102,7 @@ func TestEveryKindOfKeyArrivesWholeAndInShortCommands(t *testing.T) {
 		sameReads := slices.DeleteFunc(slices.Clone(reads), isForeign)
 		replies, err := redis.Pipeline(slices.Concat(slices.DeleteFunc(journalled, isForeign), sameReads))
 		require.NoError(t, err)
-		require.Equal(t, run(t, target, sameReads...), replies[len(replies)-len(sameReads):])
+		require.Equal(t, essence(run(t, target, sameReads...)), essence(replies[len(replies)-len(sameReads):]))
 	})
 }
 

@@ -8,8 +8,6 @@ import (
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
-	"github.com/sorrel-db/sorrel/internal/mem"
-	"github.com/sorrel-db/sorrel/internal/pace"
 	"github.com/sorrel-db/sorrel/internal/persist/aof"
 	"github.com/sorrel-db/sorrel/internal/rdb"
 	"github.com/sorrel-db/sorrel/internal/value"
@@ -40,7 +38,7 @@ type restater struct {
 
 // restate reads a snapshot, and leaves in at the byte after it. The keys must not exist.
 func restate(in *bufio.Reader, ks *keyspace.Keyspace, to maker) error {
-	r := restater{batch: batch{apply: to.Apply}, fill: to.FillSlot, ks: ks, stash: stash{cache: ks.Heap().NewCache(), pacer: pace.Pacer{Urgent: true}}}
+	r := restater{batch: batch{apply: to.Apply}, fill: to.FillSlot, ks: ks, stash: newStash(ks.Heap())}
 	defer r.stash.close()
 	r.in = rdb.NewReader(in, rdb.Hooks{
 		Aux:       func(_, _ []byte) error { return nil },
@@ -121,7 +119,7 @@ func (r *restater) large(key *rdb.Key, name []byte) {
 			}
 		})
 	case rdb.TypeStream2, rdb.TypeStream3, rdb.TypeStream4, rdb.TypeStream5:
-		r.stream(t, name)
+		(&streamRestater{restater: r, format: t, name: name}).restate()
 	case rdb.TypeModule:
 		r.filter(name)
 	default:
@@ -160,45 +158,6 @@ func expiryOf(key *rdb.Key) keyspace.Expiry {
 	return keyspace.ExpireAt(clock.Time(key.Expiry))
 }
 
-// stream restores one without entries, and then adds them. No command could give its groups all of their state.
-func (r *restater) stream(t rdb.Type, name []byte) {
-	d := r.in
-	for range d.Count {
-		r.stash.put(d.FrameStreamNode(), 0)
-	}
-	var history struct{ length, lastMs, lastSeq, firstMs, firstSeq, deletedMs, deletedSeq, added uint64 }
-	h := &history
-	r.payload = append(r.payload[:0], byte(t), 0)
-	for _, field := range []*uint64{&h.length, &h.lastMs, &h.lastSeq, &h.firstMs, &h.firstSeq, &h.deletedMs, &h.deletedSeq} {
-		*field, r.payload = d.Length(), append(r.payload, 0)
-	}
-	h.added = d.Length() // a group cannot have read more than that
-	r.payload = rdb.AppendLength(r.payload, h.added)
-	unclaimed := r.groups(t)
-	if r.payload = append(r.payload, d.FrameStreamMessages(t)...); !d.OK() {
-		return
-	}
-	r.restore(name, 0)
-	for _, g := range unclaimed {
-		r.claim(name, g)
-	}
-
-	var node rdb.StreamNode
-	for framed := range r.stash.take {
-		r.framed.Reset(framed, d.Version(), 0)
-		for r.framed.StreamNode(&node); node.Next(); {
-			r.begin("XADD", name).id(node.Ms, node.Seq)
-			for _, word := range node.Pairs() {
-				r.arg(word)
-			}
-		}
-		if d.Fail(r.framed.Err()); !d.OK() || r.err != nil {
-			return
-		}
-	}
-	r.begin("XSETID", name).id(h.lastMs, h.lastSeq).word("ENTRIESADDED").int(int64(h.added)).word("MAXDELETEDID").id(h.deletedMs, h.deletedSeq)
-}
-
 // filter keeps the bits that are set until it has read all of the header, which BF.LOADCHUNK needs first.
 func (r *restater) filter(name []byte) {
 	d := r.in
@@ -226,37 +185,4 @@ func (r *restater) filter(name []byte) {
 	for piece, end := range r.stash.take {
 		r.begin("BF.LOADCHUNK", name).int(int64(end + 1)).arg(piece)
 	}
-}
-
-// A stash keeps the pieces of one value off the Go heap, each with a number.
-type stash struct {
-	cache  *mem.Cache
-	pieces []stashed
-	pacer  pace.Pacer
-}
-
-type stashed struct {
-	ref          mem.Ref
-	size, number int
-}
-
-func (s *stash) put(piece []byte, number int) {
-	ref := s.cache.Alloc(len(piece))
-	copy(s.cache.Heap().Bytes(ref, len(piece)), piece)
-	s.pieces = append(s.pieces, stashed{ref, len(piece), number})
-	s.pacer.Yield()
-}
-
-// take lends each piece in turn, and frees it.
-func (s *stash) take(yield func(piece []byte, number int) bool) {
-	for more := true; more && len(s.pieces) > 0; s.pieces = s.pieces[1:] {
-		p := s.pieces[0]
-		more = yield(s.cache.Heap().Bytes(p.ref, p.size), p.number)
-		s.cache.Free(p.ref, p.size)
-	}
-}
-
-func (s *stash) close() {
-	s.take(func([]byte, int) bool { return true })
-	s.cache.Drain()
 }
