@@ -19,15 +19,23 @@ const (
 
 // returnGarbage gives back what large commands leave on the Go heap, until done is
 // closed. Other commands allocate nothing, so the collector would not run for minutes.
+// It also gives the heap headroom while garbage keeps coming.
 func returnGarbage(done <-chan struct{}) {
 	ticker := time.NewTicker(garbagePeriod)
 	defer ticker.Stop()
 	s := sweeper{measure: goMemory, collect: debug.FreeOSMemory}
+	room, collection := newHeadroom(), nextCollection()
 	for {
 		select {
 		case <-done:
 			return
-		case <-ticker.C:
+		case <-collection:
+			collection = nextCollection()
+			room.collected(time.Now(), goMemoryInUse())
+		case now := <-ticker.C:
+			if room.lapse(now) {
+				s.collect()
+			}
 			s.tick()
 		}
 	}
