@@ -207,7 +207,7 @@ func (s *Server) DropStrayChannels(c *client.Client, meter pubsub.Meter) {
 	change := pubsub.Change{Hub: s.PubSub, Subscriber: &c.Subscriber, Inbox: &c.Inbox, Kind: pubsub.ShardChannel, Meter: meter}
 	for _, name := range c.Subscriber.Names(pubsub.ShardChannel) {
 		if at := slot.Of([]byte(name)); !t.Shard.Slots.Has(at) && t.Shard.Importing[at] == "" {
-			change.Unsubscribe(name)
+			change.Unsubscribe([]byte(name))
 		}
 	}
 }

@@ -87,24 +87,16 @@ type Filter struct {
 	head, tail []byte
 }
 
-const wildcards = `*?[\`
-
 // NewFilter compiles a pattern, which it borrows.
 func NewFilter(pattern []byte) Filter {
-	head, tail, starred := bytes.Cut(pattern, []byte("*"))
-	if starred && !bytes.ContainsAny(head, wildcards) && !bytes.ContainsAny(tail, wildcards) {
+	if head, tail, ok := glob.Affixes(pattern); ok {
 		return Filter{source: pattern, head: head, tail: tail}
 	}
 	return Filter{source: pattern, pattern: glob.Compile(pattern)}
 }
 
 // Prefix returns the literal text that the pattern starts with.
-func (f *Filter) Prefix() []byte {
-	if end := bytes.IndexAny(f.source, wildcards); end >= 0 {
-		return f.source[:end]
-	}
-	return f.source
-}
+func (f *Filter) Prefix() []byte { return glob.Prefix(f.source) }
 
 // Slot returns the one that all names which match are in, if the pattern starts with literal text that has a hash tag.
 func (f *Filter) Slot() (slot.Slot, bool) {

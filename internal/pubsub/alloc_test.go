@@ -15,16 +15,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
-type session struct {
-	inbox push.Inbox
-	spent int
-}
-
-func (*session) Nudge()             {}
-func (*session) Wake()              {}
-func (*session) OutputLimit() int64 { return 1 << 20 }
-func (s *session) Spend(bytes int)  { s.spent += bytes }
-
 func TestPublishingIsChargedAndDoesNotAllocate(t *testing.T) {
 	heap := mem.NewHeap()
 	pool, hub, s := buffer.NewPool(heap), pubsub.NewHub(push.NewPress(heap)), new(session)

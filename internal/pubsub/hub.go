@@ -19,12 +19,11 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/sorrel-db/sorrel/internal/glob"
 	"github.com/sorrel-db/sorrel/internal/push"
 )
 
 // A Kind is a space of names to subscribe to.
-type Kind int
+type Kind uint8
 
 // The kinds.
 const (
@@ -76,18 +75,6 @@ func newHeads(prefix string) heads {
 	return heads{push.NewHead(3, prefix+"message"), push.NewHead(3, prefix+"subscribe"), ended, ended.WithNull()}
 }
 
-type topic struct {
-	kind          Kind
-	name          string
-	shard         uint8
-	head          atomic.Pointer[push.Head] // of a pattern's messages, once there has been one
-	pattern       *glob.Pattern             // nil for a channel
-	subscriptions push.Roster[*subscription]
-}
-
-// HasLeft implements [push.Member]. A topic is never used again once it is empty.
-func (t *topic) HasLeft() bool { return t.subscriptions.Len() == 0 }
-
 // NewHub returns a hub with no subscribers.
 func NewHub(press *push.Press) *Hub {
 	return &Hub{
@@ -110,22 +97,18 @@ func (h *Hub) SubscribersOf(kind Kind, name []byte) int {
 	return 0
 }
 
-// Names yields the names of a kind that have subscribers, shard by shard, and holds no lock as it does.
-func (h *Hub) Names(kind Kind) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var names []string
-		for s := range h.shardsWith(kind) {
-			names = names[:0]
-			s.mu.RLock()
-			for name := range s.topics[kind] {
-				names = append(names, name)
-			}
-			s.mu.RUnlock()
-			for _, name := range names {
-				if !yield(name) {
-					return
-				}
-			}
+// EachName visits the names of a kind that have subscribers, shard by shard, and holds no lock as it does.
+func (h *Hub) EachName(kind Kind, visit func(name string)) {
+	names := make([]string, 0, 8)
+	for s := range h.shardsWith(kind) {
+		names = names[:0]
+		s.mu.RLock()
+		for name := range s.topics[kind] {
+			names = append(names, name)
+		}
+		s.mu.RUnlock()
+		for _, name := range names {
+			visit(name)
 		}
 	}
 }
@@ -148,19 +131,14 @@ func (h *Hub) find(kind Kind, name []byte) *topic {
 	if h.Topics(kind) == 0 {
 		return nil
 	}
-	s := &h.shards[h.shardOf(name)]
+	return h.findIn(h.shardOf(name), kind, name)
+}
+
+func (h *Hub) findIn(shard uint8, kind Kind, name []byte) *topic {
+	s := &h.shards[shard]
 	s.mu.RLock()
 	t := s.topics[kind][string(name)]
 	s.mu.RUnlock()
-	return t
-}
-
-// newTopic is apart from join because it takes as long as the name is.
-func (h *Hub) newTopic(kind Kind, name []byte) *topic {
-	t := &topic{kind: kind, name: string(name), shard: h.shardOf(name)}
-	if kind == Pattern {
-		t.pattern = glob.Compile(name)
-	}
 	return t
 }
 
@@ -175,15 +153,19 @@ func (h *Hub) headOf(t *topic) *push.Head {
 	return t.head.Load()
 }
 
-// join adds a subscription to its topic, for which it substitutes the one of that name if there is one.
-func (h *Hub) join(sub *subscription) {
+// join adds a subscription to the topic that now has the name of its own, and reports whether it has founded that.
+func (h *Hub) join(sub *subscription) bool {
 	t, s := sub.topic, &h.shards[sub.topic.shard]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if known := s.topics[t.kind][t.name]; known != nil {
 		sub.topic = known
 		known.subscriptions.Add(sub)
-		return
+		return false
+	}
+	if t.ended { // since it was found
+		t = t.successor()
+		sub.topic = t
 	}
 	if s.topics[t.kind] == nil {
 		s.topics[t.kind] = map[string]*topic{}
@@ -197,6 +179,7 @@ func (h *Hub) join(sub *subscription) {
 		defer h.patternsMu.Unlock()
 		h.patterns.Add(t)
 	}
+	return true
 }
 
 func (h *Hub) leave(sub *subscription) {
@@ -207,6 +190,7 @@ func (h *Hub) leave(sub *subscription) {
 	if t.subscriptions.NoteLeaver(); !t.HasLeft() {
 		return
 	}
+	t.ended = true
 	if delete(s.topics[t.kind], t.name); len(s.topics[t.kind]) == 0 {
 		s.topics[t.kind] = nil // a map never shrinks
 		h.occupied[t.kind][t.shard/64].And(^(1 << (t.shard % 64)))

@@ -67,7 +67,7 @@ func (h *Hub) address(audiences []audience, kind Kind, channel, payload []byte, 
 	}
 	if kind == Channel {
 		for _, t := range h.patterns.Members() {
-			if spend(visitCost + t.pattern.Cost(len(channel))); t.matches(channel) {
+			if spend(visitCost + t.matchCost(channel)); t.matches(channel) {
 				include(t)
 			}
 		}
@@ -76,14 +76,6 @@ func (h *Hub) address(audiences []audience, kind Kind, channel, payload []byte, 
 		spend(len(channel) + len(payload) + receivers*postCost)
 	}
 	return audiences, receivers
-}
-
-// matches follows Redis, where even a lone star needs a channel to have a name.
-func (t *topic) matches(channel []byte) bool {
-	if len(channel) == 0 {
-		return t.name == ""
-	}
-	return t.pattern.Match(channel)
 }
 
 func (h *Hub) encode(channel, payload []byte) *push.Body {

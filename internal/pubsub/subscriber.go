@@ -1,8 +1,6 @@
 package pubsub
 
 import (
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,25 +12,15 @@ import (
 // maxDroppedAtOnce is the most subscriptions that take no noticeable time to end.
 const maxDroppedAtOnce = 1024
 
-type subscription struct {
-	inbox  *push.Inbox
-	wanted atomic.Bool
-	topic  *topic
-	left   bool // under the lock of the topic's shard
-}
-
-// HasLeft implements [push.Member].
-func (s *subscription) HasLeft() bool { return s.left }
-
 // A Subscriber is one client's subscriptions. It is safe for concurrent use, and its zero value has none.
 type Subscriber struct {
 	// Active is set while there are any.
 	Active atomic.Bool
 
-	mu     sync.Mutex
-	hub    *Hub
-	byName [numKinds]map[string]*subscription
-	bytes  int
+	mu    sync.Mutex
+	hub   *Hub
+	held  [numKinds]*holding
+	bytes int
 }
 
 // sizeOf returns about the memory that a subscription takes, if it is alone in its topic.
@@ -58,27 +46,37 @@ func (s *Subscriber) SizeWith(kind Kind, names [][]byte) (size int) {
 func (s *Subscriber) Count(kind Kind) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.byName[kind])
+	return s.held[kind].len()
 }
 
 // Names returns what it is subscribed to, in no order.
 func (s *Subscriber) Names(kind Kind) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.byName[kind]))
+	h := s.held[kind]
+	if h == nil {
+		return nil
+	}
+	names := make([]string, 0, h.len())
+	for sub := h.newest; sub != nil; sub = sub.older {
+		names = append(names, sub.topic.name)
+	}
+	return names
 }
 
 // Clear ends all subscriptions without a word. If they are many and there is no meter, it finishes in the background.
 func (s *Subscriber) Clear(meter Meter) {
 	s.mu.Lock()
-	hub, all, total := s.hub, s.byName, s.total()
-	s.byName, s.bytes = [numKinds]map[string]*subscription{}, 0
+	hub, all, total := s.hub, s.held, s.total()
+	s.held, s.bytes = [numKinds]*holding{}, 0
 	s.noteChange()
 	s.mu.Unlock()
 
 	drop := func() {
-		for _, subs := range all {
-			for _, sub := range subs {
+		for _, h := range all {
+			for h.len() > 0 {
+				sub := h.newest
+				h.remove(sub)
 				sub.wanted.Store(false)
 				hub.leave(sub)
 			}
@@ -93,16 +91,34 @@ func (s *Subscriber) Clear(meter Meter) {
 	drop()
 }
 
+func (s *Subscriber) add(hub *Hub, t *topic, inbox *push.Inbox) {
+	if s.held[t.kind] == nil {
+		s.hub, s.held[t.kind] = hub, new(holding)
+	}
+	sub := &subscription{inbox: inbox, topic: t, holding: s.held[t.kind]}
+	sub.wanted.Store(true)
+	sub.holding.add(sub, hub.join(sub))
+	s.bytes += sizeOf(t.kind, len(t.name))
+	s.noteChange()
+}
+
+func (s *Subscriber) remove(sub *subscription) {
+	sub.holding.remove(sub)
+	s.bytes -= sizeOf(sub.topic.kind, len(sub.topic.name))
+	s.noteChange()
+	s.hub.leave(sub)
+}
+
 func (s *Subscriber) total() int {
-	return len(s.byName[Channel]) + len(s.byName[Pattern]) + len(s.byName[ShardChannel])
+	return s.held[Channel].len() + s.held[Pattern].len() + s.held[ShardChannel].len()
 }
 
 // reported returns the count in a confirmation, in which channels and patterns go together.
 func (s *Subscriber) reported(kind Kind) int {
 	if kind == ShardChannel {
-		return len(s.byName[ShardChannel])
+		return s.held[ShardChannel].len()
 	}
-	return len(s.byName[Channel]) + len(s.byName[Pattern])
+	return s.held[Channel].len() + s.held[Pattern].len()
 }
 
 func (s *Subscriber) noteChange() {
@@ -137,37 +153,32 @@ type Change struct {
 // Subscribe adds a subscription unless it is there, and confirms it.
 func (c *Change) Subscribe(name []byte) {
 	c.Meter.Spend(subscribeCost + 8*len(name))
-	sub := &subscription{inbox: c.Inbox, topic: c.Hub.newTopic(c.Kind, name)}
-	sub.wanted.Store(true)
+	shard := c.Hub.shardOf(name)
+	t := c.Hub.findIn(shard, c.Kind, name)
+	if t == nil {
+		t = newTopic(shard, c.Kind, name)
+	}
 
 	s := c.Subscriber
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.byName[c.Kind][sub.topic.name] == nil {
-		if s.byName[c.Kind] == nil {
-			s.byName[c.Kind] = map[string]*subscription{}
-		}
-		s.hub, s.byName[c.Kind][sub.topic.name] = c.Hub, sub
-		s.bytes += sizeOf(c.Kind, len(name))
-		s.noteChange()
-		defer c.Hub.join(sub) // after the confirmation, even if that runs out of memory
+	isNew, count := s.held[c.Kind].find(t) == nil, s.reported(c.Kind)
+	if isNew {
+		count++
 	}
-	c.confirm(c.Hub.heads[c.Kind].subscribed, &sub.topic.name)
+	if c.confirm(c.Hub.heads[c.Kind].subscribed, name, count); isNew {
+		s.add(c.Hub, t, c.Inbox)
+	}
 }
 
 // Unsubscribe ends a subscription if it is there, and confirms that it is not.
-func (c *Change) Unsubscribe(name string) {
+func (c *Change) Unsubscribe(name []byte) {
 	c.Meter.Spend(subscribeCost + len(name))
 	s := c.Subscriber
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if sub := s.byName[c.Kind][name]; sub != nil {
-		if delete(s.byName[c.Kind], name); len(s.byName[c.Kind]) == 0 {
-			s.byName[c.Kind] = nil
-		}
-		s.bytes -= sizeOf(c.Kind, len(name))
-		s.noteChange()
-		c.Hub.leave(sub)
+	if sub := s.held[c.Kind].find(c.Hub.find(c.Kind, name)); sub != nil {
+		s.remove(sub)
 		if c.Reply != nil && c.Reply.Protocol == resp.RESP3 {
 			// What the transaction has published so far is still to be posted.
 			c.AtCommit(func(journal.Offset) { sub.wanted.Store(false) })
@@ -178,7 +189,7 @@ func (c *Change) Unsubscribe(name string) {
 			c.Inbox.Clear() // after the transaction, the client would take a message for a reply
 		}
 	}
-	c.confirm(c.Hub.heads[c.Kind].unsubscribed, &name)
+	c.confirm(c.Hub.heads[c.Kind].unsubscribed, name, s.reported(c.Kind))
 }
 
 // UnsubscribeAll ends each subscription, or confirms that there is none.
@@ -187,34 +198,31 @@ func (c *Change) UnsubscribeAll() {
 	c.Meter.Spend(s.Count(c.Kind) * visitCost)
 	names := s.Names(c.Kind)
 	for _, name := range names {
-		c.Unsubscribe(name)
+		c.Unsubscribe([]byte(name))
 	}
 	if len(names) == 0 {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		c.confirm(c.Hub.heads[c.Kind].noneToEnd, nil)
+		c.confirm(c.Hub.heads[c.Kind].noneToEnd, nil, s.reported(c.Kind))
 	}
 }
 
-// confirm needs the subscriber's lock.
-func (c *Change) confirm(head *push.Head, name *string) {
-	count := int64(c.Subscriber.reported(c.Kind))
+// confirm needs the subscriber's lock. It leaves out the name if the head has a null in its place.
+func (c *Change) confirm(head *push.Head, name []byte, count int) {
+	named := head != c.Hub.heads[c.Kind].noneToEnd
 	if out := c.outlet(); out != nil {
-		if (push.Message{Head: head}).Write(out); name != nil {
-			out.BulkString(*name)
+		if (push.Message{Head: head}).Write(out); named {
+			out.Bulk(name)
 		}
-		out.Int(count)
+		out.Int(int64(count))
 		return
 	}
-	var body *push.Body
-	if name == nil {
-		body = c.Hub.press.NewBody(resp.BulkOverhead)
-	} else {
-		body = c.Hub.press.NewBody(len(*name) + 2*resp.BulkOverhead)
-		body.Bytes = resp.AppendBulk(body.Bytes, *name)
-	}
+	body := c.Hub.press.NewBody(len(name) + 2*resp.BulkOverhead)
 	defer body.Release()
-	body.Bytes = resp.AppendInt(body.Bytes, count)
+	if named {
+		body.Bytes = resp.AppendBulk(body.Bytes, name)
+	}
+	body.Bytes = resp.AppendInt(body.Bytes, int64(count))
 	c.Inbox.Post(push.Message{Head: head, Body: body}, 0)
 }
 

@@ -56,12 +56,12 @@ func listing(kind pubsub.Kind) command.Handler {
 		}
 		c.Tx.Spend(c.Server.PubSub.Topics(kind) * channelCost)
 		start, count := c.Out.Mark(), 0
-		for name := range c.Server.PubSub.Names(kind) {
+		c.Server.PubSub.EachName(kind, func(name string) {
 			if c.Tx.Spend(len(name)); filter.Admits(c.Tx, []byte(name)) {
 				c.Out.BulkString(name)
 				count++
 			}
-		}
+		})
 		c.Out.ArrayAt(start, count)
 		return nil
 	}

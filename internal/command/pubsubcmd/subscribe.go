@@ -117,7 +117,7 @@ func unsubscribing(kind pubsub.Kind) command.Handler {
 			change.UnsubscribeAll()
 		}
 		for _, name := range c.Args[1:] {
-			change.Unsubscribe(string(name))
+			change.Unsubscribe(name)
 		}
 		return nil
 	}
