@@ -20,12 +20,16 @@ const MaxPrefix = 1024
 // maxDroppedAtOnce is the most prefixes that a follower takes away before it has left.
 const maxDroppedAtOnce = 1024
 
+// fewGroups is the most that an empty map may keep room for.
+const fewGroups = 256
+
 // prefixes are those that have followers. A name is looked up once for each length that they come in.
 type prefixes struct {
 	count atomic.Int64
 
 	mu       sync.RWMutex
 	groups   map[string]*group
+	grown    bool // groups has held more than fewGroups
 	ofLength [MaxPrefix + 1]int32
 	lengths  []int // rising
 }
@@ -45,7 +49,7 @@ func (p *prefixes) add(prefix string, f *Follower) {
 			p.groups = map[string]*group{}
 		}
 		p.groups[prefix] = g
-		p.count.Add(1)
+		p.grown = p.count.Add(1) > fewGroups || p.grown
 		p.ofLength[len(prefix)]++
 		if at, found := slices.BinarySearch(p.lengths, len(prefix)); !found {
 			p.lengths = slices.Insert(p.lengths, at, len(prefix))
@@ -61,24 +65,25 @@ func (p *prefixes) noteLeaver(prefix string) {
 	if g.followers.NoteLeaver(); g.followers.Len() > 0 {
 		return
 	}
-	if delete(p.groups, prefix); p.count.Add(-1) == 0 {
-		p.groups = nil // a map never shrinks
+	if delete(p.groups, prefix); p.count.Add(-1) == 0 && p.grown {
+		p.groups, p.grown = nil, false // a map never shrinks
 	}
 	if p.ofLength[len(prefix)]--; p.ofLength[len(prefix)] == 0 {
 		p.lengths = slices.DeleteFunc(p.lengths, func(n int) bool { return n == len(prefix) })
 	}
 }
 
-func (t *Table) dropPrefixes(prefixes []string) {
-	drop := func() {
-		for _, prefix := range prefixes {
-			t.prefixes.noteLeaver(prefix)
-		}
+func (p *prefixes) noteLeavers(prefixes []string) {
+	for _, prefix := range prefixes {
+		p.noteLeaver(prefix)
 	}
+}
+
+func (t *Table) dropPrefixes(prefixes []string) {
 	if len(prefixes) > maxDroppedAtOnce {
-		t.janitor.done.Go(drop)
+		t.janitor.done.Go(func() { t.prefixes.noteLeavers(prefixes) })
 	} else {
-		drop()
+		t.prefixes.noteLeavers(prefixes)
 	}
 }
 
@@ -155,10 +160,12 @@ func (c *courier) listMatches(matches []match, f *Follower) *push.Body {
 }
 
 // checkOverlap refuses the first added prefix that starts, or starts with, a known one or a later one.
-func checkOverlap(known, added []string) error {
+// All is both lists, sorted.
+func checkOverlap(all, known, added []string) error {
+	if len(all) < 2 {
+		return nil
+	}
 	overlapping := map[string]bool{}
-	all := slices.Concat(known, added)
-	slices.Sort(all)
 	for root, i := 0, 1; i < len(all); i++ {
 		if strings.HasPrefix(all[i], all[root]) {
 			overlapping[all[root]], overlapping[all[i]] = true, true

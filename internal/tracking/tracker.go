@@ -113,24 +113,26 @@ func (tr *Tracker) Start(t *Table, self Address, o Options) error {
 		known = before.Prefixes
 	}
 	added := o.Prefixes
-	if err := checkOverlap(known, added); err != nil {
+	o.Prefixes = slices.Concat(known, added)
+	slices.Sort(o.Prefixes)
+	if err := checkOverlap(o.Prefixes, known, added); err != nil {
 		return err
 	}
 	if o.Broadcast && len(added) == 0 && !slices.Contains(known, "") {
 		added = []string{""}
+		o.Prefixes = slices.Insert(o.Prefixes, 0, "")
 	}
-	o.Prefixes = slices.Concat(known, added)
-	slices.Sort(o.Prefixes)
 
-	if before == nil {
-		f := &Follower{table: t, self: self}
+	f := tr.follower.Load()
+	if f == nil {
+		f = &Follower{table: t, self: self}
 		f.options.Store(&o)
 		t.join(f)
 		tr.follower.Store(f)
+	} else {
+		f.options.Store(&o)
+		f.broken.Store(false)
 	}
-	f := tr.follower.Load()
-	f.options.Store(&o)
-	f.broken.Store(false)
 	for _, prefix := range added {
 		t.prefixes.add(prefix, f)
 	}
