@@ -109,7 +109,7 @@ func (b *Buffer) Finish() Value {
 	if cap(b.bytes) <= scratchBytes {
 		b.m.scratch = b.bytes[:0]
 	} else if cap(b.bytes)-len(b.bytes) <= len(b.bytes)/8 {
-		return ownedString(b.bytes)
+		return Alias(b.bytes)
 	}
 	return b.m.NewBytes(b.bytes)
 }

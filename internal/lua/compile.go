@@ -18,39 +18,41 @@ type Chunk struct {
 
 // Compile compiles source text. Messages show a name that starts with '@' or
 // '=' without that byte, and any other as [string "name"].
-func Compile(name, source string) (*Chunk, error) { return compile(name, source, func() {}) }
+func Compile(name, source string) (*Chunk, error) {
+	chunk, _, err := CompileWithSyntax(name, source)
+	return chunk, err
+}
+
+// CompileWithSyntax also returns the syntax tree, which is many times the size of the code. The chunk does not keep it.
+func CompileWithSyntax(name, source string) (*Chunk, *syntax.Function, error) {
+	return compile(name, source, func() {})
+}
 
 // Compile is the function Compile for use while a script runs: it counts towards
 // the memory limit and can be interrupted.
 func (m *Machine) Compile(name, source string) (*Chunk, error) {
 	const bytesPerSourceByte = 64 // the tree and the code of dense text
 	m.Reserve(min(len(source), syntax.MaxSource) * bytesPerSourceByte)
-	return compile(name, source, func() { m.Step(1) })
+	chunk, _, err := compile(name, source, func() { m.Step(1) })
+	return chunk, err
 }
 
-func compile(name, source string, progress func()) (*Chunk, error) {
+func compile(name, source string, progress func()) (*Chunk, *syntax.Function, error) {
 	chunk := &Chunk{name: name, source: source, size: len(name) + len(source)}
 	tree, err := syntax.Parse(source, progress)
 	if err == nil {
 		err = chunk.generate(tree)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s:%w", shortName(name, 80), err)
+		return nil, nil, fmt.Errorf("%s:%w", shortName(name, 80), err)
 	}
-	return chunk, nil
+	return chunk, tree, nil
 }
 
 func (c *Chunk) generate(tree *syntax.Function) (err error) {
 	defer syntax.Catch(&err)
 	c.main = compileFunction(c, tree)
 	return nil
-}
-
-// Syntax returns the chunk's syntax tree. The tree is many times the size of the
-// code, so it is not kept: each call parses the source again.
-func (c *Chunk) Syntax() *syntax.Function {
-	tree, _ := syntax.Parse(c.source, func() {}) // it has parsed before
-	return tree
 }
 
 // shortName renders a chunk's name in less than width bytes. Messages are cut

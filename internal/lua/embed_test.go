@@ -78,10 +78,10 @@ func TestMachinesShareAChunk(t *testing.T) {
 }
 
 func TestSyntaxTellsGlobalsFromLocals(t *testing.T) {
-	chunk, err := lua.Compile("@s", "local k = KEYS[1] for _, KEYS in f(ARGV) do g{KEYS, k} end")
+	_, tree, err := lua.CompileWithSyntax("@s", "local k = KEYS[1] for _, KEYS in f(ARGV) do g{KEYS, k} end")
 	require.NoError(t, err)
 	var globals []string
-	syntax.Inspect(chunk.Syntax(), func(n syntax.Node) bool {
+	syntax.Inspect(tree, func(n syntax.Node) bool {
 		if global, ok := n.(*syntax.Global); ok {
 			globals = append(globals, global.Name)
 		}

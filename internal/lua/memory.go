@@ -68,21 +68,15 @@ func (m *Machine) Allocated() int { return m.live + m.granted - m.credit }
 
 // Measure takes a census, and returns the bytes that scripts can reach.
 func (m *Machine) Measure() int {
-	m.reuse.abandon()
-	m.epoch++
-	c := census{epoch: m.epoch, bytes: m.held, seen: map[unsafe.Pointer]int{}}
+	c := m.newCensus()
+	c.bytes = m.held
 	c.addTable(m.globals)
 	c.addTable(m.stringMeta)
 	c.addThread(&m.thread)
 	for co := m.running; co != nil; co = co.resumer {
 		c.add(co.Value())
 	}
-	for len(c.pending) > 0 {
-		v, before := c.pending[len(c.pending)-1], c.bytes
-		c.pending = c.pending[:len(c.pending)-1]
-		c.scan(v)
-		m.StepBytes(c.bytes - before)
-	}
+	m.completeCensus(&c)
 	if c.bytes <= m.limit {
 		m.settle(c.bytes)
 	} else {
@@ -91,12 +85,40 @@ func (m *Machine) Measure() int {
 	return c.bytes
 }
 
+// Weigh returns the bytes that are reachable from a list, apart from read-only tables, and whether a
+// script that can reach its items could store anything in them. All of that will outlive a Recycle.
+func (m *Machine) Weigh(list *Table) (bytes int, writable bool) {
+	c := m.newCensus()
+	c.skipsReadOnly = true
+	c.scan(list.Value())
+	m.completeCensus(&c)
+	return c.bytes, c.containers > 1
+}
+
+func (m *Machine) newCensus() census {
+	m.reuse.abandon()
+	m.epoch++
+	return census{epoch: m.epoch, seen: map[unsafe.Pointer]int{}}
+}
+
+func (m *Machine) completeCensus(c *census) {
+	for len(c.pending) > 0 {
+		v, before := c.pending[len(c.pending)-1], c.bytes
+		c.pending = c.pending[:len(c.pending)-1]
+		c.scan(v)
+		m.StepBytes(c.bytes - before)
+	}
+}
+
 // census adds up what is reachable, without recursion.
 type census struct {
 	epoch   uint32
 	bytes   int
 	pending []Value                // marked, and yet to be scanned
 	seen    map[unsafe.Pointer]int // the sizes of what has no mark: long strings and chunks
+
+	skipsReadOnly bool
+	containers    int // tables, cells and coroutines
 }
 
 // shortString is the length up to which a string is counted at every mention,
@@ -114,6 +136,9 @@ func (c *census) add(v Value) {
 		}
 		return
 	case KindTable:
+		if c.skipsReadOnly && v.table().readOnly {
+			return
+		}
 		mark = &v.table().mark
 	case KindFunction:
 		mark = &v.function().mark
@@ -167,6 +192,9 @@ func (c *census) addThread(t *thread) {
 }
 
 func (c *census) scan(v Value) {
+	if !v.isFunction() {
+		c.containers++
+	}
 	switch v.Kind() {
 	case KindTable:
 		t := v.table()

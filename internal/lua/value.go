@@ -83,8 +83,9 @@ func String(s string) Value {
 // Key is String for a string that will often index tables: it is hashed once.
 func Key(s string) Value { return String(s).hashed() }
 
-// ownedString returns a string of bytes that will never change again.
-func ownedString(b []byte) Value { return String(unsafe.String(unsafe.SliceData(b), len(b))) }
+// Alias is String for bytes, which must not change while any script can reach the result. The machine
+// and its libraries remember only copies from one Run to the next, but an Error may refer to them.
+func Alias(b []byte) Value { return String(unsafe.String(unsafe.SliceData(b), len(b))) }
 
 // Userdata returns a light userdata. Those with the same id are equal.
 func Userdata(id uint32) Value {

@@ -3,6 +3,8 @@ package resp
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/sorrel-db/sorrel/internal/buffer"
 )
 
 // A Kind is a type of reply.
@@ -39,6 +41,9 @@ type Values struct {
 	// Clip, unless 0, is how many bytes of a bulk string are kept.
 	Clip int
 	room int // the bytes that it may still take; negative once it has dropped any
+
+	borrowed   []buffer.Chunk
+	borrowable int // bytes
 }
 
 // maxSpareValues is the most Values that a list keeps room for after use.
@@ -54,6 +59,28 @@ func (v *Values) Reset(limit int) {
 
 // Overflowed reports whether the list is incomplete, because it reached its limit.
 func (v *Values) Overflowed() bool { return v.room < 0 }
+
+// Borrow lets texts refer to up to so many bytes that were written as chunks. They last until GiveBack, across any Reset.
+func (v *Values) Borrow(limit int) { v.borrowable = limit }
+
+// GiveBack ends borrowing.
+func (v *Values) GiveBack(pool *buffer.Pool) {
+	for i := range v.borrowed {
+		pool.Put(&v.borrowed[i])
+	}
+	v.borrowed, v.borrowable = v.borrowed[:0], 0
+}
+
+// addChunk reports whether it has taken the chunk over. If not, it has added a copy.
+func (v *Values) addChunk(c buffer.Chunk) bool {
+	if len(c.Bytes) >= v.borrowable {
+		v.addBytes(KindBulk, c.Bytes)
+		return false
+	}
+	v.borrowed, v.borrowable = append(v.borrowed, c), v.borrowable-len(c.Bytes)
+	v.add(Value{Kind: KindBulk, Text: unsafe.String(unsafe.SliceData(c.Bytes), len(c.Bytes))})
+	return true
+}
 
 func (v *Values) admit(text int) bool {
 	v.room -= text + int(unsafe.Sizeof(Value{}))

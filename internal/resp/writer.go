@@ -112,9 +112,10 @@ func (w *Writer) Bulk(b []byte) {
 // BulkChunk is Bulk for bytes that need not be copied. It takes the chunk over.
 func (w *Writer) BulkChunk(c buffer.Chunk) {
 	if w.Values != nil {
-		w.Bulk(c.Bytes)
-		w.AppendChunk(c)
-		w.Truncate(0) // which gives the chunk back
+		if !w.Values.addChunk(c) {
+			w.AppendChunk(c)
+			w.Truncate(0) // which gives the chunk back
+		}
 		return
 	}
 	w.header('$', int64(len(c.Bytes)))

@@ -91,11 +91,11 @@ func (e *Engine) Compile(source []byte, retention Retention, meter Meter) (*Scri
 		if err != nil {
 			return nil, err
 		}
-		chunk, err := lua.Compile("@user_script", body)
+		chunk, tree, err := lua.CompileWithSyntax("@user_script", body)
 		if err != nil {
 			return nil, resp.Errorf("ERR Error compiling script (new function): %v", err)
 		}
-		traits := Traits{Name: hex.EncodeToString(d[:]), Flags: flags, Roams: scriptRoams(chunk.Syntax(), e.opts.MayRoam)}
+		traits := Traits{Name: hex.EncodeToString(d[:]), Flags: flags, Roams: scriptRoams(tree, e.opts.MayRoam)}
 		s = &Script{Traits: traits, digest: d, chunk: chunk, size: int64(len(source))}
 	}
 	return e.cache.add(s, retention), nil

@@ -4,7 +4,10 @@
 // A script leaves nothing behind in its machine, so machines are pooled and any
 // number of scripts run at once. A library may keep state in its locals, so it has
 // one machine, which its callers must take in turn. Sharing one machine among all,
-// as Redis does, would put every script of every core in one queue.
+// as Redis does, would put every script of every core in one queue. A machine takes
+// far longer to build than most libraries to load, so it passes from one that has gone to the next.
+//
+// A run that can keep nothing reads its arguments, and long strings in replies, where they are.
 //
 // Whether a script keeps to its declared keys is worked out once, from its syntax.
 // A short run touches no shared memory but the cache, which it only reads. It is
@@ -13,6 +16,7 @@ package script
 
 import (
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,7 +50,7 @@ type Engine struct {
 	machines atomic.Pointer[machinePool]
 	watch    watch
 	abandon  atomic.Pointer[func()] // nil until Stop
-	headroom headroom
+	spares   sync.Pool              // of machines whose libraries have gone
 }
 
 // New returns an engine with no scripts.
@@ -71,7 +75,7 @@ func (e *Engine) Stats() Stats {
 	catalog := e.Catalog()
 	s := Stats{ScriptMachines: e.machines.Load().size.Load()}
 	s.Libraries, s.Functions = catalog.Size()
-	for _, library := range catalog.libraries {
+	for _, library := range catalog.Libraries() {
 		s.LibrarySource += int64(len(library.Source))
 		s.LibraryMachines += library.loadedSize
 	}

@@ -76,7 +76,9 @@ func (r *rig) eval(source string) string {
 }
 
 func (r *rig) fcall(name string) string {
-	return r.answer(r.Engine.Call(r.Catalog().Function([]byte(name)), r.request()))
+	lease := r.Catalog().Function([]byte(name)).Lease()
+	defer lease.End()
+	return r.answer(r.Engine.Call(&lease, r.request()))
 }
 
 func TestHungryScriptsEndInAnError(t *testing.T) {
@@ -185,4 +187,30 @@ func TestARunawayWriterEndsAtTheMemoryLimit(t *testing.T) {
 	}
 	require.Contains(t, r.eval("while true do pcall(redis.call, 'incr', 'k') end"), errUncommitted.Error())
 	require.Equal(t, r.memoryLimit+1<<20, r.uncommitted)
+}
+
+func TestOnlyALibraryWithoutStateForgets(t *testing.T) {
+	r := newRig(t)
+	for local, forgets := range map[string]bool{
+		"local x = 1": true, "local x = function() return 'text' end": true, "local x = redis": true,
+		"local x = {}": false, "local x x = 1": false, "local t = {} local x = function() return t end": false,
+	} {
+		require.NoError(t, r.LoadLibrary("#!lua name=l\n"+local+" redis.register_function('f', function() return x end)"))
+		require.Equal(t, forgets, r.Catalog().Library("l").machine.Load().forgets, local)
+	}
+}
+
+func TestALeasedMachineStaysWithItsLibrary(t *testing.T) {
+	r := newRig(t)
+	load := func(start string) {
+		require.NoError(t, r.LoadLibrary("#!lua name=l\nlocal n = "+start+" redis.register_function('f', function() n = n + 1 return n end)"))
+	}
+	load("0")
+	require.Equal(t, ":1\r\n", r.fcall("f"))
+	lease := r.Catalog().Function([]byte("f")).Lease()
+	load("10")
+	load("20")
+	require.Equal(t, ":2\r\n", r.answer(r.Engine.Call(&lease, r.request())))
+	lease.End()
+	require.Equal(t, ":21\r\n", r.fcall("f"))
 }

@@ -1,12 +1,11 @@
 package script
 
 import (
-	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/lua"
-	"github.com/sorrel-db/sorrel/internal/lua/stdlib"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
@@ -18,7 +17,7 @@ type Library struct {
 	Lock []byte
 
 	chunk      *lua.Chunk
-	machine    *machine // nil during a call, and so after one that panicked
+	machine    atomic.Pointer[machine] // nil during a lease, after a call that panicked, and once it has left the catalog
 	loadedSize int64
 }
 
@@ -27,15 +26,7 @@ type Function struct {
 	Traits
 	Description *string
 	Library     *Library
-	index       int // of its callback in the machine's kept table
-}
-
-// loading is a run of a library's body.
-type loading struct {
-	meter     Meter
-	deadline  time.Time // zero if there is none
-	functions []*Function
-	taken     map[string]bool
+	index       int // of its callback in the machine's list
 }
 
 // NewLibrary compiles a library and runs its body, for no longer than a timeout
@@ -45,79 +36,52 @@ func (e *Engine) NewLibrary(source string, timeout time.Duration, meter Meter) (
 	if err != nil {
 		return nil, err
 	}
-	const machineCost = 64 << 10
-	meter.Spend(machineCost + len(body)*compileCost)
-	l := &Library{Name: name, Source: source, Lock: []byte("\x00library " + name)}
-	if l.chunk, err = lua.Compile("@user_function", body); err != nil {
+	meter.Spend(len(body) * compileCost)
+	chunk, tree, err := lua.CompileWithSyntax("@user_function", body)
+	if err != nil {
 		return nil, resp.Errorf("ERR Error compiling function: %v", err)
 	}
-	if l.machine, l.Functions, err = e.instantiate(l.chunk, timeout, meter); err != nil {
+	m, functions, err := e.instantiate(chunk, timeout, meter)
+	if err != nil {
 		return nil, err
 	}
-	roams := libraryRoams(l.chunk.Syntax(), e.opts.MayRoam)
-	for _, f := range l.Functions {
+	l := &Library{
+		Name: name, Source: source, Functions: functions, Lock: []byte("\x00library " + name),
+		chunk: chunk, loadedSize: int64(m.bareSize + m.librarySize),
+	}
+	l.machine.Store(m)
+	roams := libraryRoams(tree, e.opts.MayRoam)
+	for _, f := range functions {
 		f.Library, f.Roams = l, roams
 	}
-	l.loadedSize = int64(l.machine.Measure())
 	return l, nil
 }
 
-// instantiate runs a library's body in a new machine, with globals that only let it register functions.
-func (e *Engine) instantiate(chunk *lua.Chunk, timeout time.Duration, meter Meter) (*machine, []*Function, error) {
-	m := e.newMachine()
-	runtimeGlobals, globals := m.Globals(), m.NewTable(0, 1)
-	m.seal(runtimeGlobals)
-	api := m.newAPI([]stdlib.Func{{Name: "register_function", Run: m.register}})
-	m.forbidMissing(api)
-	m.set(globals, "redis", api.Value())
-	m.seal(globals)
-
-	l := &loading{meter: meter, taken: map[string]bool{}}
-	if timeout > 0 {
-		l.deadline = time.Now().Add(timeout)
-	}
-	m.loading = l
-	m.SetGlobals(globals)
-	_, err := m.Run(m.NewFunction(func(*lua.Machine) int {
-		m.Call(m.Load(chunk))
-		return 0
-	}, m.kept.Value()))
-	m.SetGlobals(runtimeGlobals)
-	m.loading = nil
-	switch {
-	case err != nil:
-		text, _ := describe(err)
-		return nil, nil, resp.Errorf("ERR Error registering functions: %s", text)
-	case len(l.functions) == 0:
-		return nil, nil, resp.Error("ERR No functions registered")
-	}
-	return m, slices.Clip(l.functions), nil
+// A Lease keeps a function's machine from passing to another library.
+type Lease struct {
+	function *Function
+	machine  *machine
 }
 
-func (m *machine) pollLoading() error {
-	m.loading.meter.Spend(pollCost)
-	switch deadline := m.loading.deadline; {
-	case m.engine.abandon.Load() != nil:
-		return errStopping
-	case !deadline.IsZero() && time.Now().After(deadline):
-		return resp.Error("ERR FUNCTION LOAD timeout")
-	}
-	return nil
-}
+// Lease is for one who holds the library's Lock, and will call End. It is
+// good for a call if the function is still in the catalog afterwards.
+func (f *Function) Lease() Lease { return Lease{f, f.Library.machine.Swap(nil)} }
 
-// Call runs a function, whose library's Lock the caller holds. It writes one reply or returns an error.
-func (e *Engine) Call(f *Function, r *Request) (err error) {
-	m := f.Library.machine
+// End gives the machine back to the library.
+func (l *Lease) End() { l.function.Library.machine.Store(l.machine) }
+
+// Call runs a function. It writes one reply or returns an error.
+func (e *Engine) Call(l *Lease, r *Request) (err error) {
+	f, m := l.function, l.machine
 	if m == nil {
 		if m, _, err = e.instantiate(f.Library.chunk, 0, r.Host); err != nil {
 			return err
 		}
 	}
-	f.Library.machine = nil
+	l.machine = nil // and so it stays after a panic
 	m.run = Run{Request: *r, Traits: &f.Traits, kind: KindFunction}
-	err = m.execute(m.kept.GetInt(f.index))
-	e.headroom.consider(m)
-	f.Library.machine = m
+	err = m.execute(m.callbacks.GetInt(f.index))
+	l.machine = m
 	return err
 }
 
@@ -136,7 +100,7 @@ func (m *machine) register(*lua.Machine) int {
 	m.require(isName(f.Name), errBadName)
 	m.require(!l.taken[f.Name], "ERR Function already exists in the library")
 	l.taken[f.Name], l.functions = true, append(l.functions, f)
-	m.RawSet(m.kept, lua.Int(f.index), callback)
+	m.RawSet(m.callbacks, lua.Int(f.index), callback)
 	return 0
 }
 

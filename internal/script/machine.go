@@ -25,7 +25,9 @@ type machine struct {
 	// The globals KEYS and ARGV, in a machine for EVAL.
 	keys, argv *lua.Value
 
-	considered int // what it had allocated when that last called for headroom
+	// forgets is set if nothing that a run makes or is given can outlive it.
+	forgets bool
+	hosting // in a machine for libraries
 
 	run     Run
 	failure error    // the error that the run returned as its result
@@ -68,6 +70,7 @@ func (e *Engine) newMachine() *machine {
 func (e *Engine) newEvalMachine() *machine {
 	m := e.newMachine()
 	stdlib.SetFuncs(m.Machine, m.global("redis"), legacyAPI())
+	m.forgets = true
 	globals := m.Globals()
 	m.set(globals, "KEYS", lua.Bool(false))
 	m.set(globals, "ARGV", lua.Bool(false))

@@ -20,7 +20,7 @@ const (
 func (m *machine) reply(v lua.Value) error {
 	if t := v.Table(); t != nil {
 		if text, ok := m.errorOf(t); ok {
-			return resp.Error(text)
+			return resp.Error(strings.Clone(text))
 		}
 	}
 	r := replier{machine: m, out: m.run.Out}

@@ -79,16 +79,20 @@ func (e *Engine) Eval(s *Script, r *Request) error {
 	m.run.Request, m.run.Traits, m.run.kind = *r, &s.Traits, KindScript
 	err := m.execute(m.Load(s.chunk))
 	*m.keys, *m.argv = lua.Value{}, lua.Value{}
-	m.Recycle() // all that outlives a script is sealed
-	e.headroom.consider(m)
 	pool.Put(m) // but not after a panic
 	return err
 }
 
-// execute carries out m.run.
+// maxBorrowed is how much of its replies a run may read in place. A key that it then changes has to be copied.
+const maxBorrowed = 4 << 20
+
+// execute carries out m.run. Its error refers to none of the run's strings.
 func (m *machine) execute(fn lua.Value) error {
 	defer m.endRun()
 	m.replies.Protocol = resp.RESP2
+	if m.forgets {
+		m.values.Borrow(maxBorrowed)
+	}
 	out := m.run.Out
 	start := out.Len()
 	_, err := m.Run(m.entry, fn)
@@ -98,7 +102,7 @@ func (m *machine) execute(fn lua.Value) error {
 	out.Truncate(min(start, out.Len()))
 	text, at := describe(err)
 	if at.Line == 0 {
-		return resp.Error(text)
+		return resp.Error(strings.Clone(text))
 	}
 	return resp.Errorf("%s script: %s, on %s:%d.", text, m.run.Name, at.Chunk, at.Line)
 }
@@ -110,6 +114,10 @@ func (m *machine) endRun() {
 	m.run, m.failure = Run{}, nil
 	clear(m.words[:m.wordsUsed])
 	m.wordsUsed = 0
+	if m.forgets {
+		m.values.GiveBack(m.engine.opts.Buffers)
+		m.Recycle()
+	}
 }
 
 // enter calls its argument and replies with the result. All of that is inside the
@@ -128,7 +136,7 @@ func (m *machine) enter(*lua.Machine) int {
 	return 0
 }
 
-// arguments returns the tables of keys and of other arguments, whose strings share one allocation.
+// arguments returns the tables of keys and of other arguments, whose strings share one allocation if they need any.
 func (m *machine) arguments() (keys, args lua.Value) {
 	words, size := m.run.Command[FirstKey:], 0
 	for _, word := range words {
@@ -136,9 +144,15 @@ func (m *machine) arguments() (keys, args lua.Value) {
 	}
 	m.Reserve(size)
 	var text strings.Builder
-	text.Grow(size)
+	if !m.forgets {
+		text.Grow(size)
+	}
 	list := func(words [][]byte) lua.Value {
 		for _, word := range words {
+			if m.forgets {
+				m.Push(lua.Alias(word))
+				continue
+			}
 			start := text.Len()
 			text.Write(word)
 			m.Push(lua.String(text.String()[start:]))

@@ -26,9 +26,8 @@ func flagNames() []string {
 	return []string{"no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys"}
 }
 
-// Names returns the flags as scripts spell them.
-func (f Flags) Names() []string {
-	var names []string
+// AppendNames appends the flags as scripts spell them.
+func (f Flags) AppendNames(names []string) []string {
 	for bit, name := range flagNames() {
 		if f&(1<<bit) != 0 {
 			names = append(names, name)

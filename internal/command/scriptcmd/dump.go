@@ -16,10 +16,15 @@ var functionDump = command.Spec{
 }
 
 func runFunctionDump(c *command.Call) error {
-	var payload []byte
-	for _, source := range readCatalog(c).Sources() {
-		c.Tx.Spend(4 * len(source))
-		payload = rdb.AppendFunction(payload, []byte(source))
+	const overhead = 16 // of a library, and of the footer
+	libraries, size := readCatalog(c).Libraries(), overhead
+	for _, library := range libraries {
+		size += overhead + len(library.Source)
+	}
+	c.Tx.Spend(4 * size)
+	payload := make([]byte, 0, size)
+	for _, library := range libraries {
+		payload = rdb.AppendFunction(payload, []byte(library.Source))
 	}
 	c.Out.Bulk(rdb.AppendFooter(payload, rdb.Version11))
 	return nil
@@ -53,10 +58,11 @@ func runFunctionRestore(c *command.Call) error {
 		return err
 	}
 	return okUnless(c, changeCatalog(c, func(kept *script.Catalog) (*script.Catalog, error) {
+		if replace {
+			return kept.Replacing(libraries...)
+		}
 		if flush {
 			kept = new(script.Catalog)
-		} else if replace {
-			kept = kept.Without(libraries...)
 		}
 		return kept.With(libraries...)
 	}))
@@ -81,7 +87,7 @@ func readLibraries(c *command.Call, payload []byte) (libraries []*script.Library
 		if !d.OK() {
 			return nil, resp.Error("ERR Failed loading library payload")
 		}
-		library, err := newLibrary(c, source)
+		library, err := newLibrary(c, string(source))
 		if err != nil {
 			return nil, err
 		}

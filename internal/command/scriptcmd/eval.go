@@ -93,6 +93,8 @@ func runFCall(c *command.Call) error {
 		return err
 	}
 	hold(c, f.Library.Lock, f.Roams)
+	lease := f.Lease()
+	defer lease.End()
 	if c.Server.Scripts.Catalog().Function(c.Args[1]) != f {
 		return runFCall(c) // it was replaced during the wait
 	}
@@ -101,7 +103,7 @@ func runFCall(c *command.Call) error {
 	}
 	var request script.Request
 	defer enter(c, f.Flags, &request).restore(c)
-	return outcome(c, c.Server.Scripts.Call(f, &request))
+	return outcome(c, c.Server.Scripts.Call(&lease, &request))
 }
 
 // hold adds a key that stands for something else to the command's own. Nothing may have been read yet.

@@ -52,12 +52,12 @@ func changeCatalog(c *command.Call, change func(*script.Catalog) (*script.Catalo
 }
 
 // newLibrary sets no time limit while the server is loading, when the library has been accepted before.
-func newLibrary(c *command.Call, source []byte) (*script.Library, error) {
+func newLibrary(c *command.Call, source string) (*script.Library, error) {
 	timeout := 500 * time.Millisecond
 	if c.Server.Conditions.Refusal(command.IsLoading) != nil {
 		timeout = 0
 	}
-	return c.Server.Scripts.NewLibrary(string(source), timeout, c.Tx)
+	return c.Server.Scripts.NewLibrary(source, timeout, c.Tx)
 }
 
 func errUsage(c *command.Call) error {
@@ -77,28 +77,34 @@ var functionLoad = command.Spec{
 }
 
 func runFunctionLoad(c *command.Call) error {
-	options, source := c.Args[2:len(c.Args)-1], c.Args[len(c.Args)-1]
+	options, source := c.Args[2:len(c.Args)-1], string(c.Args[len(c.Args)-1])
 	for _, option := range options {
 		if !command.Is(option, "REPLACE") {
 			return resp.Errorf("ERR Unknown option given: %s", command.Quote(option))
 		}
 	}
-	name, err := script.LibraryName(string(source))
-	if err != nil {
-		return err
-	}
-	err = changeCatalog(c, func(present *script.Catalog) (*script.Catalog, error) {
-		if len(options) == 0 && present.Library(name) != nil {
-			return nil, resp.Errorf("ERR Library '%s' already exists", name)
+	var library *script.Library
+	err := changeCatalog(c, func(present *script.Catalog) (_ *script.Catalog, err error) {
+		if len(options) == 0 {
+			if err = checkNameIsFree(present, source); err != nil {
+				return nil, err
+			}
 		}
-		library, err := newLibrary(c, source)
-		if err != nil {
+		if library, err = newLibrary(c, source); err != nil {
 			return nil, err
 		}
-		return present.Without(library).With(library)
+		return present.Replacing(library)
 	})
 	if err == nil {
-		c.Out.BulkString(name)
+		c.Out.BulkString(library.Name)
+	}
+	return err
+}
+
+func checkNameIsFree(present *script.Catalog, source string) error {
+	name, err := script.LibraryName(source)
+	if err == nil && present.Library(name) != nil {
+		return resp.Errorf("ERR Library '%s' already exists", name)
 	}
 	return err
 }

@@ -41,7 +41,7 @@ func runFunctionList(c *command.Call) error {
 	}
 	libraries := readCatalog(c).Libraries()
 	if pattern != nil {
-		libraries = slices.DeleteFunc(libraries, func(l *script.Library) bool {
+		libraries = slices.DeleteFunc(slices.Clone(libraries), func(l *script.Library) bool {
 			c.Tx.Spend(pattern.Cost(len(l.Name)))
 			return !pattern.Match([]byte(l.Name))
 		})
@@ -71,7 +71,7 @@ func writeLibrary(out *resp.Writer, library *script.Library, withCode bool) {
 			out.BulkString(*f.Description)
 		}
 		out.BulkString("flags")
-		flags := f.Flags.Names()
+		flags := f.Flags.AppendNames(make([]string, 0, 8))
 		out.Set(len(flags))
 		for _, flag := range flags {
 			out.Status(flag)
