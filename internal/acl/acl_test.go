@@ -53,7 +53,7 @@ func FuzzRules(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, rules string) {
 		us := newTestUsers(Settings{})
 		before := saved(t, us)
-		if us.Set(name, strings.Split(rules, "\n")) != nil {
+		if us.Set(new(worker), name, strings.Split(rules, "\n")) != nil {
 			require.Equal(t, before, saved(t, us))
 		}
 		requireRoundTrip(t, us)
@@ -98,8 +98,8 @@ func TestAFileWithoutTheDefaultUserKeepsItsPassword(t *testing.T) {
 
 func TestListsAreBounded(t *testing.T) {
 	us := newTestUsers(Settings{})
-	require.NoError(t, us.Set("a", strings.Fields(strings.Repeat("() ", maxListed))))
-	require.ErrorContains(t, us.Set("a", []string{"()"}), "at most 1024")
+	require.NoError(t, us.Set(new(worker), "a", strings.Fields(strings.Repeat("() ", maxListed))))
+	require.ErrorContains(t, us.Set(new(worker), "a", []string{"()"}), "at most 1024")
 }
 
 func TestLogGroupsOnlyRecentIncidents(t *testing.T) {

@@ -56,6 +56,9 @@ func (c *Catalog) isContainer(name string) bool { return len(c.covered[name]) > 
 
 // lower folds only ASCII letters, as Redis does, and keeps any other byte.
 func lower(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return 'A' <= r && r <= 'Z' }) {
+		return text
+	}
 	folded := []byte(text)
 	for i, b := range folded {
 		if 'A' <= b && b <= 'Z' {

@@ -16,7 +16,7 @@ type commandSet struct {
 }
 
 func newCommandSet(catalog *Catalog, all bool) commandSet {
-	return commandSet{fromAll: all, allowed: slices.Repeat([]bool{all}, catalog.size), firstArgs: map[int][]string{}}
+	return commandSet{fromAll: all, allowed: slices.Repeat([]bool{all}, catalog.size)}
 }
 
 func (s *commandSet) clone() commandSet {
@@ -67,6 +67,9 @@ func (s *commandSet) allowFirstArg(catalog *Catalog, name string) error {
 	case catalog.isContainer(command):
 		return errUnknownCommand
 	}
+	if s.firstArgs == nil {
+		s.firstArgs = map[int][]string{}
+	}
 	if args := s.firstArgs[id]; !slices.Contains(args, arg) {
 		s.firstArgs[id] = append(slices.Clip(args), arg) // older rules share the list
 	}
@@ -79,10 +82,14 @@ func (s *commandSet) allows(id int, args [][]byte) bool {
 	})
 }
 
-func (s *commandSet) String() string {
+func (s *commandSet) appendTo(text []byte) []byte {
 	start := "-@all"
 	if s.fromAll {
 		start = "+@all"
 	}
-	return strings.Join(append([]string{start}, s.rules...), " ")
+	text = append(text, start...)
+	for _, rule := range s.rules {
+		text = append(append(text, ' '), rule...)
+	}
+	return text
 }

@@ -66,20 +66,24 @@ func (s *patternSet) lists(text []byte, uses Use) bool {
 	return s.all || known && s.patterns[at].uses&uses == uses
 }
 
-// describe returns the rules that give the set, whose sign is ~ or &.
-func (s *patternSet) describe(sign string) string {
+func (s *patternSet) isEmpty() bool { return !s.all && len(s.patterns) == 0 }
+
+// appendTo appends the rules that give the set, whose sign is ~ or &.
+func (s *patternSet) appendTo(text []byte, sign byte) []byte {
 	if s.all {
-		return sign + "*"
+		return append(text, sign, '*')
 	}
-	rules := make([]string, len(s.patterns))
 	for i, p := range s.patterns {
+		if i > 0 {
+			text = append(text, ' ')
+		}
 		prefix := [...]string{Read: "%R", Write: "%W", Read | Write: ""}[p.uses]
-		if prefix == "" && p.text == "*" && len(rules) > 1 {
+		if prefix == "" && p.text == "*" && len(s.patterns) > 1 {
 			prefix = "%RW" // no pattern may follow a plain ~*
 		}
-		rules[i] = prefix + sign + p.text
+		text = append(append(append(text, prefix...), sign), p.text...)
 	}
-	return strings.Join(rules, " ")
+	return text
 }
 
 // parseKeyRule reads "~pattern" or "%RW~pattern".

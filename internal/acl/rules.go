@@ -46,7 +46,7 @@ func (d dialect) edit(old *Rules, words []string) (*Rules, *ruleError) {
 
 // joinSelectors makes one rule of the words from an opening parenthesis to a closing one.
 func joinSelectors(words []string) ([]string, *ruleError) {
-	var rules []string
+	rules := make([]string, 0, len(words))
 	for len(words) > 0 {
 		last := 0
 		if strings.HasPrefix(words[0], "(") {
@@ -131,10 +131,13 @@ func (r *Rules) AllowsChannel(name []byte, isPattern bool) bool {
 }
 
 // Flags returns the rules that are about neither passwords nor permissions.
-func (r *Rules) Flags() []string {
-	flags := []string{"off"}
+func (r *Rules) Flags() []string { return r.appendFlags(make([]string, 0, 3)) }
+
+func (r *Rules) appendFlags(flags []string) []string {
 	if r.enabled {
-		flags[0] = "on"
+		flags = append(flags, "on")
+	} else {
+		flags = append(flags, "off")
 	}
 	if r.noPassword {
 		flags = append(flags, "nopass")
@@ -155,14 +158,18 @@ func (r *Rules) Hashes() []string {
 }
 
 // String returns rules that make a new user into this one.
-func (r *Rules) String() string {
-	parts := r.Flags()
-	for _, hash := range r.Hashes() {
-		parts = append(parts, "#"+hash)
+func (r *Rules) String() string { return string(r.appendTo(nil)) }
+
+func (r *Rules) appendTo(text []byte) []byte {
+	for _, flag := range r.Flags() {
+		text = append(append(text, flag...), ' ')
 	}
-	parts = append(parts, r.selectors[0].String())
-	for i := range r.selectors[1:] {
-		parts = append(parts, "("+r.selectors[1+i].String()+")")
+	for i := range r.passwords {
+		text = append(hex.AppendEncode(append(text, '#'), r.passwords[i][:]), ' ')
 	}
-	return strings.Join(parts, " ")
+	text = r.selectors[0].appendTo(text)
+	for i := 1; i < len(r.selectors); i++ {
+		text = append(r.selectors[i].appendTo(append(text, " ("...)), ')')
+	}
+	return text
 }

@@ -100,19 +100,24 @@ func (s *Selector) allowsEverything() bool {
 }
 
 // Commands returns the rules about commands.
-func (s *Selector) Commands() string { return s.commands.String() }
+func (s *Selector) Commands() string { return string(s.commands.appendTo(nil)) }
 
 // Keys returns the rules about keys.
-func (s *Selector) Keys() string { return s.keys.describe("~") }
+func (s *Selector) Keys() string { return string(s.keys.appendTo(nil, '~')) }
 
 // Channels returns the rules about channels.
-func (s *Selector) Channels() string { return s.channels.describe("&") }
+func (s *Selector) Channels() string { return string(s.channels.appendTo(nil, '&')) }
 
-// String returns rules that give the selector, whatever acl-pubsub-default says.
-func (s *Selector) String() string {
-	parts := []string{s.Keys(), "resetchannels", s.Channels(), s.Commands()}
-	if s.channels.all {
-		parts[1] = ""
+// appendTo appends rules that give the selector, whatever acl-pubsub-default says.
+func (s *Selector) appendTo(text []byte) []byte {
+	if !s.keys.isEmpty() {
+		text = append(s.keys.appendTo(text, '~'), ' ')
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+	if !s.channels.all {
+		text = append(text, "resetchannels "...)
+	}
+	if !s.channels.isEmpty() {
+		text = append(s.channels.appendTo(text, '&'), ' ')
+	}
+	return s.commands.appendTo(text)
 }

@@ -30,8 +30,13 @@ func (u *User) IsUnrestricted() bool { return u.unrestricted.Load() }
 // IsDeleted reports whether the user is gone. A new one of the same name is another User.
 func (u *User) IsDeleted() bool { return u.deleted.Load() }
 
-// String returns the user's line in ACL LIST and in the ACL file.
-func (u *User) String() string { return "user " + u.name + " " + u.Rules().String() }
+// AppendLine appends the user's line in ACL LIST and in the ACL file.
+func (u *User) AppendLine(text []byte) []byte {
+	return u.Rules().appendTo(append(append(append(text, "user "...), u.name...), ' '))
+}
+
+// String returns that line.
+func (u *User) String() string { return string(u.AppendLine(nil)) }
 
 func (u *User) set(r *Rules) {
 	u.rules.Store(r)
@@ -49,6 +54,7 @@ type Settings struct {
 // Users are all of a server's users. They are safe for concurrent use.
 type Users struct {
 	fallback *User
+	nothing  *Rules   // those of a deleted user
 	byName   sync.Map // logging in never waits for an edit
 	// listed is the last answer of All, or nil if a user has come or gone since.
 	listed atomic.Pointer[[]*User]
@@ -60,7 +66,7 @@ type Users struct {
 
 // NewUsers returns the default user alone, who may do everything.
 func NewUsers(catalog *Catalog, settings Settings) *Users {
-	us := &Users{catalog: catalog, settings: settings}
+	us := &Users{catalog: catalog, settings: settings, nothing: dialect{catalog: catalog}.newRules()}
 	us.put(DefaultName, us.defaultRules())
 	us.fallback = us.Find(DefaultName)
 	return us
@@ -145,16 +151,19 @@ func (us *Users) Authenticate(name string, password []byte) *User {
 
 // Set applies all of the rules to a user, whom it creates if need be, or changes nothing.
 // Its error may quote a password, and must not be logged.
-func (us *Users) Set(name string, words []string) error {
+func (us *Users) Set(w Worker, name string, words []string) error {
 	if !isOneWord(name) {
 		return errBadName
 	}
-	us.editing.Lock()
+	us.beginEdit(w)
 	defer us.editing.Unlock()
-	old := us.dialect().newRules()
+	var old *Rules
 	if user := us.Find(name); user != nil {
 		old = user.Rules()
+	} else {
+		old = us.dialect().newRules()
 	}
+	w.Spend(editCost(old, words))
 	rules, err := us.dialect().edit(old, words)
 	if err != nil {
 		return err
@@ -164,21 +173,23 @@ func (us *Users) Set(name string, words []string) error {
 }
 
 func (us *Users) put(name string, rules *Rules) {
-	user := us.Find(name)
-	if user == nil {
-		user = &User{name: name}
-		us.listed.Store(nil)
+	if user := us.Find(name); user != nil {
+		user.set(rules)
+		return
 	}
+	user := &User{name: name}
 	user.set(rules)
+	us.listed.Store(nil)
 	us.byName.Store(name, user)
 }
 
 // Delete removes users, and returns how many there were.
-func (us *Users) Delete(names []string) (int, error) {
+func (us *Users) Delete(w Worker, names []string) (int, error) {
 	if slices.Contains(names, DefaultName) {
 		return 0, errDeleteDefault
 	}
-	us.editing.Lock()
+	w.Spend(len(names) * deleteCost)
+	us.beginEdit(w)
 	defer us.editing.Unlock()
 	deleted := 0
 	for _, name := range names {
@@ -194,5 +205,5 @@ func (us *Users) remove(user *User) {
 	us.listed.Store(nil)
 	us.byName.Delete(user.name)
 	user.deleted.Store(true)
-	user.set(dialect{catalog: us.catalog}.newRules())
+	user.set(us.nothing)
 }

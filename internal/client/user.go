@@ -48,3 +48,15 @@ func (c *Client) ReviewWait() {
 		wait.Review()
 	}
 }
+
+// Of returns the clients whose users pass a quick test, in no order.
+func (r *Registry) Of(passes func(*acl.User) bool) (found []*Client) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.clients {
+		if passes(c.User()) {
+			found = append(found, c)
+		}
+	}
+	return found
+}

@@ -1,6 +1,7 @@
 package aclcmd
 
 import (
+	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/persist/disk"
 	"github.com/sorrel-db/sorrel/internal/resp"
@@ -12,6 +13,9 @@ const (
 		"store users in the Redis configuration.")
 	errNotSaved = resp.Error("ERR There was an error trying to save the ACLs. Please check the server logs for more information")
 )
+
+// visitCost is that of a look at a client, a user or a word, in the units of Spend.
+const visitCost = 128
 
 var setUser = command.Spec{
 	Name:    "SETUSER",
@@ -27,11 +31,13 @@ var setUser = command.Spec{
 }
 
 func runSetUser(c *command.Call) error {
-	c.Tx.StepAside()
-	if err := c.Server.Users.Set(string(c.Args[2]), command.Strings(c.Args[3:])); err != nil {
+	c.Tx.Spend(len(c.Args) * visitCost)
+	name := string(c.Args[2])
+	if err := c.Server.Users.Set(c.Tx, name, command.Strings(c.Args[3:])); err != nil {
 		return resp.Errorf("ERR %v", err)
 	}
-	reviewClients(c)
+	edited := c.Server.Users.Find(name)
+	reviewClients(c, func(user *acl.User) bool { return user == edited })
 	c.Out.OK()
 	return nil
 }
@@ -50,19 +56,24 @@ var delUser = command.Spec{
 }
 
 func runDelUser(c *command.Call) error {
-	c.Tx.StepAside()
-	deleted, err := c.Server.Users.Delete(command.Strings(c.Args[2:]))
+	c.Tx.Spend(len(c.Args) * visitCost)
+	deleted, err := c.Server.Users.Delete(c.Tx, command.Strings(c.Args[2:]))
 	if err != nil {
 		return resp.Errorf("ERR %v", err)
 	}
-	reviewClients(c)
+	reviewClients(c, (*acl.User).IsDeleted)
 	c.Out.Int(int64(deleted))
 	return nil
 }
 
-// reviewClients ends what users are doing that they may do no longer.
-func reviewClients(c *command.Call) {
-	for _, other := range c.Server.Clients.All() {
+// reviewClients ends what some users are doing that they may do no longer.
+func reviewClients(c *command.Call, changed func(*acl.User) bool) {
+	c.Tx.Spend(c.Server.Clients.Len() * visitCost)
+	affected := c.Server.Clients.Of(changed)
+	if len(affected) > 0 {
+		c.Tx.StepAside() // one may have any number of subscriptions, or a wait that is being served
+	}
+	for _, other := range affected {
 		switch {
 		case other.MayStay():
 			other.ReviewWait()
@@ -93,7 +104,7 @@ func runLoad(c *command.Call) error {
 	if err := c.Server.Users.Load(path); err != nil {
 		return resp.Errorf("ERR %v WARNING: ACL errors detected, no change to the previously active ACL rules was performed", err)
 	}
-	reviewClients(c)
+	reviewClients(c, func(*acl.User) bool { return true })
 	c.Out.OK()
 	return nil
 }

@@ -12,12 +12,26 @@ const defaultLogEntries = 10
 // What it costs, in the units of Spend, to describe a refusal, and a byte of a user's rules.
 const entryCost, describeCost = 1 << 10, 16
 
+// usualLine is room for most users' lines, on the stack.
+const usualLine = 512
+
 var list = command.Spec{
 	Name:  "LIST",
 	Arity: command.Exactly(2),
 	Flags: admin,
 	Doc:   command.Doc{Summary: "Gives each user as a line of an ACL file.", Complexity: "O(N) for N rules", Since: since},
-	Run:   func(c *command.Call) error { return writeUsers(c, (*acl.User).String) },
+	Run:   runList,
+}
+
+func runList(c *command.Call) error {
+	all, line := c.Server.Users.All(c.Tx.StepAside), make([]byte, 0, usualLine)
+	c.Out.Array(len(all))
+	for _, user := range all {
+		c.Tx.Spend(len(user.Name()) + user.Rules().Length()*describeCost)
+		line = user.AppendLine(line[:0])
+		c.Out.Bulk(line)
+	}
+	return nil
 }
 
 var users = command.Spec{
@@ -25,15 +39,15 @@ var users = command.Spec{
 	Arity: command.Exactly(2),
 	Flags: admin,
 	Doc:   command.Doc{Summary: "Names the users.", Complexity: "O(N) for N users", Since: since},
-	Run:   func(c *command.Call) error { return writeUsers(c, (*acl.User).Name) },
+	Run:   runUsers,
 }
 
-func writeUsers(c *command.Call, describe func(*acl.User) string) error {
+func runUsers(c *command.Call) error {
 	all := c.Server.Users.All(c.Tx.StepAside)
 	c.Out.Array(len(all))
 	for _, user := range all {
-		c.Tx.Spend(len(user.Name()) + user.Rules().Length()*describeCost)
-		c.Out.BulkString(describe(user))
+		c.Tx.Spend(visitCost + len(user.Name()))
+		c.Out.BulkString(user.Name())
 	}
 	return nil
 }
