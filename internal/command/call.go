@@ -114,10 +114,14 @@ type Server struct {
 	Broadcast func(kind pubsub.Kind, channel, payload []byte) (post func(needs journal.Offset))
 	// ChangeSettings is the [config.Change.Apply] of CONFIG SET.
 	ChangeSettings func(old, next *config.Config, names []string) (culprit string, err error)
+	// IsSettled reports, without waiting, whether no turn of any session, and no expiry or eviction, is under way.
+	IsSettled func() bool
 	// WhenSettled is the [Wait.Until] for the end of all commands, expiry and eviction that have begun.
 	WhenSettled func(settled func()) (cancel func())
-	// Reconfigured must be called after Config has changed.
+	// Reconfigured must be called, off the event loop, after Config has changed.
 	Reconfigured func()
+	// Retuned will do instead if only light settings have changed. It waits for nothing.
+	Retuned func()
 	// Shutdown saves, and then starts to stop the server. If saving fails, it stops only with Force.
 	Shutdown func(config.Shutdown) error
 }

@@ -20,14 +20,17 @@ const (
 )
 
 // honoured declares the settings that the server acts on.
-var honoured = slices.Concat(general, process, memory, accessSettings, tlsSettings, notifications, tracking, persistence, replication, failover, cluster, scriptSettings, observation)
+var honoured = slices.Concat(
+	general, allLight(encodings), process, memory, accessSettings, tlsSettings, allLight(notifications), allLight(tracking),
+	persistence, replication, failover, cluster, allLight(scriptSettings), allLight(observation),
+)
 
 var general = []setting{
 	field("port", portNumber, 6379, func(c *Config) *int { return &c.Port },
 		"The TCP port. 0 turns TCP off."),
 	bindSetting(),
 	field("protected-mode", yesNo, true, func(c *Config) *bool { return &c.ProtectedMode },
-		"While the default user has no password, serve only loopback and Unix socket clients."),
+		"While the default user has no password, serve only loopback and Unix socket clients.").light(),
 	field("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass },
 		"The default user's password, which clients give to AUTH or HELLO."),
 	field("unixsocket", anyText, "", func(c *Config) *string { return &c.UnixSocket },
@@ -37,9 +40,9 @@ var general = []setting{
 	field("tcp-backlog", count, 511, func(c *Config) *int { return &c.TCPBacklog },
 		"How many connections may wait to be accepted.").startOnly(),
 	field("tcp-keepalive", seconds, 300*time.Second, func(c *Config) *time.Duration { return &c.TCPKeepalive },
-		"Silence after which TCP probes a client. 0 means never."),
+		"Silence after which TCP probes a client. 0 means never.").light(),
 	field("timeout", seconds, 0, func(c *Config) *time.Duration { return &c.Timeout },
-		"Idle time after which a client is closed, unless it is blocked or subscribed. 0 means never."),
+		"Idle time after which a client is closed, unless it is blocked or subscribed. 0 means never.").light(),
 	field("maxclients", integer(1, math.MaxUint32), 10000, func(c *Config) *int { return &c.MaxClients },
 		"How many clients may be connected at once."),
 	field("event-loops", integer(0, maxEventLoops), 0, func(c *Config) *int { return &c.EventLoops },
@@ -48,13 +51,13 @@ var general = []setting{
 		"How many databases SELECT can choose from.").startOnly(),
 
 	field("proto-max-bulk-len", sizeFrom(mb), 512*mb, func(c *Config) *int64 { return &c.ProtoMaxBulkLen },
-		"The longest argument, and the longest string."),
+		"The longest argument, and the longest string.").light(),
 	field("client-query-buffer-limit", sizeFrom(mb), gb, func(c *Config) *int64 { return &c.ClientQueryBufferLimit },
-		"How much unprocessed input a client may have before it is closed."),
-	outputLimitsSetting(),
+		"How much unprocessed input a client may have before it is closed.").light(),
+	outputLimitsSetting().light(),
 
 	field("loglevel", enum[LogLevel](logLevelNames), LogNotice, func(c *Config) *LogLevel { return &c.LogLevel },
-		"The least severe messages to log."),
+		"The least severe messages to log.").light(),
 	field("logfile", anyText, "", func(c *Config) *string { return &c.LogFile },
 		"A file to append the log to, instead of printing it.").startOnly(),
 	field("pidfile", anyText, "", func(c *Config) *string { return &c.PidFile },
@@ -69,7 +72,9 @@ var general = []setting{
 	field("appenddirname", requiredBaseName("appenddirname", "dirname"), "appendonlydir",
 		func(c *Config) *string { return &c.AppendDirname },
 		"The folder in `dir` for the append-only files.").startOnly(),
+}
 
+var encodings = []setting{
 	field("hash-max-listpack-entries", largeCount, 512, func(c *Config) *int { return &c.Values.HashEntries },
 		"The most fields in a packed hash, which keeps them in the order added.").alias("hash-max-ziplist-entries"),
 	field("hash-max-listpack-value", size, 64, func(c *Config) *int64 { return &c.Values.HashValue },

@@ -54,11 +54,7 @@ func startRedis(t *testing.T) *redis.Client {
 }
 
 func shown(store *Store, pattern string) map[string]string {
-	found := map[string]string{}
-	for _, p := range store.Get([][]byte{[]byte(pattern)}) {
-		found[p.Name] = p.Value
-	}
-	return found
+	return maps.Collect(store.Get([][]byte{[]byte(pattern)}))
 }
 
 func TestDefaultsMatchRedis(t *testing.T) {
@@ -85,7 +81,7 @@ func TestSetMatchesRedis(t *testing.T) {
 		initial := shown(NewStore(Default()), name)[name]
 		for _, value := range append(slices.Clone(probes), initial) {
 			store := NewStore(Default())
-			got := store.Set([][]byte{[]byte(name), []byte(value)})
+			got := store.SetAlone([][]byte{[]byte(name), []byte(value)})
 			if errors.Is(got, errUnsupported) {
 				continue
 			}

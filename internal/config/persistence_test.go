@@ -23,7 +23,7 @@ func TestAppendOnlyFollowsSaveUnlessItIsGiven(t *testing.T) {
 	}
 
 	store := config.NewStore(config.Default())
-	require.NoError(t, store.Set(byteArgs("save", "")))
+	require.NoError(t, store.SetAlone(byteArgs("save", "")))
 	require.True(t, store.Current().AppendOnly, "only start-up applies the rule")
 }
 
@@ -36,7 +36,7 @@ func TestAServerWithoutAFolderRefusesToPersist(t *testing.T) {
 	c := config.Default()
 	require.NoError(t, c.KeepInMemory())
 	store := config.NewStore(c)
-	require.NoError(t, store.Set(byteArgs("save", "", "appendonly", "no")))
-	require.ErrorContains(t, store.Set(byteArgs("appendonly", "yes")), "no folder")
-	require.ErrorContains(t, store.Set(byteArgs("save", "1 1")), "no folder")
+	require.NoError(t, store.SetAlone(byteArgs("save", "", "appendonly", "no")))
+	require.ErrorContains(t, store.SetAlone(byteArgs("appendonly", "yes")), "no folder")
+	require.ErrorContains(t, store.SetAlone(byteArgs("save", "1 1")), "no folder")
 }

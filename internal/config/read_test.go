@@ -3,6 +3,7 @@ package config_test
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,11 +18,7 @@ import (
 
 // values returns what CONFIG GET shows of c.
 func values(c *config.Config, patterns ...string) map[string]string {
-	found := map[string]string{}
-	for _, p := range config.NewStore(c).Get(byteArgs(patterns...)) {
-		found[p.Name] = p.Value
-	}
-	return found
+	return maps.Collect(config.NewStore(c).Get(byteArgs(patterns...)))
 }
 
 func byteArgs(args ...string) [][]byte {

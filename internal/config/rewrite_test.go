@@ -121,7 +121,7 @@ func TestAnyConfigSurvivesRewrite(t *testing.T) {
 		store, err := startFrom(t, dir, main, file(t, ""))
 		require.NoError(t, err)
 		for range rapid.IntRange(0, 40).Draw(t, "changes") {
-			_ = store.Set([][]byte{[]byte(name.Draw(t, "name")), []byte(value.Draw(t, "value"))}) // many are refused
+			_ = store.SetAlone([][]byte{[]byte(name.Draw(t, "name")), []byte(value.Draw(t, "value"))}) // many are refused
 		}
 		text := rewritten(t, store)
 		reloaded, err := FromArgs([]string{store.Current().File}, nil)

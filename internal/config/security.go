@@ -45,7 +45,7 @@ var accessSettings = []setting{
 	field("acl-pubsub-default", channelDefault, false, func(c *Config) *bool { return &c.Access.AllChannels },
 		"The channels that a new user or selector starts with."),
 	field("acllog-max-len", largeCount, 128, func(c *Config) *int { return &c.Access.LogLength },
-		"How many entries `ACL LOG` keeps."),
+		"How many entries `ACL LOG` keeps.").light(),
 	repeated("rename-command", "a command and a name", 2, func(c *Config) *[]Directive { return &c.Access.Renames },
 		"Gives a command another name. `\"\"` removes it."),
 	field("enable-protected-configs", permission, Nobody, func(c *Config) *Permission { return &c.Access.ProtectedConfigs },
@@ -94,7 +94,7 @@ func repeated(name, accepts string, values int, at func(*Config) *[]Directive, a
 
 // IsSecret reports whether a setting's value must be kept out of logs.
 func IsSecret(name []byte) bool {
-	decl := listed(name)
+	_, decl := listed(name)
 	return decl == nil || // it may be a secret one, misspelt
 		slices.Contains([]string{"requirepass", "masterauth", "masteruser", "tls-key-file-pass", "tls-client-key-file-pass"}, decl.names[0])
 }

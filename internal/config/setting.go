@@ -18,6 +18,7 @@ type setting struct {
 	frozen     error // why CONFIG SET refuses it, if it does
 
 	transient bool // CONFIG REWRITE leaves it out
+	isLight   bool // see [setting.light]
 
 	set   func(c *Config, text string) error
 	add   func(c *Config, d Directive) error // in place of set, for a directive that may be repeated
@@ -66,8 +67,9 @@ func field[T any](name string, syn syntax[T], initial T, at func(*Config) *T, ab
 
 // kept declares a setting that is checked and remembered, and has no effect.
 func kept[T any](name string, syn syntax[T], initial T) setting {
+	initialText := syn.format(initial)
 	return setting{
-		names: []string{name}, list: syn.list,
+		names: []string{name}, list: syn.list, isLight: true,
 		set: func(c *Config, text string) error {
 			v, err := syn.parse(text)
 			if err != nil {
@@ -83,7 +85,7 @@ func kept[T any](name string, syn syntax[T], initial T) setting {
 			if text, ok := c.kept[name]; ok {
 				return text
 			}
-			return syn.format(initial)
+			return initialText
 		},
 	}
 }
@@ -137,6 +139,21 @@ func (s setting) ownStartOnly() setting {
 func (s setting) protected() setting {
 	s.frozen = errProtected
 	return s
+}
+
+// light marks a setting that can be changed on an event loop: its syntax alone decides whether a value
+// will do, and the server either reads it as it goes or passes it on without waiting for anything.
+func (s setting) light() setting {
+	s.isLight = true
+	return s
+}
+
+func allLight(group []setting) []setting {
+	marked := make([]setting, len(group))
+	for i, s := range group {
+		marked[i] = s.light()
+	}
+	return marked
 }
 
 func (s setting) hidden() setting {

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 	"math"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/value"
 )
@@ -97,18 +98,35 @@ func (tx *Tx) isHidden(k Key) bool {
 // must, none is evicted, and one that has expired is hidden from readers instead of removed.
 func (ks *Keyspace) SetHeld(held bool) {
 	if ks.held.Store(held); !held {
-		ks.sweeper.alarmMu.Lock()
-		defer ks.sweeper.alarmMu.Unlock()
-		ks.sweeper.alarm.Set(ks.clock.Now())
+		ks.sweeper.setAlarm()
 	}
+}
+
+// chores returns the locks that the background holds while it expires, evicts or imports.
+func (ks *Keyspace) chores() [3]tryLocker {
+	return [...]tryLocker{&ks.active, &ks.sweeper.mu, &ks.limit.mu}
+}
+
+type tryLocker interface {
+	sync.Locker
+	TryLock() bool
 }
 
 // AwaitHold returns once the background's expiry, eviction and imports have noticed SetHeld.
 func (ks *Keyspace) AwaitHold() {
-	ks.active.Lock()
-	defer ks.active.Unlock()
-	ks.sweeper.mu.Lock()
-	defer ks.sweeper.mu.Unlock()
-	ks.limit.mu.Lock()
-	defer ks.limit.mu.Unlock()
+	for _, chore := range ks.chores() {
+		chore.Lock()
+		defer chore.Unlock()
+	}
+}
+
+// IsAtRest reports whether AwaitHold has nothing to wait for.
+func (ks *Keyspace) IsAtRest() bool {
+	for _, chore := range ks.chores() {
+		if !chore.TryLock() {
+			return false
+		}
+		chore.Unlock()
+	}
+	return true
 }

@@ -58,9 +58,12 @@ func (s *sweeper) stop() {
 
 // wakeAfter asks for a sweep as soon as a deadline has passed.
 func (s *sweeper) wakeAfter(at clock.Time) {
-	if !s.due.lower(at) {
-		return
+	if s.due.lower(at) {
+		s.setAlarm()
 	}
+}
+
+func (s *sweeper) setAlarm() {
 	s.alarmMu.Lock()
 	defer s.alarmMu.Unlock()
 	if due := s.due.get(); due != deadline.Never {
@@ -113,6 +116,7 @@ func (s *sweeper) sweepUntilDone() {
 			s.wakeAfter(max(next, tick))
 			return
 		}
+		s.due.lower(next) // for the end of a hold, if one stops the sweep here
 	}
 }
 

@@ -40,7 +40,6 @@ func usagePolicy(cfg *config.Config) keyspace.UsagePolicy {
 
 // limitMemory applies the settings, and returns once the keys are within them if they can be.
 func (s *Server) limitMemory(cfg *config.Config) {
-	s.shared.Keyspace.SetUsagePolicy(usagePolicy(cfg))
 	limit := cfg.MaxMemory
 	if cfg.Replication.IgnoreMaxMemory && cfg.Replication.ReplicaOf.IsSet() {
 		limit = 0

@@ -30,6 +30,11 @@ func (s *session) postpone(call *command.Call) bool {
 	return s.paused
 }
 
+// isSettled implements [command.Server.IsSettled].
+func (s *Server) isSettled() bool {
+	return !slices.ContainsFunc(s.lanes, func(l *lane) bool { return !l.turns.areOver() }) && s.shared.Keyspace.IsAtRest()
+}
+
 // whenSettled implements [command.Server.WhenSettled].
 func (s *Server) whenSettled(settled func()) (cancel func()) {
 	var running []*cohort
@@ -79,6 +84,14 @@ func (t *turns) join() *cohort {
 		}
 		c.leave() // it may have been found to be over
 	}
+}
+
+// areOver reports whether all the turns that have begun are.
+func (t *turns) areOver() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.earlier = slices.DeleteFunc(t.earlier, (*cohort).isOver)
+	return len(t.earlier) == 0 && t.current.Load().isOver()
 }
 
 // cut returns the cohorts of the turns that have begun.

@@ -87,6 +87,7 @@ type Server struct {
 	tlsConfig atomic.Pointer[tls.Config] // nil until there has been a TLS port
 
 	reconfiguring sync.Mutex
+	tuning        tuning
 	mapped        sync.RWMutex // keeps the parts open for callers that stop does not wait for: Info, Visit and Shutdown
 	stopping      context.Context
 	cancel        func()
@@ -171,6 +172,8 @@ func assemble(opts Options) *Server {
 		Describe:       conncmd.Describe,
 		ChangeSettings: s.changeSettings,
 		Reconfigured:   s.reconfigured,
+		Retuned:        s.retuned,
+		IsSettled:      s.isSettled,
 		Shutdown:       s.Shutdown,
 	}
 	if s.service = opts.Service; s.service != nil {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/sorrel-db/sorrel/internal/acl"
 	"github.com/sorrel-db/sorrel/internal/config"
@@ -24,30 +25,48 @@ func (s *Server) changeSettings(old, next *config.Config, names []string) (culpr
 func (s *Server) reconfigured() {
 	s.reconfiguring.Lock()
 	defer s.reconfiguring.Unlock()
+	s.retuned()
 	cfg := s.shared.Config.Current()
-	s.logLevel.Set(cfg.LogLevel.Level())
-	s.configureObservers(cfg)
 	s.budget.setLimit(cfg.ClientMemoryLimit())
 	s.limitMemory(cfg)
-	s.shared.Keyspace.SetLimits(cfg.Values)
-	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
-	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.shared.Users.Configure(userSettings(cfg))
 	s.shared.Persistence.Tend()
 	s.shared.Replication.Reconfigure()
 	if s.shared.Cluster != nil {
 		s.shared.Cluster.Reconfigure()
 	}
+}
+
+// tuning is what retuned last passed on.
+type tuning struct {
+	mu      sync.Mutex
+	applied *config.Config // nil at first
+}
+
+// retuned is the part of reconfigured that is quick and waits for nothing. It covers all the light settings.
+func (s *Server) retuned() {
+	s.tuning.mu.Lock()
+	defer s.tuning.mu.Unlock()
+	old, cfg := s.tuning.applied, s.shared.Config.Current()
+	s.tuning.applied = cfg
+	if old == nil || old.Values != cfg.Values {
+		s.shared.Keyspace.SetLimits(cfg.Values)
+	}
+	if old == nil || old.Memory != cfg.Memory {
+		s.shared.Keyspace.SetUsagePolicy(usagePolicy(cfg))
+	}
+	if old == nil || old.LatencyTracking != cfg.LatencyTracking {
+		s.shared.Stats.TrackLatency(cfg.LatencyTracking)
+	}
+	s.logLevel.Set(cfg.LogLevel.Level())
+	s.shared.Slowlog.SetLimit(cfg.SlowlogLength)
+	s.shared.Latency.SetThreshold(cfg.LatencyMillis)
+	s.shared.Keyspace.SetNotifications(cfg.NotifyKeyspaceEvents)
+	s.shared.Tracking.SetLimit(int64(cfg.TrackingTableMaxKeys))
 	s.watchdog.arm()
 	if s.shared.PubSub.Subscribers() > 0 {
 		s.watchdog.schedule() // one may be over a new limit
 	}
-}
-
-func (s *Server) configureObservers(cfg *config.Config) {
-	s.shared.Stats.TrackLatency(cfg.LatencyTracking)
-	s.shared.Slowlog.SetLimit(cfg.SlowlogLength)
-	s.shared.Latency.SetThreshold(cfg.LatencyMillis)
 }
 
 // secure applies the settings of access control that can be at fault.

@@ -39,7 +39,7 @@ func runClientPause(c *command.Call) error {
 		return err
 	}
 	c.Server.Pause.Start(scope, length)
-	if c.Origin != command.Direct || length == 0 {
+	if c.Origin != command.Direct || length == 0 || isAlone(c) {
 		c.Out.OK()
 		return nil
 	}
@@ -49,6 +49,12 @@ func runClientPause(c *command.Call) error {
 		return nil
 	}})
 	return nil
+}
+
+// isAlone reports whether the call's own turn is all that is running.
+func isAlone(c *command.Call) bool {
+	defer c.Recess()()
+	return c.Server.IsSettled()
 }
 
 var clientUnpause = command.Spec{

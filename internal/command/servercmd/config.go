@@ -8,6 +8,9 @@ import (
 // What it costs, in the units of Spend, to parse or compile one byte, and to try a pattern on every setting.
 const parseCost, searchCost = 16, 32 << 10
 
+// Likewise for a word of CONFIG SET, for a byte of it, and for an entry that leaves the slow log.
+const assignCost, valueCost, dropCost = 2 << 10, 128, 8
+
 var configContainer = command.Spec{
 	Name:        "CONFIG",
 	Arity:       command.AtLeast(2),
@@ -29,14 +32,17 @@ var configGet = command.Spec{
 func runConfigGet(c *command.Call) error {
 	patterns := c.Args[2:]
 	for _, pattern := range patterns {
-		c.Tx.Spend(len(pattern)*parseCost + searchCost)
+		if c.Tx.Spend(command.RequestCost + len(pattern)*parseCost); config.IsPattern(pattern) {
+			c.Tx.Spend(searchCost)
+		}
 	}
-	pairs := c.Server.Config.Get(patterns)
-	c.Out.Map(len(pairs))
-	for _, pair := range pairs {
-		c.Tx.Spend(len(pair.Value))
-		c.Out.TextField(pair.Name, pair.Value)
+	start, written := c.Out.Mark(), 0
+	for name, value := range c.Server.Config.Get(patterns) {
+		c.Tx.Spend(len(value))
+		c.Out.TextField(name, value)
+		written++
 	}
+	c.Out.MapAt(start, written)
 	return nil
 }
 
@@ -60,12 +66,18 @@ var configSet = command.Spec{
 }
 
 func runConfigSet(c *command.Call) error {
-	c.Tx.StepAside() // it may read files, or wait for another that does
-	if err := c.Server.Config.SetAs(config.Change{Local: c.Client.Local, Apply: c.Server.ChangeSettings}, c.Args[2:]); err != nil {
+	pairs := c.Args[2:]
+	// A lower slowlog-max-len drops entries.
+	c.Tx.Spend(len(pairs)*assignCost + command.SizeOf(pairs)*valueCost + c.Server.Slowlog.Len()*dropCost)
+	light, err := c.Server.Config.Set(config.Change{Local: c.Client.Local, Leave: c.Tx.StepAside, Apply: c.Server.ChangeSettings}, pairs)
+	if err != nil {
 		return err
 	}
-	c.Tx.StepAside() // a lower memory limit, say, takes long to apply
-	c.Server.Reconfigured()
+	if light {
+		c.Server.Retuned()
+	} else {
+		c.Server.Reconfigured()
+	}
 	c.Out.OK()
 	return nil
 }
