@@ -122,13 +122,17 @@ func (m *Manager) Flushed() (saved func() bool) {
 	return func() bool { return m.saves.ended.Load() >= turn }
 }
 
-// Durable returns a test of whether all writes so far would survive a power cut.
-func (m *Manager) Durable() func() bool {
-	var end journal.Offset
-	if m.Disk != nil {
-		end = m.Journal.End()
+// Logged returns the offset of all writes so far, for IsDurable.
+func (m *Manager) Logged() journal.Offset {
+	if m.Disk == nil {
+		return 0
 	}
-	return func() bool { return m.logging.Load() && m.writer.Synced() >= end }
+	return m.Journal.End()
+}
+
+// IsDurable reports whether the writes up to an offset would survive a power cut.
+func (m *Manager) IsDurable(end journal.Offset) bool {
+	return m.logging.Load() && m.writer.Synced() >= end
 }
 
 // Hurry brings the log's next regular sync forward.

@@ -41,7 +41,8 @@ func (l *link) watchDisk() {
 	if a.callOff != nil || a.applied == a.synced || !l.node.Config.Current().AppendOnly {
 		return
 	}
-	a.syncing, a.isDurable = a.applied, files.Durable()
+	logged := files.Logged()
+	a.syncing, a.isDurable = a.applied, func() bool { return files.IsDurable(logged) }
 	a.callOff = files.When(a.isDurable, func() {
 		select {
 		case a.wake <- struct{}{}:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sorrel-db/sorrel/internal/command"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/num"
 	"github.com/sorrel-db/sorrel/internal/resp"
 )
@@ -48,13 +49,14 @@ func runWait(c *command.Call) error {
 		return err
 	}
 	written := node.Written()
+	if holders := int64(node.Holders(written).Applied); holders >= replicas || c.Origin != command.Direct {
+		c.Out.Int(holders)
+		return nil
+	}
 	isOver := func() bool { return int64(node.Holders(written).Applied) >= replicas }
 	answer := func(out *resp.Writer) error {
 		out.Int(int64(node.Holders(written).Applied))
 		return nil
-	}
-	if isOver() || c.Origin != command.Direct {
-		return answer(c.Out)
 	}
 	c.Block(command.Wait{Timeout: timeout, Answer: answer, Until: func(end func()) func() { return node.When(isOver, end) }})
 	return nil
@@ -88,36 +90,69 @@ func runWaitAOF(c *command.Call) error {
 		return err
 	}
 
-	settings, p, node := c.Server.Config, c.Server.Persistence, c.Server.Replication
+	p, node := c.Server.Persistence, c.Server.Replication
 	if node.IsReplica() {
 		return errWaitAOFOnReplica
 	}
-	isDurable, written := p.Durable(), node.Written()
-	isHopeless := func() bool { return local == 1 && !settings.Current().AppendOnly }
-	isOver := func() bool {
-		return isHopeless() || int64(node.Holders(written).Synced) >= replicas && (local == 0 || isDurable())
-	}
-	answer := func(out *resp.Writer) error {
-		if isHopeless() {
-			return errNoLog
-		}
-		out.Array(2)
-		out.Flag(isDurable())
-		out.Int(int64(node.Holders(written).Synced))
-		return nil
-	}
-	if isOver() || c.Origin != command.Direct {
-		return answer(c.Out)
+	w := syncWait{server: c.Server, local: local == 1, replicas: replicas, logged: p.Logged(), written: node.Written()}
+	if now := w.progress(); w.isMetBy(now) || c.Origin != command.Direct {
+		return now.answer(c.Out)
 	}
 	p.Hurry()
-	c.Block(command.Wait{Timeout: timeout, Answer: answer, Until: func(end func()) func() {
-		here, there := p.When(isOver, end), node.When(isOver, end)
-		return func() {
-			here()
-			there()
-		}
-	}})
+	w.block(c, timeout)
 	return nil
+}
+
+// A syncWait is what WAITAOF waits for.
+type syncWait struct {
+	server   *command.Server
+	local    bool
+	replicas int64
+	logged   journal.Offset // in the append-only file
+	written  int64          // in the replicas' stream
+}
+
+// syncProgress is how far it has got.
+type syncProgress struct {
+	hopeless, local bool
+	replicas        int64
+}
+
+func (w syncWait) progress() syncProgress {
+	return syncProgress{
+		hopeless: w.local && !w.server.Config.Current().AppendOnly,
+		local:    w.server.Persistence.IsDurable(w.logged),
+		replicas: int64(w.server.Replication.Holders(w.written).Synced),
+	}
+}
+
+func (w syncWait) isMetBy(p syncProgress) bool {
+	return p.hopeless || p.replicas >= w.replicas && (p.local || !w.local)
+}
+
+func (p syncProgress) answer(out *resp.Writer) error {
+	if p.hopeless {
+		return errNoLog
+	}
+	out.Array(2)
+	out.Flag(p.local)
+	out.Int(p.replicas)
+	return nil
+}
+
+func (w syncWait) block(c *command.Call, timeout time.Duration) {
+	isOver := func() bool { return w.isMetBy(w.progress()) }
+	c.Block(command.Wait{
+		Timeout: timeout,
+		Answer:  func(out *resp.Writer) error { return w.progress().answer(out) },
+		Until: func(end func()) func() {
+			here, there := w.server.Persistence.When(isOver, end), w.server.Replication.When(isOver, end)
+			return func() {
+				here()
+				there()
+			}
+		},
+	})
 }
 
 func parseTimeout(c *command.Call, arg []byte) (time.Duration, error) {
