@@ -11,8 +11,6 @@ const (
 	garbagePeriod = 5 * time.Second
 	// maxRest is the most periods between collections that find nothing. Go collects as often by itself.
 	maxRest = 24
-	// usualGoMemory is more than the Go runtime holds for a server with a few thousand clients.
-	usualGoMemory = 24 << 20
 	// notableGarbage is the least that is worth a collection.
 	notableGarbage = 4 << 20
 )
@@ -57,7 +55,7 @@ type sweeper struct {
 
 func (s *sweeper) tick() {
 	held := s.measure()
-	if s.rested++; held <= usualGoMemory || held < s.kept+notableGarbage && s.rested < s.rest {
+	if s.rested++; held <= system.UsualGoMemory || held < s.kept+notableGarbage && s.rested < s.rest {
 		return
 	}
 	s.collect()

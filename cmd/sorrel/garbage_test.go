@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sorrel-db/sorrel/internal/system"
 )
 
 func TestMemoryInUseIsRarelySwept(t *testing.T) {
@@ -15,11 +17,11 @@ func TestMemoryInUseIsRarelySwept(t *testing.T) {
 			s.tick()
 		}
 	}
-	live = usualGoMemory
+	live = system.UsualGoMemory
 	pass(100)
 	require.Zero(t, collections)
 
-	live = 10 * usualGoMemory
+	live = 10 * system.UsualGoMemory
 	pass(100)
 	require.Less(t, collections, 10)
 

@@ -169,7 +169,7 @@ func (s *Server) WriteError(out *resp.Writer, err error) {
 }
 
 // What it costs for each event loop, in the units of Spend, to look through its counts and to add one of its histograms.
-const countsCost, histogramCost = 2 << 10, 8 << 10
+const countsCost, histogramCost = 512, 1 << 10
 
 // UsedCommands yields the commands and subcommands that have run or been refused.
 func (c *Call) UsedCommands() iter.Seq[*Spec] {
@@ -188,8 +188,9 @@ func (c *Call) UsedCommands() iter.Seq[*Spec] {
 	}
 }
 
-// Latencies returns a command's totals, with a histogram if its calls have been tracked.
-func (c *Call) Latencies(spec *Spec) stats.Command {
+// Latencies fills a histogram with a command's tracked times, and reports whether there are any.
+func (c *Call) Latencies(spec *Spec, all *stats.Histogram) bool {
 	c.Tx.Spend(c.Server.EventLoops * histogramCost)
-	return c.Server.Stats.CommandWithLatencies(spec.id)
+	c.Server.Stats.Latencies(spec.id, all)
+	return all.Total() > 0
 }

@@ -163,6 +163,16 @@ type Summary struct {
 	Hidden   int   // keys that are in none of those counts
 }
 
+// Summarize is [Keyspace.Summarize], charged to a transaction that holds no shard.
+func (tx *Tx) Summarize(db int) Summary {
+	const glanceCost, shardCost = 8, 32
+	if tx.Spend(glanceCost); tx.ks.dbs[db].Load() == nil {
+		return Summary{}
+	}
+	tx.Spend(numShards * shardCost)
+	return tx.ks.Summarize(db)
+}
+
 // Summarize counts a database shard by shard, and waits for no job.
 func (ks *Keyspace) Summarize(db int) Summary {
 	d := ks.dbs[db].Load()

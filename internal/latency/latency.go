@@ -82,12 +82,24 @@ func (m *Monitor) add(event Event, millis int64) {
 	h.Samples = append(h.Samples[max(0, len(h.Samples)+1-maxSamples):], Sample{second, millis})
 }
 
+func (h *History) clone() History { return History{h.Event, slices.Clone(h.Samples), h.Worst} }
+
+// History returns a copy of an event's, which has no samples if there is none.
+func (m *Monitor) History(event Event) History {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if h := m.events[event]; h != nil {
+		return h.clone()
+	}
+	return History{}
+}
+
 // Histories returns copies of those of all events that have one, in order of name.
 func (m *Monitor) Histories() (all []History) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, h := range m.events {
-		all = append(all, History{h.Event, slices.Clone(h.Samples), h.Worst})
+		all = append(all, h.clone())
 	}
 	slices.SortFunc(all, func(a, b History) int { return cmp.Compare(a.Event, b.Event) })
 	return all

@@ -3,12 +3,12 @@ package latency
 import (
 	"fmt"
 	"math"
-	"strings"
+	"strconv"
 	"time"
 )
 
-// barWidth is the length of the longest bar in a graph.
-const barWidth = 60
+// The widths of a graph, of a sample's age in it, and of its longest bar.
+const pageWidth, ageWidth, barWidth = 80, 10, 60
 
 // Latest returns the newest sample.
 func (h History) Latest() Sample { return h.Samples[len(h.Samples)-1] }
@@ -25,12 +25,30 @@ func (s Sample) age(now time.Time) time.Duration {
 	return time.Duration(now.Unix()-s.Second) * time.Second
 }
 
-// Graph draws a bar for each sample, oldest first.
-func (h History) Graph(now time.Time) []byte {
+// AppendGraph draws a bar for each sample, oldest first.
+func (h History) AppendGraph(text []byte, now time.Time) []byte {
 	low, _, high := h.spread()
-	text := fmt.Appendf(nil, "%s - high %d ms, low %d ms (all time high %d ms)\n%s\n", h.Event, high, low, h.Worst, strings.Repeat("-", 80))
+	text = append(text, h.Event...)
+	text = appendMillis(append(text, " - high "...), high)
+	text = appendMillis(append(text, ", low "...), low)
+	text = appendMillis(append(text, " (all time high "...), h.Worst)
+	text = append(appendRun(append(text, ")\n"...), '-', pageWidth), '\n')
 	for _, s := range h.Samples {
-		text = fmt.Appendf(text, "%10v ago %s %d ms\n", s.age(now), strings.Repeat("#", int(max(1, s.Millis*barWidth/high))), s.Millis)
+		age := s.age(now).String()
+		text = append(appendRun(text, ' ', ageWidth-len(age)), age...)
+		text = appendRun(append(text, " ago "...), '#', int(max(1, s.Millis*barWidth/high)))
+		text = append(appendMillis(append(text, ' '), s.Millis), '\n')
+	}
+	return text
+}
+
+func appendMillis(text []byte, millis int64) []byte {
+	return append(strconv.AppendInt(text, millis, 10), " ms"...)
+}
+
+func appendRun(text []byte, b byte, length int) []byte {
+	for range length {
+		text = append(text, b)
 	}
 	return text
 }

@@ -96,6 +96,13 @@ func (h *Heap) Used() int64 { return h.used.Load() }
 // Resident returns about how much memory the heap has from the system: its blocks, its slack and its free pages.
 func (h *Heap) Resident() int64 { return h.pages.resident.Load() * PageSize }
 
+// Trimmable returns how many pages are free, and have yet to be given back to the system.
+func (h *Heap) Trimmable() int {
+	h.pages.mu.Lock()
+	defer h.pages.mu.Unlock()
+	return h.pages.dirty.pages
+}
+
 // TrimTo gives a megabyte at most back to the system if there is more than some amount in free pages, and reports whether it did.
 func (h *Heap) TrimTo(free int64) bool {
 	first, pages := h.pages.takeSurplus(int(free / PageSize))

@@ -1,13 +1,6 @@
 package stats
 
-import (
-	"time"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
-)
-
-// longestTracked is what any longer call counts as in a histogram.
-const longestTracked = time.Hour
+import "time"
 
 // A Command is what has been counted of one command.
 type Command struct {
@@ -16,8 +9,6 @@ type Command struct {
 	Rejected int64 // refused before they ran
 	Failed   int64
 	Slow     Slow
-	// Latencies are in nanoseconds, to within a sixteenth. It is nil if none was tracked.
-	Latencies *hdrhistogram.Histogram
 }
 
 // Slow sums up the calls that went into the slow log.
@@ -31,19 +22,30 @@ func (s *Slow) Add(more Slow) {
 	s.Calls, s.Time, s.Longest = s.Calls+more.Calls, s.Time+more.Time, max(s.Longest, more.Longest)
 }
 
-// IsUsed reports whether the command has run or been refused.
-func (c *Command) IsUsed() bool { return c.Calls > 0 || c.Rejected > 0 }
-
-// Percentile returns the time within which a share of the calls, from 0 to 100, ended. Latencies must not be nil.
-func (c *Command) Percentile(share float64) time.Duration {
-	return time.Duration(max(c.Latencies.ValueAtPercentile(share), c.Latencies.Min()))
+// A record is what a lane has of one command.
+type record struct {
+	Command
+	latencies *Histogram // nil until one is tracked
 }
 
-func (c *Command) latencies() *hdrhistogram.Histogram {
-	if c.Latencies == nil {
-		c.Latencies = hdrhistogram.New(1, int64(longestTracked), 1)
+// use returns the record of a command that is about to be counted. It needs the lane's lock.
+func (l *Lane) use(id int) *record {
+	r := &l.commands[id]
+	if r.Calls == 0 && r.Rejected == 0 {
+		l.used = append(l.used, id)
 	}
-	return c.Latencies
+	return r
+}
+
+// resetCommands needs the lane's lock. It keeps the histograms' memory, since the same commands will come again.
+func (l *Lane) resetCommands() {
+	for _, id := range l.used {
+		r := &l.commands[id]
+		if r.Command = (Command{}); r.latencies != nil {
+			r.latencies.reset()
+		}
+	}
+	l.used = l.used[:0]
 }
 
 // A Run is one call of a command.
@@ -69,17 +71,20 @@ func (l *Lane) Record(id int, run Run) {
 func (l *Lane) Reject(id int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.commands[id].Rejected++
+	l.use(id).Rejected++
 }
 
-// addCalls needs the lane's lock.
-func (l *Lane) addCalls(id int, calls int64, each time.Duration) *Command {
-	c := &l.commands[id]
-	c.Calls, c.Time = c.Calls+calls, c.Time+time.Duration(calls)*each
-	if l.tracksLatency && calls > 0 {
-		_ = c.latencies().RecordValues(int64(min(each, longestTracked)), calls) // it is in range
+// addCalls counts one call or more. It needs the lane's lock.
+func (l *Lane) addCalls(id int, calls int64, each time.Duration) *record {
+	r := l.use(id)
+	r.Calls, r.Time = r.Calls+calls, r.Time+time.Duration(calls)*each
+	if l.tracksLatency {
+		if r.latencies == nil {
+			r.latencies = new(Histogram)
+		}
+		r.latencies.record(each, calls)
 	}
-	return c
+	return r
 }
 
 // TrackLatency turns the keeping of histograms on or off.
@@ -91,14 +96,14 @@ func (s *Stats) TrackLatency(on bool) {
 func (s *Stats) Used() []bool {
 	used := make([]bool, len(s.lanes[0].commands))
 	s.eachLane(func(l *Lane) {
-		for id := range l.commands {
-			used[id] = used[id] || l.commands[id].IsUsed()
+		for _, id := range l.used {
+			used[id] = true
 		}
 	})
 	return used
 }
 
-// Command returns the totals of the command with an ID, without its Latencies.
+// Command returns the totals of the command with an ID.
 func (s *Stats) Command(id int) (total Command) {
 	s.eachLane(func(l *Lane) {
 		c := &l.commands[id]
@@ -109,22 +114,21 @@ func (s *Stats) Command(id int) (total Command) {
 	return total
 }
 
-// CommandWithLatencies is Command with a histogram of the caller's own, which takes microseconds for each lane.
-func (s *Stats) CommandWithLatencies(id int) Command {
-	total := s.Command(id)
+// Latencies fills a histogram with the tracked times of the command with an ID.
+func (s *Stats) Latencies(id int, all *Histogram) {
+	all.reset()
 	s.eachLane(func(l *Lane) {
-		if tracked := l.commands[id].Latencies; tracked != nil {
-			total.latencies().Merge(tracked)
+		if tracked := l.commands[id].latencies; tracked != nil {
+			all.add(tracked)
 		}
 	})
-	return total
 }
 
 // Slow sums up the slow calls of all commands.
 func (s *Stats) Slow() (total Slow) {
 	s.eachLane(func(l *Lane) {
-		for i := range l.commands {
-			total.Add(l.commands[i].Slow)
+		for _, id := range l.used {
+			total.Add(l.commands[id].Slow)
 		}
 	})
 	return total

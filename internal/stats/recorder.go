@@ -91,7 +91,9 @@ func (r *Recorder) Flush() {
 	r.Lane.mu.Lock()
 	for _, id := range r.drawn {
 		p := &r.passes[id]
-		r.Lane.addCalls(id, int64(p.left-p.ready), p.Typical())
+		if calls := p.left - p.ready; calls > 0 {
+			r.Lane.addCalls(id, int64(calls), p.Typical())
+		}
 		p.left, p.ready, p.drawn = p.ready, 0, false
 	}
 	r.Lane.mu.Unlock()

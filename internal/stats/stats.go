@@ -61,7 +61,8 @@ type Lane struct {
 	counts [numCounters]atomic.Int64
 
 	mu            sync.Mutex // only readers of the totals, and turns that have left the loop, contend for it
-	commands      []Command  // by ID
+	commands      []record   // by ID
+	used          []int      // the IDs of those that have run or been refused
 	tracksLatency bool
 
 	_ cpu.CacheLinePad
@@ -102,7 +103,7 @@ type sample struct {
 // New returns counters for a number of lanes, and of commands.
 func New(lanes, commands int) *Stats {
 	s := &Stats{lanes: make([]Lane, lanes), errors: map[string]*int64{}}
-	s.eachLane(func(l *Lane) { l.commands = make([]Command, commands) })
+	s.eachLane(func(l *Lane) { l.commands = make([]record, commands) })
 	return s
 }
 
@@ -120,7 +121,7 @@ func (s *Stats) Reset() {
 	}
 	s.samples = s.samples[:0]
 	s.peakMemory.Store(0)
-	s.eachLane(func(l *Lane) { clear(l.commands) })
+	s.eachLane((*Lane).resetCommands)
 	s.errorsMu.Lock()
 	defer s.errorsMu.Unlock()
 	clear(s.errors)

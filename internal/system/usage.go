@@ -9,6 +9,9 @@ import (
 // shelfLife is how long a reading stands, which is as long as in Redis.
 const shelfLife = 100 * time.Millisecond
 
+// UsualGoMemory is more than the Go runtime holds for a server with a few thousand clients. Up to it, a collection is not worth its cost.
+const UsualGoMemory = 24 << 20
+
 // A Usage is a reading of the process's memory, in bytes.
 type Usage struct {
 	GoHeap, GoRuntime int64 // Go's objects, and all that Go holds

@@ -25,10 +25,11 @@ var latencyHistogram = command.Spec{
 func runLatencyHistogram(c *command.Call) error {
 	c.Publish()
 	start, written := c.Out.Mark(), 0
+	var times stats.Histogram
 	for _, spec := range namedCommands(c, c.Args[2:]) {
-		if counts := c.Latencies(spec); counts.Latencies != nil {
+		if c.Latencies(spec, &times) {
 			c.Out.BulkString(spec.FullName())
-			writeHistogram(c.Out, &counts)
+			writeHistogram(c.Out, &times)
 			written++
 		}
 	}
@@ -65,15 +66,15 @@ func namedCommands(c *command.Call, names [][]byte) (specs []*command.Spec) {
 }
 
 // writeHistogram gives running totals, at those doublings of 1024 ns at which they rise.
-func writeHistogram(out *resp.Writer, counts *stats.Command) {
+func writeHistogram(out *resp.Writer, times *stats.Histogram) {
 	const firstDoubling = 10
 	var calls [64]int64 // by the bits in their nanoseconds
-	for _, bar := range counts.Latencies.Distribution() {
-		calls[max(firstDoubling, bits.Len64(uint64(bar.From)))] += bar.Count
+	for from, n := range times.Buckets() {
+		calls[max(firstDoubling, bits.Len64(uint64(from)))] += n
 	}
 	out.Map(2)
 	out.BulkString("calls")
-	out.Int(counts.Latencies.TotalCount())
+	out.Int(times.Total())
 	out.BulkString("histogram_usec")
 	start, written, total := out.Mark(), 0, int64(0)
 	for doubling, n := range calls {

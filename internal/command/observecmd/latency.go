@@ -51,7 +51,7 @@ var latencyHistory = command.Spec{
 }
 
 func runLatencyHistory(c *command.Call) error {
-	samples := namedHistory(c).Samples
+	samples := c.Server.Latency.History(latency.Event(c.Args[2])).Samples
 	c.Out.Array(len(samples))
 	for _, s := range samples {
 		c.Out.Array(2)
@@ -59,15 +59,6 @@ func runLatencyHistory(c *command.Call) error {
 		c.Out.Int(s.Millis)
 	}
 	return nil
-}
-
-// namedHistory returns that of the event which the request names. It has no samples if there is none.
-func namedHistory(c *command.Call) latency.History {
-	histories := c.Server.Latency.Histories()
-	if at := slices.IndexFunc(histories, func(h latency.History) bool { return string(h.Event) == string(c.Args[2]) }); at >= 0 {
-		return histories[at]
-	}
-	return latency.History{}
 }
 
 var latencyGraph = command.Spec{
@@ -80,12 +71,12 @@ var latencyGraph = command.Spec{
 }
 
 func runLatencyGraph(c *command.Call) error {
-	h := namedHistory(c)
+	h := c.Server.Latency.History(latency.Event(c.Args[2]))
 	if len(h.Samples) == 0 {
 		name := command.UntilNUL(c.Args[2]) // Redis repeats all of it, however long
 		return resp.Errorf("ERR No samples available for event '%s'", name)
 	}
-	c.Out.Verbatim(h.Graph(c.Server.Clock.Now()))
+	c.Verbatim(h.AppendGraph(c.Draft(), c.Server.Clock.Now()))
 	return nil
 }
 

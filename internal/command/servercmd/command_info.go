@@ -21,6 +21,10 @@ var commandInfo = command.Spec{
 }
 
 func runCommandInfo(c *command.Call) error {
+	if len(c.Args) <= 2 {
+		c.Recall(nil, func(out *resp.Writer) { writeCommands(c, out, c.Server.Commands.All()) })
+		return nil
+	}
 	specs := chosen(c)
 	c.Out.Array(len(specs))
 	for _, spec := range specs {
@@ -61,9 +65,13 @@ func writeCommand(c *command.Call, out *resp.Writer, spec *command.Spec) {
 		out.Set(0)
 		return
 	}
-	out.Array(len(spec.Subcommands))
-	for i := range spec.Subcommands {
-		writeCommand(c, out, &spec.Subcommands[i])
+	writeCommands(c, out, spec.Subcommands)
+}
+
+func writeCommands(c *command.Call, out *resp.Writer, specs []command.Spec) {
+	out.Array(len(specs))
+	for i := range specs {
+		writeCommand(c, out, &specs[i])
 	}
 }
 

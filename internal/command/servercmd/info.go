@@ -1,12 +1,9 @@
 package servercmd
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/num"
-	"github.com/sorrel-db/sorrel/internal/resp"
 )
 
 var info = command.Spec{
@@ -23,7 +20,7 @@ var info = command.Spec{
 }
 
 // sectionCost is that of writing a section, in the units of Spend.
-const sectionCost = 8 << 10
+const sectionCost = 1 << 10
 
 // A breadth says how much a request must ask for to get a section that it does not name.
 type breadth int
@@ -114,44 +111,4 @@ func writeReport(c *command.Call, asked *[len(sections)]bool) []byte {
 		sections[i].write(&r)
 	}
 	return r.text
-}
-
-// A report is a reply to INFO in the making.
-type report struct {
-	*command.Call
-	text []byte
-}
-
-// field writes the commonest types itself, since fmt would take most of the command's time.
-func (r *report) field(name string, value any) {
-	r.text = append(append(r.text, name...), ':')
-	switch v := value.(type) {
-	case int:
-		r.text = num.AppendInt(r.text, int64(v))
-	case int64:
-		r.text = num.AppendInt(r.text, v)
-	case string:
-		r.text = append(r.text, resp.OneLine(v)...)
-	default:
-		r.text = append(r.text, resp.OneLine(fmt.Sprint(v))...)
-	}
-	r.text = append(r.text, "\r\n"...)
-}
-
-func (r *report) fieldf(name, format string, values ...any) {
-	r.field(name, fmt.Sprintf(format, values...))
-}
-
-// size writes a number of bytes twice: for programs, and rounded as Redis does for people.
-func (r *report) size(name string, bytes int64) {
-	r.field(name, bytes)
-	if bytes < 1024 {
-		r.fieldf(name+"_human", "%dB", bytes)
-		return
-	}
-	scaled, units := float64(bytes)/1024, "KMGTPE"
-	for scaled >= 1024 {
-		scaled, units = scaled/1024, units[1:]
-	}
-	r.fieldf(name+"_human", "%.2f%c", scaled, units[0])
 }

@@ -1,7 +1,6 @@
 package servercmd
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -34,47 +33,59 @@ func inUnits(d, unit time.Duration) float64 { return float64(d) / float64(unit) 
 func (r *report) commandStats() {
 	for spec := range r.UsedCommands() {
 		c := r.Server.Stats.Command(spec.ID())
-		line := fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-			c.Calls, c.Time.Microseconds(), inUnits(c.Time, time.Microsecond)/float64(max(c.Calls, 1)), c.Rejected, c.Failed)
+		r.put("cmdstat_").name(spec.FullName()).put("calls=").int(c.Calls).put(",usec=").int(c.Time.Microseconds())
+		r.put(",usec_per_call=").fixed(inUnits(c.Time, time.Microsecond)/float64(max(c.Calls, 1)), 2)
+		r.put(",rejected_calls=").int(c.Rejected).put(",failed_calls=").int(c.Failed)
 		if c.Slow.Calls > 0 {
-			line += fmt.Sprintf(",slowlog_count=%d,slowlog_time_ms_sum=%.2f,slowlog_time_ms_max=%.2f",
-				c.Slow.Calls, inUnits(c.Slow.Time, time.Millisecond), inUnits(c.Slow.Longest, time.Millisecond))
+			r.put(",slowlog_count=").int(c.Slow.Calls)
+			r.put(",slowlog_time_ms_sum=").fixed(inUnits(c.Slow.Time, time.Millisecond), 2)
+			r.put(",slowlog_time_ms_max=").fixed(inUnits(c.Slow.Longest, time.Millisecond), 2)
 		}
-		r.field("cmdstat_"+spec.FullName(), line)
+		r.end()
 	}
 }
 
 func (r *report) slowCommands() {
 	slow := r.Server.Stats.Slow()
-	r.field("slowlog_commands_count", slow.Calls)
-	r.fieldf("slowlog_commands_time_ms_max", "%.2f", inUnits(slow.Longest, time.Millisecond))
-	r.fieldf("slowlog_commands_time_ms_sum", "%.2f", inUnits(slow.Time, time.Millisecond))
+	r.number("slowlog_commands_count", slow.Calls)
+	r.decimal("slowlog_commands_time_ms_max", inUnits(slow.Longest, time.Millisecond))
+	r.decimal("slowlog_commands_time_ms_sum", inUnits(slow.Time, time.Millisecond))
 }
 
 func (r *report) errorStats() {
 	counts := r.Server.Stats.Errors()
 	for _, code := range slices.Sorted(maps.Keys(counts)) {
-		r.fieldf("errorstat_"+code, "count=%d", counts[code])
+		r.put("errorstat_").name(code).put("count=").int(counts[code]).end()
 	}
 }
+
+// percentileCost is that of finding and writing one, in the units of Spend.
+const percentileCost = 256
 
 func (r *report) latencyStats() {
 	cfg := r.Server.Config.Current()
 	if !cfg.LatencyTracking {
 		return
 	}
-	for spec := range r.UsedCommands() {
-		if c := r.Latencies(spec); c.Latencies != nil {
-			r.field("latency_percentiles_usec_"+spec.FullName(), percentiles(&c, cfg.LatencyPercentiles))
-		}
-	}
-}
-
-func percentiles(c *stats.Command, shares string) string {
-	words := strings.Fields(shares)
+	r.Tx.Spend(len(cfg.LatencyPercentiles) * parseCost)
+	words := strings.Fields(cfg.LatencyPercentiles)
+	shares := make([]float64, len(words))
 	for i, word := range words {
-		share, _ := strconv.ParseFloat(word, 64) // the setting has been checked
-		words[i] = fmt.Sprintf("p%s=%.3f", word, inUnits(c.Percentile(share), time.Microsecond))
+		shares[i], _ = strconv.ParseFloat(word, 64) // the setting has been checked
 	}
-	return strings.Join(words, ",")
+	var times stats.Histogram
+	for spec := range r.UsedCommands() {
+		if !r.Latencies(spec, &times) {
+			continue
+		}
+		r.Tx.Spend(len(shares) * percentileCost)
+		r.put("latency_percentiles_usec_").name(spec.FullName())
+		for i, share := range shares {
+			if i > 0 {
+				r.put(",")
+			}
+			r.put("p").put(words[i]).put("=").fixed(inUnits(times.Percentile(share), time.Microsecond), 3)
+		}
+		r.end()
+	}
 }

@@ -2,7 +2,6 @@ package servercmd
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,14 +16,14 @@ func (r *report) replication() {
 	} else {
 		r.field("role", "master")
 	}
-	r.field("connected_slaves", len(s.Replicas))
+	r.count("connected_slaves", len(s.Replicas))
 	if cfg.MinReplicas > 0 && cfg.MaxLag > 0 {
-		r.field("min_slaves_good_slaves", s.GoodReplicas)
+		r.count("min_slaves_good_slaves", s.GoodReplicas)
 	}
 	for i, replica := range s.Replicas {
 		stage := [...]string{replication.AwaitsSnapshot: "wait_bgsave", replication.GetsSnapshot: "send_bulk", replication.Online: "online"}
-		r.fieldf("slave"+strconv.Itoa(i), "ip=%s,port=%d,state=%s,offset=%d,lag=%d",
-			replica.Host, replica.Port, stage[replica.Stage], replica.Offset, replica.Lag/time.Second)
+		r.put("slave").int(int64(i)).put(":ip=").quote(replica.Host).put(",port=").int(int64(replica.Port))
+		r.put(",state=").put(stage[replica.Stage]).put(",offset=").int(replica.Offset).put(",lag=").int(int64(replica.Lag / time.Second)).end()
 	}
 	switch {
 	case !s.FailingOver:
@@ -53,12 +52,12 @@ func (r *report) history(s *replication.Status) {
 	}
 	r.field("master_replid", s.ID)
 	r.field("master_replid2", cmp.Or(s.ParentID, strings.Repeat("0", len(s.ID))))
-	r.field("master_repl_offset", s.Offset)
-	r.field("second_repl_offset", second)
+	r.number("master_repl_offset", s.Offset)
+	r.number("second_repl_offset", second)
 	r.flag("repl_backlog_active", s.HasBacklog)
-	r.field("repl_backlog_size", r.Server.Config.Current().Replication.BacklogSize)
-	r.field("repl_backlog_first_byte_offset", first)
-	r.field("repl_backlog_histlen", length)
+	r.number("repl_backlog_size", r.Server.Config.Current().Replication.BacklogSize)
+	r.number("repl_backlog_first_byte_offset", first)
+	r.number("repl_backlog_histlen", length)
 }
 
 func (r *report) link(s *replication.Status) {
@@ -74,22 +73,22 @@ func (r *report) link(s *replication.Status) {
 		status = "up"
 	}
 	r.field("master_host", s.Primary.Host)
-	r.field("master_port", s.Primary.Port)
+	r.count("master_port", s.Primary.Port)
 	r.field("master_link_status", status)
-	r.field("master_last_io_seconds_ago", secondsSince(link.HeardAt, isUp))
+	r.number("master_last_io_seconds_ago", secondsSince(link.HeardAt, isUp))
 	r.flag("master_sync_in_progress", link.State == replication.Loading)
-	r.field("slave_read_repl_offset", s.Offset)
-	r.field("slave_repl_offset", s.Offset)
+	r.number("slave_read_repl_offset", s.Offset)
+	r.number("slave_repl_offset", s.Offset)
 	if link.State == replication.Loading {
-		r.field("master_sync_read_bytes", link.Loaded)
-		r.field("master_sync_last_io_seconds_ago", secondsSince(link.HeardAt, true))
+		r.number("master_sync_read_bytes", link.Loaded)
+		r.number("master_sync_last_io_seconds_ago", secondsSince(link.HeardAt, true))
 	}
 	if !isUp {
-		r.field("master_link_down_since_seconds", secondsSince(link.DownSince, !link.DownSince.IsZero()))
+		r.number("master_link_down_since_seconds", secondsSince(link.DownSince, !link.DownSince.IsZero()))
 		r.flag("master_link_stopped", link.State == replication.Stopped)
 		r.field("master_link_error", link.Failure)
 	}
-	r.field("slave_priority", cfg.Priority)
+	r.count("slave_priority", cfg.Priority)
 	r.flag("slave_read_only", cfg.ReadOnly)
 	r.flag("replica_announced", cfg.Announced)
 }

@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 
 	"github.com/sorrel-db/sorrel/internal/command"
-	"github.com/sorrel-db/sorrel/internal/mem"
+	"github.com/sorrel-db/sorrel/internal/system"
 )
 
 func memoryReport(name, summary string, run command.Handler) command.Spec {
@@ -27,8 +27,7 @@ var (
 func runMemoryStats(c *command.Call) error {
 	f, scripts, keys := measure(c.Server), c.Server.Scripts.Stats(), int64(0)
 	for db := range c.Server.Keyspace.Databases() {
-		c.Tx.Spend(summaryCost)
-		keys += int64(c.Server.Keyspace.Summarize(db).Keys)
+		keys += int64(c.Tx.Summarize(db).Keys)
 	}
 	sizes := []struct {
 		name  string
@@ -71,6 +70,9 @@ func runMallocStats(c *command.Call) error {
 	return nil
 }
 
+// minPurged is the least that is worth a walk through all the keys.
+const minPurged = 64 << 10
+
 var memoryPurge = command.Spec{
 	Name:  "PURGE",
 	Arity: command.Exactly(2),
@@ -83,16 +85,25 @@ var memoryPurge = command.Spec{
 }
 
 func runMemoryPurge(c *command.Call) error {
-	c.Tx.StepAside()
+	ks, heap := c.Server.Keyspace, c.Server.Heap
 	// A transaction or script may hold what the compactor would wait for.
-	for more := c.Origin == command.Direct; more; {
-		more = c.Server.Keyspace.Compact() && c.Server.Stopping.Err() == nil
+	if c.Origin == command.Direct && (ks.Compacting() || ks.Reclaimable() >= minPurged) {
+		c.Tx.StepAside()
+		for more := true; more; {
+			more = ks.Compact() && c.Server.Stopping.Err() == nil
+		}
 	}
-	// Each step frees a page or more. The bound is for pages that others free meanwhile.
-	for steps := c.Server.Heap.Resident() / mem.PageSize; steps > 0 && c.Server.Heap.TrimTo(0); {
-		steps--
+	if free := heap.Trimmable(); free > 0 {
+		c.Tx.StepAside()
+		// Each step frees a page or more. The bound is for pages that others free meanwhile.
+		for free > 0 && heap.TrimTo(0) {
+			free--
+		}
 	}
-	debug.FreeOSMemory()
+	if _, held := system.GoMemory(); held > system.UsualGoMemory {
+		c.Tx.StepAside()
+		debug.FreeOSMemory()
+	}
 	c.Server.Memory.Forget()
 	c.Out.OK()
 	return nil
