@@ -159,3 +159,10 @@ func BenchmarkBulk(b *testing.B) {
 		run(fmt.Sprint("Combine/", op), func() { Combine(op, dst, sources) })
 	}
 }
+
+func TestCombineAcrossChunks(t *testing.T) {
+	long, short := bytes.Repeat([]byte{0xF0}, 2*chunkSize+5), bytes.Repeat([]byte{0x3C}, chunkSize+3)
+	got := make([]byte, len(long))
+	Combine(Xor, got, [][]byte{short, long})
+	require.True(t, bytes.Equal(append(bytes.Repeat([]byte{0xCC}, len(short)), long[len(short):]...), got))
+}

@@ -23,11 +23,14 @@ const blockSize = 4096
 // which are cut or padded with zeros to its length. It must overlap none of them.
 func Combine(op Op, dst []byte, sources [][]byte) {
 	var k block
+	size := blockSize
 	if op == One {
 		k.space = new(tallySpace)
+	} else if len(sources) <= 2 {
+		size = chunkSize // one pass leaves nothing to keep in the cache
 	}
-	for ; k.at < len(dst); k.at += blockSize {
-		k.dst = dst[k.at:min(k.at+blockSize, len(dst))]
+	for ; k.at < len(dst); k.at += size {
+		k.dst = dst[k.at:min(k.at+size, len(dst))]
 		result := k.combine(op, sources)
 		clear(k.dst[copy(k.dst, result):])
 	}

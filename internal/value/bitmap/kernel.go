@@ -5,6 +5,9 @@ import (
 	"math/bits"
 )
 
+// chunkSize is some microseconds of work, and the most that assembly does at once, since it cannot be preempted.
+const chunkSize = 256 << 10
+
 // A gate is a bitwise function of two inputs.
 type gate uint8
 
@@ -44,7 +47,7 @@ func runLength(b []byte, c byte) int {
 }
 
 // merge passes a and b through a gate into dst, which may be either of them. All
-// three have the same length, of at most blockSize.
+// three have the same length, of at most chunkSize.
 func merge(g gate, dst, a, b []byte) {
 	done := mergeVector(g, dst, a, b)
 	mergePortable(g, dst[done:], a[done:], b[done:])

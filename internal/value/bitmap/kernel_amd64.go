@@ -6,10 +6,7 @@ import "golang.org/x/sys/cpu"
 
 // The vector kernels each deal with a prefix of their input and say how long it
 // was. The assembly takes a whole number of strides, at least one.
-const (
-	stride    = 128
-	chunkSize = 256 << 10 // some microseconds of work
-)
+const stride = 128
 
 // nextChunk returns as much of b as one call of assembly may take.
 func nextChunk(b []byte) []byte { return b[:min(len(b), chunkSize)&^(stride-1)] }

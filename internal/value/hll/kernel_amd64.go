@@ -6,9 +6,12 @@ import "golang.org/x/sys/cpu"
 
 // merge raises each register to that of a dense sketch.
 func (r *registers) merge(d *denseRegisters) {
-	if cpu.X86.HasAVX2 {
+	switch {
+	case cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512BW:
+		mergeAVX512(r, d)
+	case cpu.X86.HasAVX2:
 		mergeAVX2(r, d)
-	} else {
+	default:
 		r.mergePortable(d)
 	}
 }
@@ -35,6 +38,9 @@ func (r *registers) estimate() int64 {
 
 //go:noescape
 func mergeAVX2(r *registers, d *denseRegisters)
+
+//go:noescape
+func mergeAVX512(r *registers, d *denseRegisters)
 
 //go:noescape
 func packAVX2(r *registers, d *denseRegisters)

@@ -47,6 +47,46 @@ loop:
 	VZEROUPPER
 	RET
 
+// sixes starts each quadword with the next six bytes, which are eight registers.
+DATA  sixes<>+0(SB)/8, $0x0000050403020100
+DATA  sixes<>+8(SB)/8, $0x00000b0a09080706
+DATA  sixes<>+16(SB)/8, $0x000011100f0e0d0c
+DATA  sixes<>+24(SB)/8, $0x0000171615141312
+DATA  sixes<>+32(SB)/8, $0x00001d1c1b1a1918
+DATA  sixes<>+40(SB)/8, $0x0000232221201f1e
+DATA  sixes<>+48(SB)/8, $0x0000292827262524
+DATA  sixes<>+56(SB)/8, $0x00002f2e2d2c2b2a
+GLOBL sixes<>(SB), RODATA|NOPTR, $64
+
+// func mergeAVX512(r *registers, d *denseRegisters)
+TEXT ·mergeAVX512(SB), NOSPLIT, $0-16
+	MOVQ         r+0(FP), DI
+	MOVQ         d+8(FP), SI
+	LEAQ         const_numRegisters(DI), CX
+	VMOVDQU64    sixes<>(SB), Z4
+	MOVQ         $0x2a241e18120c0600, AX // the bit at which each register starts
+	VPBROADCASTQ AX, Z5
+	MOVL         $0x3f, AX
+	VPBROADCASTB AX, Z6
+	MOVL         $0x3f, AX               // six quadwords, so that the last load ends with the sketch
+	KMOVW        AX, K1
+
+	PCALIGN $32
+loop:
+	VMOVDQU64.Z    (SI), K1, Z0
+	VPERMB         Z0, Z4, Z0
+	VPMULTISHIFTQB Z0, Z5, Z0
+	VPANDQ         Z6, Z0, Z0
+	VPMAXUB        (DI), Z0, Z0
+	VMOVDQU64      Z0, (DI)
+	ADDQ           $48, SI
+	ADDQ           $64, DI
+	CMPQ           DI, CX
+	JNE            loop
+
+	VZEROUPPER
+	RET
+
 // squeeze drops each fourth byte. The 12 that are left start the low lane; in the high
 // lane the first four go last, to be blended into the low one.
 DATA  squeeze<>+0(SB)/8, $0x0908060504020100
