@@ -94,15 +94,18 @@ func (c *Call) ParseDB(arg []byte) (int, error) {
 	return int(db), nil
 }
 
+// MaxRoom is the most that [Room] finds on the stack.
+const MaxRoom = 256
+
 // Room returns an empty slice with room for n items, such as those that a handler parses from its
 // arguments. It is inlined, so unless they are very many, or the slice escapes, it is on the caller's stack.
 func Room[T any](n int) []T {
-	const few, many = 16, 256 // two sizes, since the room must be cleared
+	const few = 16 // two sizes, since the room must be cleared
 	switch {
 	case n <= few:
 		return make([]T, 0, few)
-	case n <= many:
-		return make([]T, 0, many)
+	case n <= MaxRoom:
+		return make([]T, 0, MaxRoom)
 	}
 	return make([]T, 0, n)
 }

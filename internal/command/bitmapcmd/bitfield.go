@@ -2,6 +2,7 @@ package bitmapcmd
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/command"
 	"github.com/sorrel-db/sorrel/internal/notify"
@@ -16,33 +17,45 @@ const (
 	errReadOnly  = resp.Error("ERR BITFIELD_RO only supports the GET subcommand")
 )
 
-var bitField = command.Spec{
-	Name:  "BITFIELD",
-	Arity: command.AtLeast(2),
-	Flags: command.Write | command.DenyOOM,
-	Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Access|command.Update).Varying(bitFieldKeyFlags)},
-	Doc: command.Doc{
-		Summary: "Reads, sets and adds to integers of any width at any bit of a key's string.",
-		Syntax: "key [GET encoding offset:int|[OVERFLOW <WRAP|SAT|FAIL>] " +
-			"<SET encoding offset:int value:int|INCRBY encoding offset:int increment:int>]...",
-		Complexity: "O(N) for N operations",
-		Since:      "3.2.0",
-	},
-	Run: runBitField,
+// stepCost is about what a step costs, in bytes copied.
+const stepCost = 64
+
+// A fielder runs one server's BITFIELD commands.
+type fielder struct {
+	loft command.Loft[[]step] // for more steps than the stack has room for
 }
 
-var bitFieldRO = command.Spec{
-	Name:  "BITFIELD_RO",
-	Arity: command.AtLeast(2),
-	Flags: command.ReadOnly | command.Fast,
-	Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
-	Doc: command.Doc{
-		Summary:    "Reads integers of any width at any bit of a key's string.",
-		Syntax:     "key [GET encoding offset:int]...",
-		Complexity: "O(N) for N operations",
-		Since:      "6.0.0",
-	},
-	Run: runBitField,
+func (f *fielder) bitField() command.Spec {
+	return command.Spec{
+		Name:  "BITFIELD",
+		Arity: command.AtLeast(2),
+		Flags: command.Write | command.DenyOOM,
+		Keys:  []command.KeySpec{command.KeyAt(1, command.RW|command.Access|command.Update).Varying(bitFieldKeyFlags)},
+		Doc: command.Doc{
+			Summary: "Reads, sets and adds to integers of any width at any bit of a key's string.",
+			Syntax: "key [GET encoding offset:int|[OVERFLOW <WRAP|SAT|FAIL>] " +
+				"<SET encoding offset:int value:int|INCRBY encoding offset:int increment:int>]...",
+			Complexity: "O(N) for N operations",
+			Since:      "3.2.0",
+		},
+		Run: f.run,
+	}
+}
+
+func (f *fielder) bitFieldRO() command.Spec {
+	return command.Spec{
+		Name:  "BITFIELD_RO",
+		Arity: command.AtLeast(2),
+		Flags: command.ReadOnly | command.Fast,
+		Keys:  []command.KeySpec{command.KeyAt(1, command.RO|command.Access)},
+		Doc: command.Doc{
+			Summary:    "Reads integers of any width at any bit of a key's string.",
+			Syntax:     "key [GET encoding offset:int]...",
+			Complexity: "O(N) for N operations",
+			Since:      "6.0.0",
+		},
+		Run: f.run,
+	}
 }
 
 func bitFieldKeyFlags(args [][]byte) command.KeyFlags {
@@ -56,9 +69,21 @@ func bitFieldKeyFlags(args [][]byte) command.KeyFlags {
 	return command.RO | command.Access
 }
 
-func runBitField(c *command.Call) error {
+func (f *fielder) run(c *command.Call) error {
 	const leastWords = 3 // of a step
-	steps, err := appendSteps(command.Room[step](len(c.Args)/leastWords), c)
+	most := len(c.Args) / leastWords
+	if most <= command.MaxRoom {
+		return runSteps(c, command.Room[step](most))
+	}
+	c.Tx.Spend(most * stepCost)
+	room := f.loft.Take()
+	defer f.loft.Keep(room)
+	*room = slices.Grow(*room, most)
+	return runSteps(c, *room)
+}
+
+func runSteps(c *command.Call, room []step) error {
+	steps, err := appendSteps(room, c)
 	if err != nil {
 		return err
 	}

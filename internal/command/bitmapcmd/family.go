@@ -8,9 +8,10 @@ import "github.com/sorrel-db/sorrel/internal/command"
 
 // Family returns the bitmap commands.
 func Family() command.Family {
+	fields := new(fielder)
 	return command.Family{
 		Group: "bitmap",
 		ACL:   command.ACLBitmap,
-		Specs: []command.Spec{getBit, setBit, bitCount, bitPos, bitOp, bitField, bitFieldRO},
+		Specs: []command.Spec{getBit, setBit, bitCount, bitPos, bitOp, fields.bitField(), fields.bitFieldRO()},
 	}
 }
