@@ -18,7 +18,7 @@ func (tx *Tx) SetJournalled(on bool) { tx.effects.muted = !on }
 // Uncommitted returns about how much memory is waiting for End: effects, changed keys, events and claims.
 func (tx *Tx) Uncommitted() int {
 	const perItem = 96 // with the room that growing lists leave spare
-	items := len(tx.Keys) + len(tx.changedKeys) + len(tx.actions)
+	items := len(tx.Keys) + tx.unlisted + len(tx.changedKeys) + len(tx.actions)
 	return items*perItem + len(tx.changedNames) + tx.effects.earlier.Size() + tx.events.log.Size()
 }
 

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"slices"
 
-	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/radix"
 	"github.com/sorrel-db/sorrel/internal/slot"
 )
@@ -18,25 +17,6 @@ type job struct {
 	claims    *claims    // nil unless it is open-ended
 	writes    bool
 	done      chan struct{}
-}
-
-// claims are the pins that an open-ended job has added. Each shard guards its own.
-type claims struct {
-	positions [numShards]map[position]struct{}
-	all       bool
-	instant   clock.Time // the job's reading of the clock
-}
-
-func (c *claims) add(p position) {
-	if c.positions[p.shard()] == nil {
-		c.positions[p.shard()] = map[position]struct{}{}
-	}
-	c.positions[p.shard()][p] = struct{}{}
-}
-
-func (c *claims) has(p position) bool {
-	_, found := c.positions[p.shard()][p]
-	return found || c.all
 }
 
 func newJob(keys []Key, writes bool) *job {
@@ -105,6 +85,9 @@ func (tx *Tx) unpin(ended *job) {
 		s.mu.Unlock()
 	}
 	close(ended.done)
+	if ended.claims != nil {
+		ended.claims.free()
+	}
 }
 
 // An Impatient [Host] may withdraw a transaction that is waiting for a job, and so holds nothing.

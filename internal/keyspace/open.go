@@ -14,6 +14,7 @@ import (
 type openness struct {
 	held     [numShards]bool // which shards are in Tx.shards
 	holdsAll bool            // it has claimed every key there is or could be
+	unlisted int             // how many claims are not in Tx.Keys
 	claimed  []Key           // room for Tx.Keys, which lists positions only
 	widened  []Key           // room for Tx.Keys after Widen
 }
@@ -145,7 +146,11 @@ func (tx *Tx) pinMore(pos position) *job {
 	case nil:
 		tx.enterShard(pos.shard())
 		tx.job.claims.add(pos)
-		tx.Keys = append(tx.Keys, Key{id: uint64(pos)})
+		if tx.Writes { // only a writer serves the waiters on its keys
+			tx.Keys = append(tx.Keys, Key{id: uint64(pos)})
+		} else {
+			tx.unlisted++
+		}
 	case tx.job:
 	default:
 		return pinner
@@ -190,7 +195,7 @@ func (tx *Tx) claimEverything() {
 // pinOpen is pin for an open-ended transaction.
 func (tx *Tx) pinOpen() {
 	j := newJob(tx.Keys, tx.Writes)
-	j.claims = &claims{all: tx.holdsAll, instant: tx.now}
+	j.claims = &claims{cache: tx.cache, all: tx.holdsAll, instant: tx.now}
 	tx.ks.roaming.Store(j)
 	tx.pin(j)
 	tx.ks.openEnded.Unlock()
@@ -218,5 +223,5 @@ func (tx *Tx) closeOpen() {
 	if cap(tx.Keys) <= maxLockedKeys {
 		tx.claimed = tx.Keys
 	}
-	tx.Open, tx.holdsAll = false, false
+	tx.Open, tx.holdsAll, tx.unlisted = false, false, 0
 }
