@@ -25,8 +25,10 @@ const (
 // A Shelf takes what writers put aside.
 type Shelf interface {
 	value.Shelf
-	// AwaitRoom waits while it has too much in memory. If it must wait, it first calls leave.
-	AwaitRoom(leave func())
+	// IsFull reports whether it has too much in memory.
+	IsFull() bool
+	// AwaitRoom waits while it has.
+	AwaitRoom()
 }
 
 // CutOptions say how a cut's keys are encoded.
@@ -186,12 +188,9 @@ func (cd *CutDatabase) close() {
 
 // awaitShelf holds a writer back, off the event loop, while the shelf's disk lags too far.
 func (tx *Tx) awaitShelf(c *Cut) {
-	left := false
-	c.opts.Shelf.AwaitRoom(func() {
+	if shelf := c.opts.Shelf; shelf.IsFull() {
 		tx.Host.Leave()
-		left = true
-	})
-	if left {
+		shelf.AwaitRoom()
 		tx.ks.Tick()
 	}
 }
@@ -245,6 +244,9 @@ func (d *database) preserve(pos position) (work int) {
 	cd.mu.Lock()
 	defer cd.mu.Unlock()
 	g := &cd.gather
+	if g.bytes == nil {
+		g.bytes = make([]byte, 0, minParcel+minParcel/4) // growing to that would leave four times as much garbage
+	}
 	if g.bytes, g.keys = append(g.bytes, s.Out...), g.keys+s.keys; len(g.bytes) >= minParcel {
 		cd.backlog = append(cd.backlog, record{parcel: cd.cut.opts.Shelf.Put(g.bytes), keys: g.keys})
 		g.bytes, g.keys = g.bytes[:0], 0

@@ -54,14 +54,12 @@ func newShelf(heap *mem.Heap, dir string) *shelf {
 	return s
 }
 
-func (s *shelf) AwaitRoom(leave func()) {
-	if s.resident.Load() <= maxLagging {
-		return
-	}
-	leave()
+func (s *shelf) IsFull() bool { return s.resident.Load() > maxLagging }
+
+func (s *shelf) AwaitRoom() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.resident.Load() > maxLagging && s.spilling {
+	for s.IsFull() && s.spilling {
 		s.spilled.Wait()
 	}
 }

@@ -80,9 +80,11 @@ func TestWritersWaitWhileTheShelfsDiskLags(t *testing.T) {
 	s.spilling = true // as if the spiller were stuck in a write
 	segment := make([]byte, segmentSize)
 	for range maxLagging + 1 {
-		s.AwaitRoom(func() { t.Error("there is room") })
+		require.False(t, s.IsFull())
 		s.Put(segment)
 	}
-	s.AwaitRoom(func() { s.spiller.Go(s.spill) })
+	require.True(t, s.IsFull())
+	s.spiller.Go(s.spill)
+	s.AwaitRoom()
 	require.LessOrEqual(t, s.resident.Load(), int64(maxLagging))
 }
