@@ -2,8 +2,8 @@ package keyspace
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/sorrel-db/sorrel/internal/clock"
 	"github.com/sorrel-db/sorrel/internal/deadline"
@@ -35,11 +35,16 @@ const (
 	rareVolatile = 16
 	// The low bits of a rank are random.
 	tieBits = 12
+	// Once there is room, a sample's other victims may free up to this share of the limit.
+	surplusShare = 4096
 )
 
 // An evictor looks at runs of neighbouring keys, and evicts those that rank above a
 // bar there and then. It keeps the bar where the wanted share of the last round's
 // keys would have passed it. A pool of candidates would need each looked up again.
+//
+// The runs of a shard are taken in laps, each of which meets every key once. Runs chosen at
+// random would miss some of the worst keys for long, and the search for those few would never end.
 type evictor struct {
 	shard   int
 	census  census // by slot
@@ -47,9 +52,10 @@ type evictor struct {
 	freed   int64 // in all, at least
 
 	bar      uint64
-	policy   *UsagePolicy // that the bar was set under
-	second   clock.Time   // and when, since ranks rise with time
-	top      []uint64     // the round's highest ranks, in descending order
+	policy   *UsagePolicy         // that the bar was set under
+	second   clock.Time           // and when, since ranks rise with time
+	top      [roundVictims]uint64 // the round's highest ranks, in descending order
+	dice     rand.PCG             // for ties
 	ranked   int
 	examined int
 }
@@ -116,7 +122,7 @@ func (tx *Tx) evictFromShard(hasRoom func() bool) (eligible, pinned bool) {
 		return false, false
 	}
 	// Each database gives the same share of its keys.
-	from, span := rand.N(table.End), table.Hash(int(table.End)*min(keys, sampleKeys)/keys+1)
+	from, to := tx.ks.limit.laps[ev.shard].next(keys)
 	start := startOf(ev.shard, 0)
 	for i := range tx.ks.dbs {
 		switch d := tx.ks.dbs[i].Load(); {
@@ -126,15 +132,24 @@ func (tx *Tx) evictFromShard(hasRoom func() bool) (eligible, pinned bool) {
 		case tx.hasRareVolatile(d.part(start)):
 			tx.sampleByDeadline(d, start)
 		default:
-			tx.sample(d, start, from, min(from+span, table.End))
-			if from+span > table.End {
-				tx.sample(d, start, 0, min(from+span-table.End, from))
-			}
+			tx.sample(d, start, from, to)
 		}
 	}
 	pinned = ev.ranked == ranked && len(tx.visited.jobs) > 0
 	tx.evictVictims(hasRoom)
 	return true, pinned
+}
+
+// A lap counts the runs that have been sampled of a shard, under its lock.
+type lap uint32
+
+// next returns the hashes of a run, in a shard with so many keys. Counting with the
+// bits reversed spreads the runs, so that no part of a table empties while the rest grows.
+func (l *lap) next(keys int) (from, to table.Hash) {
+	*l++
+	span := max(1, table.End>>bits.Len(uint(keys*3/4/sampleKeys)))
+	from = table.Hash(bits.Reverse32(uint32(*l))>>(32-table.HashBits)) &^ (span - 1)
+	return from, from + span
 }
 
 // eligibleKeys returns how many keys of the evictor's shard are in databases that have any to evict.
@@ -191,14 +206,21 @@ func (tx *Tx) sample(d *database, start position, from, to table.Hash) {
 	}
 }
 
+// evictVictims goes a little beyond what is needed, since a victim that it spares is not met again for a lap.
 func (tx *Tx) evictVictims(hasRoom func() bool) {
 	var e entry
-	for _, v := range tx.evictor.victims {
-		if hasRoom() {
-			break
-		}
+	victims, surplus := tx.evictor.victims, tx.ks.limit.bytes.Load()/surplusShare
+	first := rand.IntN(max(1, len(victims))) // or the lowest hashes would always go first
+	for i := range victims {
+		v := victims[(first+i)%len(victims)]
 		e.load(tx.heap, v.ref)
-		if tx.evictor.freed += int64(len(e.b)) + int64(e.extent().capacity); e.expiredAt(tx.now) {
+		size := int64(len(e.b)) + int64(e.extent().capacity)
+		if hasRoom() {
+			if surplus -= size; surplus < 0 || e.traits().isCollection(rooted) {
+				break
+			}
+		}
+		if tx.evictor.freed += size; e.expiredAt(tx.now) {
 			tx.expire(v.db, v.pos, &e)
 		} else {
 			tx.discard(v.db, v.pos, &e, notify.Evicted)
@@ -223,18 +245,17 @@ func (tx *Tx) rank(e *entry) uint64 {
 		rank = latest - min(uint64(e.expiry()), latest)
 	default:
 	}
-	return rank<<tieBits | rand.Uint64()>>(64-tieBits)
+	return rank<<tieBits | tx.evictor.dice.Uint64()>>(64-tieBits)
 }
 
 // passes notes a key's rank, and reports whether it should go.
 func (ev *evictor) passes(rank uint64) bool {
 	ev.ranked++
-	if len(ev.top) < roundVictims || rank > ev.top[len(ev.top)-1] {
-		at := len(ev.top)
-		for at > 0 && ev.top[at-1] < rank {
-			at--
+	if at := roundVictims - 1; rank > ev.top[at] {
+		for ; at > 0 && ev.top[at-1] < rank; at-- {
+			ev.top[at] = ev.top[at-1]
 		}
-		ev.top = slices.Insert(ev.top, at, rank)[:min(len(ev.top)+1, roundVictims)]
+		ev.top[at] = rank
 	}
 	return rank >= ev.bar
 }
@@ -247,15 +268,16 @@ func (ev *evictor) renew(policy *UsagePolicy, now clock.Time) {
 		ev.bar = 0
 	case policy != ev.policy || now/1000 != ev.second:
 		ev.bar, ev.policy, ev.second = math.MaxUint64, policy, now/1000
+		ev.dice.Seed(rand.Uint64(), 0)
 	case ev.ranked >= roundVictims*looks, ev.examined >= maxRoundKeys && ev.ranked > 0:
-		ev.bar = ev.top[min(len(ev.top), max(1, ev.ranked/looks))-1]
+		ev.bar = ev.top[min(roundVictims, max(1, ev.ranked/looks))-1]
 		if ev.bar>>tieBits == ev.top[0]>>tieBits {
 			ev.bar &^= 1<<tieBits - 1 // so many are as bad as the worst that there is nothing to choose
 		}
 	default:
 		return
 	}
-	ev.top, ev.ranked, ev.examined = ev.top[:0], 0, 0
+	ev.top, ev.ranked, ev.examined = [roundVictims]uint64{}, 0, 0
 }
 
 // Evicted returns how many keys have been evicted.

@@ -27,6 +27,8 @@ type memoryLimit struct {
 	barren atomic.Bool
 
 	mu sync.Mutex // held while the ceiling is set
+
+	laps [numShards]lap
 }
 
 // allowance is how much more than a limit the heap may hold, in free pages and sparse slabs.
