@@ -87,13 +87,14 @@ func newEntry(c *mem.Cache, name []byte, t traits, payload []byte, expiry Expiry
 	}
 	t, nameAt := layOut(t, len(name), len(payload), expiry)
 	size := nameAt + len(name) + len(payload)
-	ref := c.Alloc(size)
-	e := entry{ref, c.Heap().Bytes(ref, size), nameAt, nameAt + len(name)}
+	var e entry // a literal would be copied, which stalls
+	e.ref = c.Alloc(size)
+	e.b, e.nameAt, e.payloadAt = c.Heap().Bytes(e.ref, size), nameAt, nameAt+len(name)
 	e.writeHeader(t, expiry)
 	e.setUsage(u)
 	copy(e.name(), name)
 	copy(e.payload(), payload)
-	return ref
+	return e.ref
 }
 
 func nameOf(h *mem.Heap, ref mem.Ref) []byte {

@@ -18,7 +18,9 @@ func (r *restater) set(name, text []byte, expiry keyspace.Expiry) {
 		r.storeRun()
 	}
 	key.Name = run.keep(name)
-	run.keys, run.fillings = append(run.keys, key), append(run.fillings, keyspace.Filling{Text: run.keep(text), Expiry: expiry})
+	run.keys, run.fillings = append(run.keys, key), append(run.fillings, keyspace.Filling{})
+	f := &run.fillings[len(run.fillings)-1]
+	f.Text, f.Expiry = run.keep(text), expiry
 }
 
 func (run *stringRun) keep(s []byte) []byte {
