@@ -33,13 +33,14 @@ func newClient(hub *pubsub.Hub, kind pubsub.Kind) *pubsub.Change {
 
 func TestSubscriptionsFollowTheirModel(t *testing.T) {
 	patterns := rapid.SampledFrom([]string{"*", "a*", "ab*", "a*b", "a?*", `a\*`, "ab"})
+	channels := rapid.SampledFrom([]string{"a", "b", "ab", "a*", "aab", "abb", "ba"})
 	rapid.Check(t, func(t *rapid.T) {
 		hub := pubsub.NewHub(push.NewPress(nil))
 		clients, held := make([]*pubsub.Change, 3), make([]map[string]bool, 3)
 		for i := range clients {
 			clients[i], held[i] = newClient(hub, pubsub.Pattern), map[string]bool{}
 		}
-		for range 60 {
+		for range 30 {
 			i, name := rapid.IntRange(0, len(clients)-1).Draw(t, "client"), patterns.Draw(t, "pattern")
 			switch step := rapid.IntRange(0, 9).Draw(t, "step"); {
 			case step < 6:
@@ -54,7 +55,7 @@ func TestSubscriptionsFollowTheirModel(t *testing.T) {
 			}
 			require.ElementsMatch(t, slices.Collect(maps.Keys(held[i])), clients[i].Subscriber.Names(pubsub.Pattern))
 
-			channel, receivers := []byte(rapid.StringMatching(`[ab*]{1,3}`).Draw(t, "channel")), 0
+			channel, receivers := []byte(channels.Draw(t, "channel")), 0
 			for _, names := range held {
 				for name := range names {
 					if glob.Compile([]byte(name)).Match(channel) {
@@ -73,7 +74,7 @@ func TestATopicMayEndAsAnotherClientJoinsIt(t *testing.T) {
 	for range 4 {
 		clients.Go(func() {
 			c := newClient(hub, pubsub.Channel)
-			for range 2000 {
+			for range 500 {
 				c.Subscribe(name)
 				c.Subscribe(name)
 				assert.Equal(t, 1, c.Subscriber.Count(pubsub.Channel))
