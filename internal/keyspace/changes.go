@@ -24,7 +24,7 @@ type Change struct {
 func (ks *Keyspace) Listen(l Listener) {
 	var next *Listener
 	if l != nil {
-		next = &l
+		next = new(l)
 		ks.observers.Add(1)
 	}
 	if ks.listener.Swap(next) != nil {

@@ -59,6 +59,7 @@ type Follower struct {
 	table   *Table
 	self    Address
 	options atomic.Pointer[Options]
+	first   Options // which few replace
 	broken  atomic.Bool
 	left    atomic.Bool
 	reads   atomic.Int64 // all that were ever added to the table
@@ -125,12 +126,12 @@ func (tr *Tracker) Start(t *Table, self Address, o Options) error {
 
 	f := tr.follower.Load()
 	if f == nil {
-		f = &Follower{table: t, self: self}
-		f.options.Store(&o)
+		f = &Follower{table: t, self: self, first: o}
+		f.options.Store(&f.first)
 		t.join(f)
 		tr.follower.Store(f)
 	} else {
-		f.options.Store(&o)
+		f.options.Store(new(o))
 		f.broken.Store(false)
 	}
 	for _, prefix := range added {
