@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
@@ -18,6 +19,25 @@ func TestKeyGoesUnreadJustAfterItsDeadline(t *testing.T) {
 	f.clock.Advance(time.Millisecond)
 	require.Zero(t, f.Summarize(0).Keys)
 	require.EqualValues(t, 1, f.Expired())
+}
+
+// A holder holds the keyspace when it hears of a change.
+type holder struct{ *keyspace.Keyspace }
+
+func (h holder) Changed([]keyspace.Change, journal.Offset) { h.SetHeld(true) }
+func (holder) Flushed(journal.Offset)                      {}
+
+func TestASweepThatAHoldStopsGoesOnAfterIt(t *testing.T) {
+	const keys = 100_000 // more than one round of the shards removes
+	f := newFixture(t)
+	f.newWorker().set("v", f.in(time.Second), numbered("k", keys)...)
+	f.Listen(holder{f.Keyspace})
+	f.clock.Advance(2 * time.Second)
+	require.NotZero(t, f.Summarize(0).Keys)
+	f.Listen(nil)
+	f.SetHeld(false)
+	f.clock.Advance(time.Millisecond)
+	require.Zero(t, f.Summarize(0).Keys)
 }
 
 func TestKeysGoOnTimeAmongLongLivedOnes(t *testing.T) {
