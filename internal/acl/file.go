@@ -65,7 +65,7 @@ func (us *Users) define(defined map[string]*Rules, words []string) error {
 	if _, seen := defined[name]; seen {
 		return Error("Duplicate user '" + name + "' found")
 	}
-	rules, err := us.dialect().edit(us.dialect().newRules(), words[1:])
+	rules, err := us.dialect().edit(us.blank, words[1:])
 	if defined[name] = rules; err != nil {
 		if errors.Is(err.cause, errSyntax) {
 			first, _, _ := strings.Cut(err.rule, " ")

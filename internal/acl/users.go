@@ -62,11 +62,13 @@ type Users struct {
 	editing  sync.Mutex
 	catalog  *Catalog
 	settings Settings
+	blank    *Rules // those of a new user, which depend on the settings
 }
 
 // NewUsers returns the default user alone, who may do everything.
 func NewUsers(catalog *Catalog, settings Settings) *Users {
 	us := &Users{catalog: catalog, settings: settings, nothing: dialect{catalog: catalog}.newRules()}
+	us.blank = us.dialect().newRules()
 	us.put(DefaultName, us.defaultRules())
 	us.fallback = us.Find(DefaultName)
 	return us
@@ -75,7 +77,7 @@ func NewUsers(catalog *Catalog, settings Settings) *Users {
 func (us *Users) dialect() dialect { return dialect{us.catalog, us.settings.AllChannels} }
 
 func (us *Users) defaultRules() *Rules {
-	rules, _ := us.dialect().edit(us.dialect().newRules(), []string{"on", "~*", "&*", "+@all"}) // they are well formed
+	rules, _ := us.dialect().edit(us.blank, []string{"on", "~*", "&*", "+@all"}) // they are well formed
 	return us.withPassword(rules)
 }
 
@@ -93,7 +95,9 @@ func (us *Users) Configure(settings Settings) {
 	us.editing.Lock()
 	defer us.editing.Unlock()
 	old := us.settings
-	if us.settings = settings; settings.Password != old.Password {
+	us.settings = settings
+	us.blank = us.dialect().newRules()
+	if settings.Password != old.Password {
 		us.fallback.set(us.withPassword(us.fallback.Rules()))
 	}
 }
@@ -157,11 +161,9 @@ func (us *Users) Set(w Worker, name string, words []string) error {
 	}
 	us.beginEdit(w)
 	defer us.editing.Unlock()
-	var old *Rules
+	old := us.blank
 	if user := us.Find(name); user != nil {
 		old = user.Rules()
-	} else {
-		old = us.dialect().newRules()
 	}
 	w.Spend(editCost(old, words))
 	rules, err := us.dialect().edit(old, words)

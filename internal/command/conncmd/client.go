@@ -81,9 +81,10 @@ func checkLabel(c *command.Call, what string, label []byte) error {
 }
 
 func setName(c *command.Call, name []byte) {
-	labels := c.Client.Labels()
-	labels.Name = string(name)
-	c.Client.SetLabels(labels)
+	if labels := c.Client.Labels(); labels.Name != string(name) {
+		labels.Name = string(name)
+		c.Client.SetLabels(labels)
+	}
 }
 
 var clientGetName = command.Spec{

@@ -129,8 +129,12 @@ func runReset(c *command.Call) error {
 	c.Multi.Discard(c)
 	c.Client.Tracker.Stop()
 	c.Client.Monitor.Stop()
-	c.Client.Subscriber.Clear(c.Tx)
-	c.Client.Inbox.Clear()
+	if c.Client.IsSubscriber() {
+		c.Client.Subscriber.Clear(c.Tx)
+	}
+	if c.Client.Inbox.HasMail() {
+		c.Client.Inbox.Clear()
+	}
 	c.Client.NoEvict.Store(false)
 	c.Client.Routing.ReadsReplica.Store(false)
 	setNoTouch(c, false)
