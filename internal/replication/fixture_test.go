@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/sorrel-db/sorrel/internal/command/commandtest"
 	"github.com/sorrel-db/sorrel/internal/rdb/rdbtest"
 )
-
-const patience = 20 * time.Second
 
 // A node is a server that the test has started, and a connection to it.
 type node struct {
