@@ -22,14 +22,14 @@ func returnGarbage(done <-chan struct{}) {
 	ticker := time.NewTicker(garbagePeriod)
 	defer ticker.Stop()
 	s := sweeper{measure: goMemory, collect: debug.FreeOSMemory}
-	room, collection := newHeadroom(), nextCollection()
+	room, collection := new(headroom), nextCollection()
 	for {
 		select {
 		case <-done:
 			return
 		case <-collection:
 			collection = nextCollection()
-			room.collected(time.Now(), goMemoryInUse())
+			room.collected(time.Now())
 		case now := <-ticker.C:
 			if room.lapse(now) {
 				s.collect()

@@ -9,34 +9,26 @@ import (
 )
 
 func TestHeadroomLastsWhileCollectionsAreFrequent(t *testing.T) {
-	percent, now := usualPercent, time.Now()
-	h := headroom{percent: percent, setPercent: func(p int) { percent = p }}
-	collect := func(times int, gap time.Duration, inUse int64) {
+	var h headroom
+	now := time.Now()
+	collect := func(times int, gap time.Duration) {
 		for range times {
 			now = now.Add(gap)
-			h.collected(now, inUse)
+			h.collected(now)
 		}
 	}
-	collect(10, 2*frequentGap, 1<<20)
-	require.Equal(t, usualPercent, percent)
-	require.False(t, h.lapse(now.Add(garbagePeriod)))
+	collect(10, 2*frequentGap)
+	require.False(t, h.lapse(now.Add(garbagePeriod)), "rare collections get none")
 
-	collect(frequentAfter, frequentGap/2, 1<<20)
-	require.Equal(t, mostPercent, percent)
-	collect(1, 2*frequentGap, headroomBytes/2)
-	require.Equal(t, 2*usualPercent, percent, "the headroom is a fixed amount")
-	collect(frequentAfter, frequentGap/2, 10*headroomBytes)
-	require.Equal(t, usualPercent, percent, "which a large heap has anyway")
-
-	collect(1, frequentGap/2, 0)
+	collect(frequentAfter, frequentGap/2)
 	require.False(t, h.lapse(now.Add(garbagePeriod/2)))
 	require.True(t, h.lapse(now.Add(garbagePeriod)))
-	require.Equal(t, usualPercent, percent)
+	require.True(t, h.block == nil)
 }
 
 func TestCollectionsAreNoticed(t *testing.T) {
 	collection := nextCollection()
 	runtime.GC()
-	<-collection
-	require.Positive(t, goMemoryInUse())
+	_, open := <-collection
+	require.False(t, open)
 }
