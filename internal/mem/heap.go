@@ -6,7 +6,8 @@
 //
 // Blocks have no header: the owner passes the size back to Free. The cost of a
 // block is its rounding (at most a byte up to 128, then at most 3%) and 32
-// bytes of bookkeeping for each 4 kB page.
+// bytes of bookkeeping for each 4 kB page. That tells a slab's size too, so a
+// [Chute] can free a whole collection's blocks without their owner reading them.
 //
 // A block is named by a [Ref], not by its address. A Ref is small enough to
 // share a word with hash bits, and whoever holds the only copy of one can move
