@@ -110,6 +110,9 @@ func (tx *Tx) evictUntil(hasRoom func() bool) (result evictionResult) {
 // evictFromShard reports whether the shard has keys that may be evicted, and whether it met only pinned ones.
 func (tx *Tx) evictFromShard(hasRoom func() bool) (eligible, pinned bool) {
 	ev := &tx.evictor
+	if tx.now/1000 != ev.second && tx.usage.Ranking != AtRandom {
+		tx.cache.Drain() // a block of a size that tables have outgrown would hold its slab for good
+	}
 	ev.renew(tx.usage, tx.now)
 	tx.Spend(keyCost + len(ev.victims)*keyCost + sampleKeys*keyCost/8)
 	tx.visit(ev.shard)

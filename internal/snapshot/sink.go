@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	bufferSize = 256 << 10
+	// bufferSize is small, since each snapshot leaves its buffer to a collector that seldom runs.
+	bufferSize = 64 << 10
 	// pieceSize is how much of a long string is handled between pauses.
 	pieceSize = 64 << 10
 )
