@@ -52,3 +52,19 @@ func TestBothWidthsOfAFullLink(t *testing.T) {
 		require.Equal(t, []string{long, "0"}, readListpack(t, nil, listpack))
 	}
 }
+
+func TestAddEachIsAddForEach(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		length := rapid.IntRange(1, 70).Draw(t, "length")
+		letters := rapid.SampledFrom([]string{"ab", "12", "a1-"}).Draw(t, "letters")
+		element := rapid.SliceOfN(rapid.SampledFrom([]byte(letters)), length, length)
+		var one, each Listpack
+		var all []byte
+		for _, s := range rapid.SliceOf(element).Draw(t, "elements") {
+			one.Add(s)
+			all = append(all, s...)
+		}
+		each.AddEach(all, length)
+		require.Equal(t, one.Bytes(), each.Bytes())
+	})
+}

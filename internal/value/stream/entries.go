@@ -105,7 +105,6 @@ func (s Stream) locate(id ID) (record, int) {
 	if r := s.root.pages.floor(s, key{id: id}); r != nil {
 		p := s.page(r)
 		if id != s.root.firstID { // a search would wait for one entry after another
-			const usualPage = 4 << 10
 			s.cell.Heap.PrefetchBlock(r.link(), min(len(p.block), usualPage))
 		}
 		if i, found := p.search(id); found && p.isLive(i) {

@@ -33,6 +33,7 @@ type pageHeader struct {
 
 const (
 	pageHeaderSize = 32
+	usualPage      = 4 << 10
 
 	deletedBit  = 1 << 0
 	ownNamesBit = 1 << 1
@@ -48,6 +49,13 @@ const (
 func (s Stream) page(r record) page {
 	h := mem.At[pageHeader](s.cell.Heap, r.link())
 	return page{h, s.cell.Heap.Bytes(r.link(), int(h.size)), r.id()}
+}
+
+// loadPage is page for one who will read all of it, and would otherwise wait for one line after another.
+func (s Stream) loadPage(r record) page {
+	p := s.page(r)
+	s.cell.Heap.PrefetchBlock(r.link(), min(len(p.block), usualPage))
+	return p
 }
 
 // filled returns the size of the page without its free space.

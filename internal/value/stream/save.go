@@ -51,7 +51,7 @@ type saver struct {
 func (w *saver) save() {
 	r := w.root
 	w.list(&r.pages, func(rec record) {
-		w.stopped = !w.cell.WritePage(rec.link(), w.e, func(e *value.Encoder) { w.page(rec).save(e) })
+		w.stopped = !w.cell.WritePage(rec.link(), w.e, func(e *value.Encoder) { w.loadPage(rec).save(e) })
 	})
 	w.e.Length(int(r.len))
 	w.ids(r.history.LastID, r.firstID, r.history.MaxDeleted)
