@@ -29,7 +29,7 @@ func returnGarbage(done <-chan struct{}) {
 			return
 		case <-collection:
 			collection = nextCollection()
-			room.collected(time.Now())
+			room.collected(time.Now(), goHeapInUse())
 		case now := <-ticker.C:
 			if room.lapse(now) {
 				s.collect()

@@ -10,17 +10,19 @@ import (
 
 func TestHeadroomLastsWhileCollectionsAreFrequent(t *testing.T) {
 	var h headroom
-	now := time.Now()
-	collect := func(times int, gap time.Duration) {
+	now, inUse := time.Now(), int64(0)
+	collect := func(times int, gap time.Duration, growth int64) {
 		for range times {
-			now = now.Add(gap)
-			h.collected(now)
+			now, inUse = now.Add(gap), inUse+growth
+			h.collected(now, inUse)
 		}
 	}
-	collect(10, 2*frequentGap)
+	collect(10, 2*frequentGap, 0)
 	require.False(t, h.lapse(now.Add(garbagePeriod)), "rare collections get none")
+	collect(10, frequentGap/2, 2*notableGrowth)
+	require.False(t, h.lapse(now.Add(garbagePeriod)), "nor does a growing heap")
 
-	collect(frequentAfter, frequentGap/2)
+	collect(frequentAfter, frequentGap/2, 0)
 	require.False(t, h.lapse(now.Add(garbagePeriod/2)))
 	require.True(t, h.lapse(now.Add(garbagePeriod)))
 	require.True(t, h.block == nil)
@@ -29,6 +31,6 @@ func TestHeadroomLastsWhileCollectionsAreFrequent(t *testing.T) {
 func TestCollectionsAreNoticed(t *testing.T) {
 	collection := nextCollection()
 	runtime.GC()
-	_, open := <-collection
-	require.False(t, open)
+	<-collection
+	require.Positive(t, goHeapInUse())
 }
