@@ -15,6 +15,7 @@ import (
 type effects struct {
 	journal  *journal.Journal
 	on       *atomic.Bool
+	pool     *buffer.Pool
 	record   journal.Record // of the command that is running
 	earlier  journal.Record // of the transaction's commands before it
 	repeat   bool
@@ -29,7 +30,7 @@ type effects struct {
 
 func newEffects(ks *Keyspace, pool *buffer.Pool) effects {
 	return effects{
-		journal: ks.journal, on: &ks.recording,
+		journal: ks.journal, on: &ks.recording, pool: pool,
 		record: journal.NewRecord(pool), earlier: journal.NewRecord(pool), expiries: journal.NewRecord(pool),
 		asides: journal.NewRecord(pool),
 	}
@@ -40,6 +41,7 @@ func (fx *effects) drain() {
 	fx.earlier.Drain()
 	fx.expiries.Drain()
 	fx.asides.Drain()
+	fx.pool.Drain() // which has their chunks now, and may be dropped with the Tx
 }
 
 func (fx *effects) pending() bool { return fx.repeat || !fx.record.Empty() || !fx.earlier.Empty() }

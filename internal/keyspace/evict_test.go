@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sorrel-db/sorrel/internal/buffer"
+	"github.com/sorrel-db/sorrel/internal/journal"
 	"github.com/sorrel-db/sorrel/internal/keyspace"
 )
 
@@ -136,4 +138,24 @@ func TestEvictionFindsRareVolatileKeys(t *testing.T) {
 	require.InDelta(t, rare/2, f.Evicted(), 2)
 	f.clock.Advance(2 * time.Hour)
 	require.Eventually(t, func() bool { return w.size() == (groups+1)*groupSize }, 10*time.Second, time.Millisecond, "the rest still expire")
+}
+
+func TestJournalledEvictionLeaksNothing(t *testing.T) {
+	t.Parallel()
+	var j *journal.Journal
+	f := newFixture(t, func(opts *keyspace.Options) {
+		j = journal.New(buffer.NewPool(opts.Heap), 1<<30)
+		opts.Journal = j
+	})
+	w := f.newWorker()
+	w.set("value", keyspace.NoExpiry, group("key")...)
+	w.Drain()
+	f.StartRecording()
+	f.SetUsagePolicy(keyspace.UsagePolicy{Ranking: keyspace.AtRandom})
+	f.SetMemoryLimit(1)
+	f.EnforceLimit()
+	require.Positive(t, j.End())
+	j.Close()
+	j.Rest()
+	require.Less(t, f.heap.Used(), int64(buffer.ChunkSize))
 }
