@@ -51,10 +51,8 @@ func (c *Compressor) compress(out, src []byte, base uint32) (size int) {
 				at += 1 + (at-done)>>5 // hurry through what does not compress
 				continue
 			}
-		} else if from > 0 && src[from-1] == ahead[0] {
-			from--
-		} else {
-			at++
+		} else if at++; from > 0 && src[from-1] == ahead[0] {
+			at, from = at-1, from-1 // the byte did not vary after all
 		}
 		distance, earlier = at-from, distance
 
